@@ -1,10 +1,12 @@
 """What users keep: files written atomically, and versioned JSON that is checked when read."""
 
+import errno
 import json
 import os
 import secrets
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -16,20 +18,58 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
-def writing(target: Path) -> Iterator[None]:
+def writing(target: Path, *, make_folder: bool = True) -> Iterator[None]:
     """Make the folder that `target` goes in, and explain any failure to write there."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if make_folder:
+            target.parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
-        raise SegmentationError(
-            f"Could not write {target} ({error.strerror or error}); "
-            "free some space or choose a folder that you can write to."
-        ) from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            remedy = "free some space, or choose another disk"
+        elif os.path.isfile(target):  # noqa: PTH113 (Path.is_file can raise)
+            remedy = "close it if it is open in Excel or another program, or choose another place"
+        else:
+            remedy = "choose a folder that you can write to"
+        raise SegmentationError(f"Could not write {target} ({error.strerror or error}); {remedy}.") from error
+
+
+def check_writable(target: Path, *, called: Path | None = None) -> None:
+    """Raise `SegmentationError` if no file could take this place. Changes nothing."""
+    with writing(called or target, make_folder=False):
+        if target.exists() and not target.is_file():
+            kind = "a folder" if target.is_dir() else "a device or a pipe"
+            raise SegmentationError(f"{target} is {kind}, so no file can take that name; choose another.")
+        # On Windows this fails while a spreadsheet has the file open.
+        if os.access(target, os.W_OK):
+            target.open("rb+").close()
+        nearest = next(path for path in (target, *target.absolute().parents) if path.parent.exists())
+        probe = scratch_beside(nearest)
+        probe.touch()
+        probe.unlink()
 
 
 def scratch_beside(target: Path) -> Path:
     return target.parent / f".{secrets.token_hex(8)}.part"
+
+
+def flush(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+def keep_access(old: Path, new: Path) -> None:
+    """Give a file the owner, group and mode of the one that it will replace, as far as the system allows."""
+    if not old.exists():
+        return
+    found = old.stat()
+    if hasattr(os, "chown"):
+        for owner, group in ((-1, found.st_gid), (found.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(new, owner, group)
+    # Some network and USB drives have no modes.
+    with suppress(OSError):
+        new.chmod(stat.S_IMODE(found.st_mode))
 
 
 @contextmanager
@@ -37,18 +77,22 @@ def atomically(target: Path) -> Iterator[Path]:
     """Give a scratch path that takes the place of `target` only once the block has finished."""
     scratch = scratch_beside(target)
     try:
+        if target.exists():
+            scratch.touch(mode=0o600)
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        flush(scratch)
+        keep_access(target, scratch)
         scratch.replace(target)
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """`atomically`, for a path that the user has named."""
-    with writing(Path(path)), atomically(Path(path)) as scratch:
+    """`atomically`, for a path that the user has named. A link stays, and leads to the new file."""
+    check_writable(Path(path))
+    with writing(Path(path)), atomically(Path(os.path.realpath(path))) as scratch:
         yield scratch
 
 

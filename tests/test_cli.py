@@ -21,6 +21,7 @@ def test_fit_writes_the_files_and_prints_the_summary(run, tmp_path):
         "summary.json",
         "model.json",
         "report.html",
+        ".segmentation-fit.json",
     }
 
     assert run("assign results/model.json phones.csv --out scored.csv")[0] == 0
@@ -126,6 +127,26 @@ def test_bad_input_is_one_sentence_and_exit_2(run, tmp_path, content, line, said
     assert (code, out, error.strip().count("\n")) == (2, "", 0)
     assert said in error
     assert (tmp_path / "phones.csv").read_bytes() == sample_path("phones").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("--out .", "holds report.html, which an earlier run did not write"),
+        ("--out report.html/results", "Could not write report.html/results"),
+        ("--out report.html", "Could not write report.html"),
+        ("--save-recipe report.html/r.json", "Could not write report.html/r.json"),
+        ("--out new --save-recipe new/model.json", "give --save-recipe another name"),
+    ],
+)
+def test_the_outputs_are_checked_before_the_table_is_read(run, tmp_path, monkeypatch, options, said):
+    monkeypatch.delattr("segmentation.api.open_table")
+    (tmp_path / "report.html").write_text("mine")
+    code, _, error = run(f"fit phones.csv {options}")
+    assert (code, error.count("\n")) == (2, 1)
+    assert said in error
+    assert {path.name for path in tmp_path.iterdir()} == {"phones.csv", "report.html"}
+    assert (tmp_path / "report.html").read_text() == "mine"
 
 
 def test_help_loads_no_heavy_library():

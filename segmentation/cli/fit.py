@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from segmentation.cli import console, options
@@ -80,9 +81,11 @@ def fit(
     """Find, name and judge the segments of a table."""
     with console.showing_progress(), options.cluster(file, scheduler):
         import segmentation as sg
-        from segmentation import api, export
+        from segmentation import api
         from segmentation.features.roles import assign_roles, yes_no_columns
 
+        inputs = [path for path in (file, from_model) if path]
+        _check_outputs(out, save_recipe, table_format, inputs)
         earlier = sg.Model.load(from_model) if from_model else None
         base = sg.Recipe.load(recipe) if recipe else sg.Recipe()
         reading = given(separator=separator, encoding=encoding, sheet=sheet, header_row=header_row)
@@ -112,18 +115,33 @@ def fit(
             result = result.renamed(_segment_number(number), text)
         for number, text in pairs("--note", note, free_value=True):
             result = result.noted(_segment_number(number), text)
-        inputs = [path for path in (file, from_model) if path]
+        summary = result.summary(flagged=flag)
         written = sg.save(result, out, format=table_format, segment=segment, inputs=inputs) if out else []
         if save_recipe:
-            export.refuse_to_overwrite(save_recipe, *inputs)
             analysis.recipe.save(save_recipe)
-        summary = result.summary(flagged=flag)
     if as_json:
         print(json.dumps(summary, indent=2, allow_nan=False))
     else:
         _show(result)
     if written:
         console.say(f"Wrote {', '.join(path.name for path in written)} to {out}", aside=True)
+
+
+def _check_outputs(out: str | None, save_recipe: str | None, table_format: str, inputs: list[str]) -> None:
+    """Before the fit, so that nobody waits for a result that cannot be kept."""
+    from segmentation import export
+
+    taken = []
+    if out:
+        output = export.fit_folder(
+            out, format=table_format, partitioned=Path(inputs[0]).is_dir(), inputs=inputs
+        )
+        output.check()
+        taken = [path.resolve() for path in (output.folder, *output.paths)]
+    if save_recipe:
+        export.refuse_to_overwrite(save_recipe, *inputs)
+        if Path(save_recipe).resolve() in taken:
+            raise SegmentationError(f"--out writes {save_recipe} too; give --save-recipe another name.")
 
 
 def _with_choices(recipe: "Recipe", categories: Many, **texts: Many) -> "Recipe":

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from segmentation import phrases, progress
 from segmentation.assignment import Assignment, check_segment
-from segmentation.documents import PathLike, replacing
+from segmentation.documents import PathLike, check_writable, replacing
 from segmentation.export import rows
 from segmentation.export.delimited import write_csv
+from segmentation.export.folder import OutputFolder
 from segmentation.model import Scoring
 from segmentation.notices import SegmentationError
 from segmentation.result import Segmentation
@@ -94,6 +95,21 @@ _TABLES = {
     "xlsx": ("segments.xlsx",),
     "parquet": ("rows.parquet", "segments.parquet"),
 }
+_PARTITIONED_TABLES = ("rows", "sample.parquet", "segments.csv")
+
+
+def fit_folder(
+    folder: PathLike,
+    *,
+    format: str = "csv",
+    partitioned: bool = False,
+    inputs: Iterable[PathLike | None] = (),
+) -> OutputFolder:
+    """The folder with the names that a fit writes in it. They are known before the fit."""
+    if format not in _TABLES:
+        raise SegmentationError(f'"{format}" is not a format; choose {phrases.listing(_TABLES, last="or")}.')
+    tables = _PARTITIONED_TABLES if partitioned else _TABLES[format]
+    return OutputFolder(folder, [*tables, "summary.json", "model.json", "report.html"], inputs=inputs)
 
 
 def save(
@@ -104,19 +120,13 @@ def save(
     segment: int | None = None,
     inputs: Iterable[PathLike] = (),
 ) -> list[Path]:
-    """`sg.save` for a table in memory. Files already there are replaced once all new ones are complete."""
-    if format not in _TABLES:
-        raise SegmentationError(f'"{format}" is not a format; choose {phrases.listing(_TABLES, last="or")}.')
+    """`sg.save` for a table in memory."""
+    output = fit_folder(folder, format=format, inputs=[*inputs, result.analysis.dataset.path])
     check_segment(segment, result.k)
-    targets = [Path(folder, name) for name in (*_TABLES[format], "summary.json", "model.json", "report.html")]
-    kept = [*inputs, result.analysis.dataset.path]
-    for target in targets:
-        refuse_to_overwrite(target, *kept)
-    # One stack, so that a failure cannot leave this fit's rows beside an earlier fit's model.
-    with ExitStack() as unfinished:
-        for target in targets:
-            FILES[target.name](result, segment, unfinished.enter_context(replacing(target)))
-    return targets
+    with output.replacing() as staged:
+        for path in output.paths:
+            FILES[path.name](result, segment, staged / path.name)
+    return output.paths
 
 
 def save_rows(
@@ -161,20 +171,17 @@ def save_rows(
 
 
 def refuse_to_overwrite(target: PathLike, *inputs: PathLike | None) -> None:
-    """Raise `SegmentationError` if `target` is a folder, or one of `inputs` under any name or link.
+    """Raise `SegmentationError` if `target` cannot be written, or is one of `inputs` under any name or link.
 
     Examples
     --------
     >>> from segmentation.data import sample_path
     >>> refuse_to_overwrite("scored.csv", sample_path("phones"))
     """
-    # A path that cannot be examined is no input; writing to it gives its own error.
-    with suppress(OSError):
-        if Path(target).is_dir():
-            raise SegmentationError(f"{target} is a folder, so no file can take that name; choose another.")
     for source in filter(None, inputs):
         with suppress(OSError):
             if Path(target).resolve().samefile(source):
                 raise SegmentationError(
                     f"Writing {target} would overwrite the input {source}; choose another place to write."
                 )
+    check_writable(Path(target))

@@ -39,7 +39,7 @@ def test_the_files_of_each_format(phones, tmp_path, format, names):
     folder = tmp_path / "new" / "folder"
     written = sg.save(phones, folder, format=format)
     assert [path.name for path in written] == [*names, "summary.json", "model.json", "report.html"]
-    assert set(folder.iterdir()) == set(written)
+    assert set(folder.iterdir()) == {*written, folder / ".segmentation-fit.json"}
 
 
 def test_csv_has_every_input_row_with_its_own_cells(phones, tmp_path):
