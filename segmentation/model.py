@@ -19,7 +19,7 @@ from segmentation.features import rfm
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import MAX_K, Recipe
 from segmentation.notices import Notice, SegmentationError
-from segmentation.tables import Dataset, ReadOptions
+from segmentation.tables import Dataset, Notation, ReadOptions
 
 if TYPE_CHECKING:
     from segmentation.result import Segmentation
@@ -167,13 +167,35 @@ class Model(Document):
     def read(self, reader: Callable[[ReadOptions], Dataset], options: ReadOptions) -> Dataset:
         """A new table, read as `reading` says."""
         dataset = reader(options)
+        if (sheet := self.reading(dataset, options).sheet) not in (options.sheet, dataset.layout.sheet):
+            dataset = reader(replace(options, sheet=sheet))
         wanted = self.reading(dataset, options)
-        return dataset if wanted.sheet in (options.sheet, dataset.layout.sheet) else reader(wanted)
+        return dataset if wanted.fitted == options.fitted else reader(wanted)
 
     def reading(self, dataset: Dataset, options: ReadOptions) -> ReadOptions:
-        """The options; by default with the sheet that the fit named, if this workbook has it."""
+        """The options, with the fit's sheet if this workbook has it, and its notation where that matters."""
         sheet = options.sheet or self.recipe.read.sheet
-        return replace(options, sheet=sheet) if sheet in dataset.layout.sheets else options
+        fitted = tuple(
+            notation
+            for notation in self._notations()
+            if notation.column in dataset.columns and dataset.columns[notation.column].depends_on(notation)
+        )
+        return replace(
+            options, sheet=sheet if sheet in dataset.layout.sheets else options.sheet, fitted=fitted or None
+        )
+
+    def _notations(self) -> list[Notation]:
+        written = {step.column: step for step in self.preparation.steps if step.kind != "category"}
+        found = [
+            Notation(column=name, decimal=how.decimal, date_order=how.date_order)
+            for name, how in (written | self.spellings).items()
+            if how.decimal or how.date_order
+        ]
+        # The model has no record of the total's mark, but a table seldom mixes the two.
+        marks = {notation.decimal for notation in found if notation.decimal}
+        if self.recipe.total and self.recipe.total not in written | self.spellings and len(marks) == 1:
+            found.append(Notation(column=self.recipe.total, decimal=marks.pop()))
+        return found
 
     def recipe_for(self, dataset: Dataset, options: ReadOptions) -> Recipe:
         """The recipe that repeats this fit on a new table."""

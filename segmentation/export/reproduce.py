@@ -33,6 +33,9 @@ def command(result: Segmentation) -> str:
                     else:
                         add(_COLUMN_FLAGS.get(field, field), f"{column}={_spelled(choice)}")
         elif isinstance(value, dict):
+            # The command line has one decimal mark and one date order for all columns.
+            for notation in value.pop("fitted", ()):
+                value = {key: notation[key] for key in ("decimal", "date_order") if notation[key]} | value
             for part, choice in value.items():
                 add(part, choice)
         elif value is False:

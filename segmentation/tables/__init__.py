@@ -3,7 +3,7 @@
 from segmentation.tables.column import Column, Kind
 from segmentation.tables.dataset import Dataset
 from segmentation.tables.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
-from segmentation.tables.options import Layout, ReadOptions
+from segmentation.tables.options import Layout, Notation, ReadOptions
 from segmentation.tables.reader import read
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Dataset",
     "Kind",
     "Layout",
+    "Notation",
     "ReadOptions",
     "read",
 ]

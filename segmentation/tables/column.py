@@ -1,6 +1,6 @@
 """One column: its cells, and what they mean."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from segmentation.tables.cells import text_of
 from segmentation.tables.dates import read_dates
 from segmentation.tables.numbers import read_numbers
-from segmentation.tables.options import DateOrder, Decimal
+from segmentation.tables.options import DateOrder, Decimal, Notation
 from segmentation.tables.reading import Conventions, Reading
 from segmentation.tables.yesno import read_yesno
 
@@ -77,10 +77,13 @@ class Column:
     date_order: DateOrder | None
     _source: Source = field(repr=False)
     _conventions: Conventions = field(repr=False)
+    _notation: Notation | None = field(repr=False)
     _reading: Reading = field(repr=False)
 
     @classmethod
-    def of(cls, source: Source, kind: Kind, reading: Reading, conventions: Conventions) -> "Column":
+    def of(
+        cls, source: Source, kind: Kind, reading: Reading, conventions: Conventions, notation: Notation | None
+    ) -> "Column":
         reading.values.flags.writeable = False
         return cls(
             name=source.name,
@@ -95,6 +98,7 @@ class Column:
             date_order=reading.date_order,
             _source=source,
             _conventions=conventions,
+            _notation=notation,
             _reading=reading,
         )
 
@@ -119,11 +123,22 @@ class Column:
     def as_kind(
         self, kind: Kind, *, decimal: Decimal | None = None, date_order: DateOrder | None = None
     ) -> "Column":
-        """The same cells read as ``kind``. The keywords settle only what the file leaves ambiguous."""
+        """The same cells read as ``kind``. The keywords are a model's, and outrank any guess."""
         if kind == self.kind and not self._reading.needs_context:
             return self
-        known = self._conventions
-        conventions = replace(
-            known, decimal=known.decimal or decimal, date_order=known.date_order or date_order
+        notation = Notation(column=self.name, decimal=decimal, date_order=date_order)
+        reading = self._source.read(kind, self._conventions.fitted(self._notation).fitted(notation))
+        return Column.of(self._source, kind, reading, self._conventions, self._notation)
+
+    def depends_on(self, notation: Notation) -> bool:
+        """Whether the column reads differently with a model's notation than it does without."""
+        kind: Kind = "date" if notation.date_order else "number"
+        if kind == self.kind and not self._reading.needs_context:
+            return False
+        alone = self._source.read(kind, self._conventions)
+        told = self._source.read(kind, self._conventions.fitted(notation))
+        return (alone.ambiguity, alone.decimal, alone.date_order) != (
+            told.ambiguity,
+            told.decimal,
+            told.date_order,
         )
-        return Column.of(self._source, kind, self._source.read(kind, conventions), known)

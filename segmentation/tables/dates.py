@@ -64,9 +64,11 @@ def read_dates(cells: pa.ChunkedArray, conventions: Conventions, *, serials: boo
     either = is_dmy & is_mdy & (day_first != month_first)
     dmy, mdy = distinct.count(is_dmy & ~is_mdy), distinct.count(is_mdy & ~is_dmy)
     proven = prevails(dmy, mdy) or prevails(mdy, dmy)
-    if proven and (is_dmy != is_mdy).sum() < 3 and max(dmy, mdy) < SLIPS * distinct.count(either):
+    are_strays = (is_dmy != is_mdy).sum() < 3 and max(dmy, mdy) < SLIPS * distinct.count(either)
+    if proven and are_strays:
         # So few may be typos, or the end of a file that covers two weeks, as the other order would not.
-        proven = bool(np.ptp(day_first[either]) < np.ptp(month_first[either])) == (dmy > mdy)
+        lie_together = bool(np.ptp(day_first[either]) < np.ptp(month_first[either])) == (dmy > mdy)
+        proven = lie_together and not conventions.is_order_stated
     order: DateOrder | None = None
     ambiguity = None
     if proven:
@@ -89,7 +91,7 @@ def read_dates(cells: pa.ChunkedArray, conventions: Conventions, *, serials: boo
         *distinct.spread(values),
         date_order=order,
         proven=proven,
-        needs_context=bool(either.any()) and not proven,
+        needs_context=bool(either.any() and (are_strays or not proven)),
         ambiguity=ambiguity,
     )
 

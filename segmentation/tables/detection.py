@@ -25,6 +25,7 @@ from segmentation.tables.cells import (
 from segmentation.tables.column import Column, Kind, Source
 from segmentation.tables.dates import read_dates
 from segmentation.tables.numbers import read_numbers
+from segmentation.tables.options import Notation
 from segmentation.tables.reading import Conventions, Reading
 from segmentation.tables.units import unit_key
 from segmentation.tables.yesno import read_yesno
@@ -36,8 +37,10 @@ _FIRST_SERIAL = 20_000
 _NOUNS = {"number": "a number", "date": "a date", "yesno": "yes or no"}
 
 
-def type_columns(sources: Sequence[Source], given: Conventions) -> tuple[dict[str, Column], list[Notice]]:
-    """Type each column by its own cells, then let the clear columns settle the ambiguous ones."""
+def type_columns(
+    sources: Sequence[Source], given: Conventions, fitted: Sequence[Notation]
+) -> tuple[dict[str, Column], list[Notice]]:
+    """Type each column by its own cells, then let a model or the clear columns settle the ambiguous ones."""
     found = []
     pool = ThreadPoolExecutor(min(4, pa.cpu_count()))  # Arrow and NumPy release the interpreter lock
     try:
@@ -57,11 +60,13 @@ def type_columns(sources: Sequence[Source], given: Conventions) -> tuple[dict[st
         plain_point=given.plain_point and (decimal or given.decimal) != ",",
     )
     columns, notices = {}, list[Notice]()
+    notations = {notation.column: notation for notation in fitted}
     for source, (kind, reading) in zip(sources, found, strict=True):
         progress.checkpoint()
-        if reading.needs_context and conventions != given:
-            kind, reading = _detect(source, conventions)
-        columns[source.name] = column = Column.of(source, kind, reading, conventions)
+        notation = notations.get(source.name)
+        if reading.needs_context and (known := conventions.fitted(notation)) != given:
+            kind, reading = _detect(source, known)
+        columns[source.name] = column = Column.of(source, kind, reading, conventions, notation)
         notices.extend(_notices(column, source, reading))
     return columns, notices
 

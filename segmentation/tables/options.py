@@ -2,7 +2,9 @@
 
 import codecs
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from segmentation.notices import SegmentationError
 
@@ -10,6 +12,15 @@ Decimal = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
 
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notation:
+    """How one column was written in the table that a model was fitted on."""
+
+    column: str
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +39,9 @@ class ReadOptions:
         The row that holds the column names, counted from 1 as a spreadsheet shows it; 0 if there is none.
     decimal, date_order
         Settle the columns whose own cells leave 1,234 or 03/04/2024 open. Other columns are not affected.
+    fitted
+        Set by a model that reads a new table, and kept in a refit's recipe. It settles those columns in
+        place of any guess, unless `decimal` or `date_order` says otherwise.
 
     Examples
     --------
@@ -41,6 +55,8 @@ class ReadOptions:
     header_row: int | None = None
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
+    # Stored only when set, because saved fits are found by their recipe's fields.
+    fitted: Annotated[tuple[Notation, ...] | None, Field(exclude_if=lambda given: not given)] = None
 
     def __post_init__(self) -> None:
         if self.separator is not None:

@@ -157,9 +157,10 @@ def _dataset(
     conventions = Conventions(
         decimal=options.decimal,
         date_order=options.date_order,
+        is_order_stated=bool(options.date_order),
         plain_point=layout.format != "workbook" and layout.separator in (",", None),
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
         likelier_decimal="," if layout.separator == ";" else ".",
     )
-    columns, about_columns = type_columns(sources, conventions)
+    columns, about_columns = type_columns(sources, conventions, options.fitted or ())
     return Dataset(name, columns, layout, (*notices, *about_columns), cells)

@@ -1,11 +1,11 @@
 """What a parser is told about the file, and what it makes of one column."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from segmentation.tables.options import DateOrder, Decimal
+from segmentation.tables.options import DateOrder, Decimal, Notation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,8 +15,20 @@ class Conventions:
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     is_inferred: bool = False  # the decimal mark is that of the other columns, not the user's
+    is_order_stated: bool = False  # the date order is the user's or a model's, not that of the other columns
     plain_point: bool = False  # a bare 1.234 has a decimal point, as in any comma-separated file
     likelier_decimal: Decimal = "."
+
+    def fitted(self, notation: Notation | None) -> "Conventions":
+        """With a model's notation in place of every guess. Only the user's own word outranks it."""
+        if notation is None:
+            return self
+        found, decimal, date_order = self, notation.decimal, notation.date_order
+        if decimal and (self.is_inferred or self.decimal in (None, decimal)):
+            found = replace(found, decimal=decimal, is_inferred=False, plain_point=False)
+        if date_order and not self.is_order_stated:
+            found = replace(found, date_order=date_order, is_order_stated=True)
+        return found
 
 
 @dataclass(frozen=True)

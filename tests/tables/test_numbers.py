@@ -98,7 +98,7 @@ def test_an_ambiguous_column_says_how_to_settle_it(column):
 def test_other_columns_settle_an_ambiguous_one(load):
     found = load("a;b\n1.234;0,5\n5.678;1,5\n").column("a")
     assert (found.values.tolist(), found.ambiguity) == ([1234, 5678], None)
-    assert found.as_kind("number", decimal=".").values.tolist() == [1234, 5678]
+    assert found.as_kind("number", decimal=".").values.tolist() == [1.234, 5.678]
     assert load("a;b\n1.234;x\n5.678;y\n").column("a").ambiguity
 
 
