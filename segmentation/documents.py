@@ -3,18 +3,24 @@
 import errno
 import json
 import os
+import re
 import secrets
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
 
 from segmentation.notices import SegmentationError
 
 PathLike = str | os.PathLike[str]
+Fields = dict[str, Any]
+
+# Lists, objects and keys in one document. A column needs some 35, and a table has 5,000 at most.
+MOST_PARTS = 300_000
 
 
 @contextmanager
@@ -25,7 +31,7 @@ def writing(target: Path, *, make_folder: bool = True) -> Iterator[None]:
             target.parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             remedy = "free some space, or choose another disk"
         elif os.path.isfile(target):  # noqa: PTH113 (Path.is_file can raise)
             remedy = "close it if it is open in Excel or another program, or choose another place"
@@ -98,16 +104,48 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 def _first_fault(error: ValidationError) -> tuple[str, str]:
     """Where it is, and what."""
-    fault = error.errors()[0]
+    fault = error.errors(include_url=False, include_input=False)[0]
     message = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     message = message.replace("Extra inputs are not permitted", "there is no such setting")
-    return ".".join(str(part) for part in fault["loc"]), message.split(", unable to")[0]
+    # Either may quote the document, at any length.
+    return ".".join(str(part)[:80] for part in fault["loc"]), message.split(", unable to")[0][:300]
+
+
+def _stop_at_first_fault(schema: object) -> None:
+    """Left alone, pydantic describes every bad item of a collection, at a kilobyte each."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "set", "frozenset", "dict"):
+            schema["fail_fast"] = True
+        schema = [value for key, value in schema.items() if key != "default"]
+    if isinstance(schema, list):
+        for part in schema:
+            _stop_at_first_fault(part)
+
+
+def _parsed(text: str | bytes) -> object:
+    """The JSON value, or None. Parts are counted first, because each takes 100 times its text in memory."""
+    try:
+        if isinstance(text, bytes):
+            text = text.decode(json.detect_encoding(text))
+        if sum(map(text.count, "[{:")) > MOST_PARTS:
+            marks = re.finditer(r'"[^"]*"?|([\[{:])', text.replace("\\\\", "").replace('\\"', ""))
+            if next(islice((mark for mark in marks if mark[1]), MOST_PARTS, None), None):
+                return None
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 class Record(BaseModel):
     """An immutable value that is stored as JSON."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        schema = handler(source)
+        _stop_at_first_fault(handler.resolve_ref_schema(schema))
+        return schema
 
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed, checked like a new one."""
@@ -125,6 +163,15 @@ class Document(Record):
 
     NOUN: ClassVar[str]
     VERSION: ClassVar[int]
+    # For each earlier version, the step that turns its JSON fields into those of the next.
+    MIGRATIONS: ClassVar[Mapping[int, Callable[[Fields], Fields]]] = {}
+
+    @classmethod
+    def migrated(cls, fields: Fields, *, start: int, end: int | None = None) -> Fields:
+        """The fields of version `start` as those of version `end`, by default the present one."""
+        for version in range(start, end or cls.VERSION):
+            fields = cls.MIGRATIONS[version](fields)
+        return fields
 
     def to_json(self) -> str:
         header = {"format": f"segmentation-{self.NOUN}", "version": self.VERSION}
@@ -138,10 +185,7 @@ class Document(Record):
     @classmethod
     def from_json(cls, text: str | bytes, *, name: str = "The file") -> Self:
         remedy = f"save the {cls.NOUN} again and use that file"
-        try:
-            fields = json.loads(text)
-        except (ValueError, RecursionError):
-            fields = None
+        fields = _parsed(text)
         if not isinstance(fields, dict) or fields.pop("format", None) != f"segmentation-{cls.NOUN}":
             raise SegmentationError(f"{name} is damaged or is not a segmentation {cls.NOUN}; {remedy}.")
         version = fields.pop("version", None)
@@ -149,8 +193,14 @@ class Document(Record):
             raise SegmentationError(
                 f"{name} was saved by a newer release ({cls.NOUN} format {version}); upgrade to open it."
             )
-        if version != cls.VERSION:
+        if type(version) is not int or version < 1:
             raise SegmentationError(f"{name} is damaged (it has no valid version); {remedy}.")
+        try:
+            fields = cls.migrated(fields, start=version)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise SegmentationError(
+                f"{name} is damaged (it is not a {cls.NOUN} of format {version}); {remedy}."
+            ) from error
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
