@@ -16,7 +16,7 @@ from segmentation.evaluation.labels import Label, make_label
 from segmentation.evaluation.solution import Solution
 from segmentation.evaluation.sweep import Sweep
 from segmentation.evidence import Evidence, Fitting
-from segmentation.features import target
+from segmentation.features import target, transforms
 from segmentation.features.preparation import Preparation
 from segmentation.features.recipe import MAX_K, Recipe
 from segmentation.features.study import Study
@@ -157,8 +157,7 @@ class Analysis(Lazy):
         solution, preparation = self._solve(k), self.fitting.preparation()
         return Model(
             recipe=self.recipe,
-            recency_from=self.study.recency_from,
-            spellings=self.study.spellings,
+            **transforms.learned(self.study.transforms),
             taken_names=tuple(name for name in self.dataset.columns if name.lower().startswith("segment")),
             preparation=preparation,
             centres=solution.centres.tolist(),

@@ -19,7 +19,6 @@ from segmentation.evaluation.solution import Solution
 from segmentation.evaluation.sweep import Sweep
 from segmentation.evaluation.unusual import Unusual, find_unusual, most_typical
 from segmentation.features.preparation import Preparation, Prepared
-from segmentation.features.steps import NumberStep
 from segmentation.features.study import Study
 from segmentation.lazy import Lazy, once
 from segmentation.notices import SegmentationError
@@ -77,10 +76,9 @@ class Evidence(Lazy):
 
     def centroids(self) -> dict[str, np.ndarray]:
         """The centres in original units, for each feature that is a number."""
-        spans = self.preparation.spans
-        steps = {step.column: step for step in self.preparation.steps if isinstance(step, NumberStep)}
-        ordered = (name for name in self.study.recipe.features or () if name in steps)
-        return {name: steps[name].original(self.solution.centres[:, spans[name].start]) for name in ordered}
+        spans, scales = self.preparation.spans, self.preparation.scales
+        ordered = (name for name in self.study.recipe.features or () if name in scales)
+        return {name: scales[name].original(self.solution.centres[:, spans[name].start]) for name in ordered}
 
     def separation(self) -> dict[str, float]:
         """Each feature's share of the variance between segments, largest first."""
@@ -107,7 +105,7 @@ class Evidence(Lazy):
         if name is None:
             return None
         variable = self.study.variable(name)
-        if variable.kind not in ("number", "yesno"):
+        if not variable.has_total:
             raise SegmentationError(f'"{name}" is not a number, so it has no total; choose another column.')
         return np.array([np.nansum(variable.values[rows]) for rows in self.members()])
 

@@ -15,9 +15,10 @@ from segmentation.assignment import Assignment, added_stem, check_segment
 from segmentation.description import checks, findings
 from segmentation.documents import Document, PathLike, Record
 from segmentation.evaluation import drift
-from segmentation.features import rfm
+from segmentation.features import transforms
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import MAX_K, Recipe
+from segmentation.features.transforms.rfm.columns import Spelling
 from segmentation.notices import Notice, SegmentationError
 from segmentation.tables import Dataset, Notation, ReadOptions
 
@@ -80,7 +81,7 @@ class Model(Document):
 
     recipe: Recipe
     recency_from: date | None = None
-    spellings: dict[str, rfm.Spelling] = Field(default_factory=dict)
+    spellings: dict[str, Spelling] = Field(default_factory=dict)
     taken_names: tuple[str, ...] = ()
     preparation: Preparation
     centres: tuple[tuple[float, ...], ...] = Field(min_length=1, max_length=MAX_K)
@@ -93,10 +94,10 @@ class Model(Document):
             raise ValueError("the centres do not match the features")
         if not self.k == len(self.segments) == len(self.baseline.segments.counts):
             raise ValueError("the centres do not match the segments")
-        if len(self.preparation.spans) != len(self.preparation.steps):
+        if len(self.preparation.spans) != len(self.preparation.encoders):
             raise ValueError("a feature is listed twice")
         bins = {name: 1 if b.edges else len(b.counts) - 1 for name, b in self.baseline.features.items()}
-        if bins != {s.column: s.width for s in self.preparation.steps} or not self.baseline.distance.edges:
+        if bins != {e.column: e.width for e in self.preparation.encoders} or not self.baseline.distance.edges:
             raise ValueError("the baseline does not match the features")
         return self
 
@@ -185,7 +186,7 @@ class Model(Document):
         )
 
     def _notations(self) -> list[Notation]:
-        written = {step.column: step for step in self.preparation.steps if step.kind != "category"}
+        written = self.preparation.scales
         found = [
             Notation(column=name, decimal=how.decimal, date_order=how.date_order)
             for name, how in (written | self.spellings).items()
@@ -204,12 +205,9 @@ class Model(Document):
     def rows_of(self, source: Source, *, read: ReadOptions | None = None) -> Dataset:
         """Read new data into the rows that this model segments: for an RFM model, customers."""
         dataset = self.read(lambda options: tables.read(source, options), read or ReadOptions())
-        columns = self.recipe.transactions
-        if columns is None or dataset.columns.keys() >= self.preparation.spans.keys():
-            return dataset
-        return rfm.customers(
-            dataset, columns, reference=None, not_before=self.recency_from, spellings=self.spellings
-        )[0]
+        for transform in transforms.restored(self.recipe, self):
+            dataset = transform.apply(dataset, self.preparation.spans)
+        return dataset
 
     def place(self, dataset: Dataset, prepared: Prepared | None = None) -> Assignment:
         """Put each row at its nearest centre. Give `prepared` if this preparation is already applied."""

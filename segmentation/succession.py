@@ -1,7 +1,6 @@
 """From one fit to the next: which segments are the same ones, and who moved."""
 
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from itertools import chain, count
 
 import numpy as np
@@ -10,7 +9,6 @@ from segmentation.assignment import Assignment
 from segmentation.description import findings
 from segmentation.evaluation.agreement import crosstab
 from segmentation.features.preparation import Preparation
-from segmentation.features.steps import Step
 from segmentation.model import COLOURS, Model
 from segmentation.tables import Dataset
 
@@ -22,27 +20,26 @@ CLEAR = 0.75
 class Succession:
     """Today's rows by their segment under the `earlier` model and under the new one.
 
-    `heirs` maps each new cluster with a clear match to its earlier one.
+    `matches` maps each new cluster with a clear match to its earlier one.
     """
 
     earlier: Model
     table: np.ndarray
-    heirs: dict[int, int]
+    matches: dict[int, int]
     relative: bool = False  # the earlier centres were taken in today's scale, as after a rise in all prices
 
     @property
     def moved(self) -> int:
         """Rows that are not in the clear match of their earlier segment."""
-        return int(self.table.sum() - sum(self.table[old, new] for new, old in self.heirs.items()))
+        return int(self.table.sum() - sum(self.table[old, new] for new, old in self.matches.items()))
 
     def finding(self) -> str:
-        return findings.moves(
-            len(self.heirs), self.table.shape[1], self.moved, int(self.table.sum()), relative=self.relative
-        )
+        k, rows = self.table.shape[1], int(self.table.sum())
+        return findings.moves(len(self.matches), k, self.moved, rows, relative=self.relative)
 
     def carry_words(self, model: Model, *, replace: bool) -> Model:
         """`model` with the analyst's names and notes of its clear matches: over its own, or only in gaps."""
-        for new, old in self.heirs.items():
+        for new, old in self.matches.items():
             earlier, own = self.earlier.segments[old], model.segments[new]
             if earlier.own_name and earlier.own_name not in model.names and (replace or not own.own_name):
                 model = model.renamed(new + 1, earlier.own_name)
@@ -56,35 +53,25 @@ class Succession:
         Other segments get colours that no earlier one had, while they last, so as not to imply a match.
         """
         used = {segment.colour for segment in self.earlier.segments}
-        kept = {self.earlier.segments[old].colour for old in self.heirs.values()}
+        matched = {new: self.earlier.segments[old] for new, old in self.matches.items()}
+        kept, given = {s.colour for s in matched.values()}, {s.own_name for s in matched.values()}
         free = sorted(set(range(COLOURS)) - kept, key=lambda colour: (bool(kept) and colour in used, colour))
         fresh = chain(free, count(max([COLOURS - 1, *kept]) + 1))
-        given = {self.earlier.segments[old].own_name for old in self.heirs.values()}
         segments = []
         for new, segment in enumerate(model.segments):
-            if segment.automatic_name in given:
-                segment = segment.but(automatic_name=f"{segment.automatic_name} ({new + 1})")
-            if new in self.heirs:
-                segments.append(
-                    self.earlier.segments[self.heirs[new]].but(automatic_name=segment.automatic_name)
-                )
-            else:
-                segments.append(segment.but(colour=next(fresh)))
+            name = segment.automatic_name
+            carried = matched.get(new) or segment.but(colour=next(fresh))
+            segments.append(carried.but(automatic_name=f"{name} ({new + 1})" if name in given else name))
         return model.but(segments=segments)
 
 
 def _moved_on(model: Model, dataset: Dataset) -> Model:
     """The model counting days from this table's last one, so that a month's passing moves nobody."""
-
+    if model.recipe.reference_date:
+        return model
     model.preparation.require(dataset.columns, dataset.name)
-
-    def moved(step: Step) -> Step:
-        if step.kind != "date" or model.recipe.reference_date or not step.reference:
-            return step
-        days = step.read(dataset.column(step.column))[0]
-        return step.but(reference=step.reference - timedelta(days=np.nanmin(days, initial=0)))
-
-    return model.but(preparation=Preparation(steps=tuple(map(moved, model.preparation.steps))))
+    encoders = tuple(e.moved_on(dataset.column(e.column)) for e in model.preparation.encoders)
+    return model.but(preparation=Preparation(encoders=encoders))
 
 
 def trace(earlier: Model, now: Assignment, preparation: Preparation) -> Succession:
@@ -95,21 +82,14 @@ def trace(earlier: Model, now: Assignment, preparation: Preparation) -> Successi
     is_repeated = earlier.recipe.for_new_table(()).fit_key() == now.recipe.for_new_table(()).fit_key()
     if prepared is None and is_repeated and _is_rescaled(earlier.preparation, preparation):
         before = earlier.but(preparation=preparation).place(now.dataset, now.prepared).segment
-        if len((relative := _matched(earlier, before, now)).heirs) > len(found.heirs):
+        if len((relative := _matched(earlier, before, now)).matches) > len(found.matches):
             return replace(relative, relative=True)
     return found
 
 
 def _is_rescaled(before: Preparation, now: Preparation) -> bool:
-    """The same coordinates, with each typical value no more than halved or doubled, or else hardly moved."""
-
-    def is_near(old: Step, new: Step) -> bool:
-        if old.kind == "category" or new.kind == "category":
-            return old.kind == new.kind == "category" and (old.levels, old.width) == (new.levels, new.width)
-        moved = np.ptp(old.scaled(np.array([old.fill, new.fill])))
-        return bool(old.fill / 2 <= new.fill <= 2 * old.fill or moved <= 0.5)
-
-    return before.spans == now.spans and all(map(is_near, before.steps, now.steps))
+    pairs = zip(before.encoders, now.encoders, strict=True)
+    return before.spans == now.spans and all(old.resembles(new) for old, new in pairs)
 
 
 def _matched(earlier: Model, before: np.ndarray, now: Assignment) -> Succession:

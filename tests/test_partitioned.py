@@ -81,6 +81,6 @@ def test_python_takes_a_dask_frame_and_finishes_on_all_rows(cluster, table, fold
         result = sg.analyze(dd.read_parquet(folder), k_max=2, cap=False).at(4)
         assert isinstance(result.rows, dd.DataFrame)
         rows = result.rows.compute()
-    filled = rows["a"].fillna(result.model.preparation.step("a").fill)
+    filled = rows["a"].fillna(result.model.preparation.encoder("a").fill)
     means = filled.groupby(rows["segment"].to_numpy(float, na_value=np.nan)).mean()
     assert result.segments["a (centre)"].tolist() == pytest.approx(means.tolist(), abs=1e-3)

@@ -1,6 +1,6 @@
 """Data: one line for each column, with its shape, role, treatment and the reason for them."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from dash import html
@@ -8,22 +8,15 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import PANELS, Action, Page, Panel
-from segmentation import phrases
-from segmentation.description.treatment import treatment
-from segmentation.features.steps import Step
+from segmentation.features.preparation import Preparation
+from segmentation.features.roles import RoleName
 from segmentation.features.study import Study
 from segmentation.features.variables import Variable
 from segmentation.notices import SegmentationError
 
 SHOWN = 60
 
-_ROLES = {
-    "feature": "Feature",
-    "descriptor": "Descriptor",
-    "label": "Label",
-    "id": "Id",
-    "ignored": "Ignored",
-}
+_ROLES = {role: role.capitalize() for role in get_args(RoleName)}
 _KINDS = {"number": "Number", "date": "Date", "yesno": "Yes/no", "text": "Text", "empty": "Empty"}
 _LOGS = {"": "Automatic", "none": "No log", "scaled": "Log, unit-free", "plain": "Plain log"}
 _CAPS = {"": "Automatic", "True": "Cap extremes", "False": "Never cap"}
@@ -49,21 +42,22 @@ def set_choice(page: Page, of: str, value: Any) -> str:
 
 
 def finder(study: Study) -> list[Node]:
-    return [ui.entry("Find", column_lines.option("search"), "", debounce=300)] * (len(study.roles) > SHOWN)
+    is_long = len(study.roles) > SHOWN
+    return [ui.entry("Find", column_lines.option("search"), "", debounce=300)] if is_long else []
 
 
 @Panel
 def column_lines(page: Page, search: str = "") -> Node:
     analysis = page.desk.analysis(page.saved)
     try:
-        steps = {step.column: step for step in analysis.fitting.preparation().steps}
+        preparation = analysis.fitting.preparation()
     except SegmentationError:
-        steps = {}
+        preparation = None
     names = [name for name in analysis.study.roles if search.lower() in name.lower()]
     head = html.Tr(
         [html.Th(title) for title in ("Column", "Values", "Blank", "Role", "Reason and treatment")]
     )
-    lines = [_line(analysis.study, name, steps.get(name)) for name in names[:SHOWN]]
+    lines = [_line(analysis.study, name, preparation) for name in names[:SHOWN]]
     more = ui.aside(f"The first {SHOWN} of {len(names):,} columns; type in Find to reach the others.")
     return [
         html.Table([html.Thead(head), html.Tbody(lines)], className="figures column-check"),
@@ -71,84 +65,58 @@ def column_lines(page: Page, search: str = "") -> Node:
     ]
 
 
-def _line(study: Study, name: str, step: Step | None) -> Node:
+def _line(study: Study, name: str, preparation: Preparation | None) -> Node:
     column, role = study.dataset.columns[name], study.roles[name]
-    is_listed = (
-        role.name != "id" and (role.name, column.kind) != ("ignored", "text")
-    ) or column.kind == "empty"
-    variable = study.variable(name) if is_listed else None
-    blank = variable.blanks if variable else column.text.null_count
+    is_free_text = role.name == "ignored" and column.kind == "text"
+    if column.kind != "empty" and (role.name == "id" or is_free_text):
+        blank, values = column.text.null_count, _small(f"e.g. {str(column.text.drop_null()[0])[:24]}")
+    else:
+        blank, values = study.variable(name).blanks, _shape(study.variable(name))
+    reason = html.Span(role.reason)
+    if role.name in ("feature", "descriptor"):
+        treatment = (
+            preparation.describe(study.variable(name)) if preparation and role.name == "feature" else ""
+        )
+        reason = ui.fold(f"column:{name}", html.Span([reason, _small(treatment)]), _choices(study, name))
     odd = column.unreadable.size
-    said = [
-        html.Span(role.reason),
-        html.Span(treatment(step, variable, can_fill=len(study.recipe.features or ()) > 2), className="aside")
-        if step and variable
-        else None,
-    ]
     cells = [
-        [
-            html.Strong(name),
-            html.Span(" · ".join(filter(None, [_KINDS[column.kind], column.unit])), className="aside"),
-        ],
-        _shape(variable)
-        if variable
-        else html.Span(f"e.g. {str(column.text.drop_null()[0])[:24]}", className="aside"),
-        [
-            f"{blank:,}" if blank else "–",
-            html.Span(f"{odd:,} unreadable", className="aside") if odd else None,
-        ],
+        [html.Strong(name), _small(" · ".join(filter(None, [_KINDS[column.kind], column.unit])))],
+        values,
+        [f"{blank:,}" if blank else "–", _small(f"{odd:,} unreadable" if odd else "")],
         ui.select(f"Role of {name}", set_role.on_change(name), _ROLES, role.name, hidden=True),
-        ui.fold(f"column:{name}", html.Span(said), _choices(study, name))
-        if role.name in ("feature", "descriptor")
-        else said[0],
+        reason,
     ]
     return html.Tr([html.Td(cell) for cell in cells], className=role.name, **ui.attributes(data_column=name))
 
 
+def _small(text: str) -> Node:
+    return html.Span(text, className="aside") if text else None
+
+
 def _choices(study: Study, name: str) -> Node:
-    choice, kind = study.recipe.choice(name), study.dataset.columns[name].kind
-    is_feature, is_measured = (
-        study.roles[name].name == "feature",
-        kind in ("number", "date") and not choice.categorical,
-    )
+    choice, is_feature = study.recipe.choice(name), study.roles[name].name == "feature"
 
     def key(setting: str) -> ui.Id:
         return set_choice.on_change(f"{setting}:{name}")
 
-    unknown = (
-        "" if choice.unknown is None else "; ".join(f"{value:.15g}" for value in choice.unknown) or "none"
-    )
     controls = [ui.entry("Call it", key("alias"), choice.alias, placeholder=name)]
     if is_feature:
         controls.append(ui.entry("Weight", key("weight"), f"{choice.weight:g}", inputmode="decimal"))
-    if is_feature and is_measured:
-        controls += [
-            ui.select("Log", key("log"), _LOGS, choice.log),
-            ui.select("Cap", key("cap"), _CAPS, choice.cap),
-        ]
-    if kind == "number":
-        controls.append(
-            ui.entry(
-                "Values that mean unknown",
-                key("unknown"),
-                unknown,
-                placeholder="Automatic; or 0; 999, or none",
-            )
-        )
+    if is_feature and study.variable(name).is_measured:
+        controls.append(ui.select("Log", key("log"), _LOGS, choice.log))
+        controls.append(ui.select("Cap", key("cap"), _CAPS, choice.cap))
+    if study.dataset.columns[name].kind == "number":
+        unknown = "none" if choice.unknown == () else "; ".join(f"{v:.15g}" for v in choice.unknown or ())
+        hint = "Automatic; or 0; 999, or none"
+        controls.append(ui.entry("Values that mean unknown", key("unknown"), unknown, placeholder=hint))
         controls.append(ui.switch("These numbers are categories", key("categorical"), choice.categorical))
     return html.Div(controls, className="fields")
 
 
 def _shape(variable: Variable) -> Node:
-    counts, low, high = variable.histogram
+    counts = variable.histogram[0]
     if not counts.any():
         return "–"
-    if variable.kind in ("category", "yesno"):
-        text = " · ".join(variable.levels[:4]) or f"{phrases.percent(counts[1] / counts.sum())} yes"
-    else:
-        text = f"{variable.format(low)} to {variable.format(high)}" + " days before" * (
-            variable.kind == "date"
-        )
     heights = np.where(counts, np.maximum(6, 100 * counts / counts.max()), 0)
     layers = [
         f"linear-gradient(currentcolor 0 0) {100 * i / max(1, counts.size - 1):.1f}% 100% / "
@@ -157,5 +125,5 @@ def _shape(variable: Variable) -> Node:
     ]
     return [
         html.Div(className="histogram", style={"background": ", ".join(layers)}),
-        html.Span(text, className="aside clipped"),
+        html.Span(variable.outline(), className="aside clipped"),
     ]

@@ -33,7 +33,7 @@ def draw(page: Page) -> Node:
     leader = next(iter(result.evidence.separation()))
     columns = {name: variable.alias or name for name, variable in variables.items()}
     amounts = {"": "Choose a column"} | {
-        name: columns[name] for name, v in variables.items() if v.kind == "number" and not v.is_year
+        name: columns[name] for name, v in variables.items() if v.is_quantity and not v.is_year
     }
     measure, column = (
         heat_map.kept(page, "measure", "median"),

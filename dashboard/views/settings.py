@@ -9,7 +9,7 @@ from dashboard.components import Node
 from dashboard.views import reading
 from dashboard.wiring import PAGE, PANELS, Action, Page
 from segmentation.features.recipe import Recipe, Transactions
-from segmentation.features.transactions import guess_columns
+from segmentation.features.transforms.rfm.columns import guess_columns
 from segmentation.notices import SegmentationError
 from segmentation.tables import Dataset
 

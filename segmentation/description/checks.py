@@ -13,10 +13,9 @@ from segmentation.evaluation.labels import LabelCheck
 from segmentation.evaluation.opinions import Dbscan
 from segmentation.evaluation.resampling import STABLE
 from segmentation.evaluation.solution import Solution
-from segmentation.features import transactions
 from segmentation.features.preparation import Preparation, Prepared
-from segmentation.features.steps import NumberStep
 from segmentation.features.study import Study
+from segmentation.features.transforms.rfm.columns import looks_like_transactions
 from segmentation.notices import Notice
 from segmentation.phrases import count, excerpt, listing, percent, quoted, score
 from segmentation.tables import Dataset
@@ -29,7 +28,7 @@ _SAMPLE_ROWS = 20_000
 
 def of_study(study: Study) -> list[Notice]:
     notices = []
-    if not study.recipe.transactions and transactions.looks_like_transactions(study.source):
+    if not study.recipe.transactions and looks_like_transactions(study.source):
         text = (
             "These rows look like transactions; to segment the customers instead, "
             "turn them into recency, frequency and monetary value (--rfm)."
@@ -96,11 +95,11 @@ def of_rows(prepared: Prepared) -> list[Notice]:
 def of_units(preparation: Preparation, dataset: Dataset) -> list[Notice]:
     """A unit that is merely left off is a matter of style, except that 12% may then be written 0.12."""
     notices = []
-    for step in preparation.steps:
-        then, now = getattr(step, "unit", ""), dataset.columns[step.column].unit
+    for encoder in preparation.encoders:
+        then, now = getattr(encoder, "unit", ""), dataset.columns[encoder.column].unit
         if then != now and ((then and now) or "%" in (then, now)):
             text = (
-                f'"{step.column}" was in {then or "plain numbers"} when the model was fitted and is in '
+                f'"{encoder.column}" was in {then or "plain numbers"} when the model was fitted and is in '
                 f"{now or 'plain numbers'} now; nothing is converted, so make sure that they mean the same."
             )
             notices.append(Notice("unit_changed", text))
@@ -110,10 +109,12 @@ def of_units(preparation: Preparation, dataset: Dataset) -> list[Notice]:
 def of_dates(preparation: Preparation, dataset: Dataset) -> list[Notice]:
     """On new rows whose dates lie after the day that the model counts back from."""
     notices = []
-    for step in preparation.steps:
-        if step.kind == "date" and (later := int((step.read(dataset.columns[step.column])[0] < 0).sum())):
+    for encoder in preparation.scales.values():
+        if encoder.reference and (
+            later := int((encoder.read(dataset.columns[encoder.column]).values < 0).sum())
+        ):
             text = (
-                f'"{step.column}" counts days before {step.reference}, and is later in '
+                f'"{encoder.column}" counts days before {encoder.reference}, and is later in '
                 f"{count(later, 'row')}; refit to count from the new table's last day."
             )
             notices.append(Notice("dates_after_reference", text))
@@ -122,10 +123,10 @@ def of_dates(preparation: Preparation, dataset: Dataset) -> list[Notice]:
 
 def of_period(preparation: Preparation, baseline: Baseline, dataset: Dataset) -> list[Notice]:
     """On new transactions that cover far less time than the fitted ones, as the customers' recency shows."""
-    step = preparation.step("recency") if "recency" in preparation.spans else None
-    if not isinstance(step, NumberStep):
+    encoder = preparation.scales.get("recency")
+    if encoder is None:
         return []
-    fitted = float(step.original(np.array(baseline.features["recency"].edges[-1])))
+    fitted = float(encoder.original(np.array(baseline.features["recency"].edges[-1])))
     now = np.nanmax(dataset.columns["recency"].values, initial=0)
     text = (
         f"No customer here last bought over {count(int(now), 'day')} ago, while a tenth of the fitted ones "
@@ -144,10 +145,10 @@ def of_output(dataset: Dataset) -> list[Notice]:
 def of_features(study: Study, preparation: Preparation, prepared: Prepared) -> list[Notice]:
     X = prepared.X[:: max(1, len(prepared.X) // _SAMPLE_ROWS)]
     variances, notices = X.var(axis=0), []
-    if not study.recipe.scale and len(preparation.steps) > 1 and variances.any():
+    if not study.recipe.scale and len(preparation.encoders) > 1 and variances.any():
         shares = preparation.by_feature(variances) / variances.sum()
         text = (
-            f'Scaling is off, so "{preparation.steps[shares.argmax()].column}" makes up '
+            f'Scaling is off, so "{preparation.encoders[shares.argmax()].column}" makes up '
             f"{percent(shares.max())} "
             "of the distance between rows; turn scaling on to let every feature count."
         )

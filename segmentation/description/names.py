@@ -1,16 +1,16 @@
 """Short names that are true of most members and differ from segment to segment."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from segmentation import phrases
-from segmentation.description.vocabulary import EXTREMES, natural_words, none_of, side
 from segmentation.evaluation.solution import Solution
+from segmentation.features.encoders.base import Encoder
 from segmentation.features.preparation import Preparation
-from segmentation.features.steps import CategoryStep, Step
 from segmentation.features.variables import Variable
+from segmentation.features.vocabulary import natural_words, none_of, stronger
 
 STANDS_OUT = 0.5
 TRUE_OF = 0.7
@@ -18,11 +18,10 @@ NEAR_COPY = 0.7
 NONE_OF = 0.9
 
 
-@dataclass(frozen=True, eq=False)
-class _Axis:
+class _Axis(NamedTuple):
     """One coordinate, with the level that it stands for if it belongs to a category."""
 
-    step: Step
+    encoder: Encoder
     variable: Variable
     level: str | None
 
@@ -49,21 +48,11 @@ def _clashes(parts: list[dict[int, str]]) -> list[list[int]]:
     return [clusters for clusters in alike.values() if len(clusters) > 1]
 
 
-def _stronger(word: str) -> str:
-    if word in EXTREMES.values() or word.startswith(("very ", "far ", "no ", "zero ")):
-        return EXTREMES.get(word, word)
-    is_comparative = word.startswith(("earlier ", "later ", "higher ", "lower ", "more ", "fewer "))
-    return EXTREMES.get(word) or f"{'far' if is_comparative else 'very'} {word}"
-
-
 class _Namer:
     def __init__(self, solution: Solution, preparation: Preparation, variables: dict[str, Variable]) -> None:
-        self.axes = [
-            _Axis(step, variables[step.column], level)
-            for step in preparation.steps
-            for level in ((*step.levels, "other")[: step.width] if isinstance(step, CategoryStep) else [None])
-        ]
-        self.natural = natural_words([variables[step.column] for step in preparation.steps])
+        encoders = preparation.encoders
+        self.axes = [_Axis(e, variables[e.column], level) for e in encoders for level in e.coordinate_levels]
+        self.natural = natural_words([variables[encoder.column] for encoder in encoders])
         sample = solution.shown()
         self.X, self.labels = solution.X[sample.rows], solution.labels[sample.rows]
         self.mean = np.average(solution.centres, axis=0, weights=solution.sizes)
@@ -85,10 +74,8 @@ class _Namer:
             is_absent_level = self.axes[j].level is not None and z[j] < 0
             if true_of[j] >= TRUE_OF and not is_absent_level and not any(self._alike(j, i) for i in chosen):
                 chosen.append(j)
-        return {
-            j: self._word(j, bool(z[j] > 0), members[:, j])
-            for j in sorted(chosen, key=lambda j: -self.prominence[j])
-        }
+        chosen.sort(key=lambda j: -self.prominence[j])
+        return {j: self._word(j, bool(z[j] > 0), members[:, j]) for j in chosen}
 
     def tell_apart(self, clash: list[int], parts: list[dict[int, str]]) -> None:
         """Add the feature on which namesakes differ most, to those at its two ends."""
@@ -98,27 +85,25 @@ class _Namer:
         for cluster, is_high in ends.items():
             axis, found = self.axes[j], parts[cluster]
             if j in found:
-                if is_high == (self.z[cluster, j] > 0) and axis.variable.kind == "number":
-                    found[j] = _stronger(found[j])
+                if is_high == (self.z[cluster, j] > 0) and axis.variable.is_quantity:
+                    found[j] = stronger(found[j])
             elif axis.level is not None:
                 found[j] = f"{'more' if is_high else 'less'} often {axis.variable.spoken} {axis.level}"
             elif abs(self.z[cluster, j]) >= STANDS_OUT and is_high == (self.z[cluster, j] > 0):
                 found[j] = self._word(j, is_high, self.X[self.labels == cluster, j])
             else:
-                found[j] = side(axis.variable, is_high, compared=True)
+                found[j] = axis.variable.side_words(is_high, compared=True)
 
     def _alike(self, a: int, b: int) -> bool:
         first, second = ((self.X[:, j] - self.mean[j]) / self.spread[j] for j in (a, b))
-        return self.axes[a].step is self.axes[b].step or abs(self.weights @ (first * second)) >= NEAR_COPY
+        is_same = self.axes[a].encoder is self.axes[b].encoder
+        return is_same or abs(self.weights @ (first * second)) >= NEAR_COPY
 
     def _word(self, j: int, is_high: bool, members: np.ndarray) -> str:
-        step, variable, level = self.axes[j].step, self.axes[j].variable, self.axes[j].level
-        if isinstance(step, CategoryStep):
+        encoder, variable, level = self.axes[j]
+        if level is not None:
             return f"{variable.spoken} {level}"
         natural = self.natural.get(variable.name)
-        can_be_none = not is_high and variable.kind == "number" and step.log != "plain"
-        if can_be_none and np.mean(np.abs(members - step.scaled(np.zeros(1))) < 1e-8) >= NONE_OF:
-            return natural[0].replace("occasional", "no purchases") if natural else none_of(variable)
-        if natural:
-            return natural[is_high]
-        return side(variable, is_high)
+        if not is_high and encoder.zero_share(members) >= NONE_OF:
+            return natural[0].replace("occasional", "no purchases") if natural else none_of(variable.spoken)
+        return natural[is_high] if natural else variable.side_words(is_high)

@@ -15,9 +15,8 @@ def describe(
     # Features differ between segments by construction, so no test of chance applies to them.
     traits = _traits(cluster, [line for line in features if abs(line.effect[cluster]) >= NOTABLE], most=3)
     first = f"{size}: {'; '.join(traits)}." if traits else f"{size}, close to the whole on every feature."
-    extras = _traits(
-        cluster, [line for line in descriptors if line.marked[cluster] and line.is_common], most=2
-    )
+    marked = [line for line in descriptors if line.marked[cluster] and line.is_common]
+    extras = _traits(cluster, marked, most=2)
     return f"{first} Also, {'; '.join(extras)}." if extras else first
 
 
@@ -52,5 +51,5 @@ def _trait(cluster: int, line: Profile) -> str:
     usually = "is typically"
     if abs(line.typical[cluster] - line.typical[-1]) < 0.2 * abs(line.mean[cluster] - line.mean[-1]):
         usually, (own, whole) = "averages", (line.format(line.mean[at]) for at in (cluster, -1))
-    unit = f" days before {variable.reference}" if variable.reference else f" {variable.unit}".rstrip()
+    unit = f" {variable.counted_from or variable.unit}".rstrip()
     return f"{variable.spoken} {usually} {own}{unit}, against {whole} overall"

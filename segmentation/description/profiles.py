@@ -62,14 +62,16 @@ def profile(variable: Variable, members: list[np.ndarray], *, comparisons: int) 
     """The lines for one variable. `members` holds each segment's input rows."""
     groups = [(values := variable.values[rows])[~np.isnan(values)] for rows in members]
     sure = -ndtri(0.005 / max(1, comparisons))
-    if variable.kind in ("number", "date"):
+    if variable.is_measured:
         return [_number(variable, groups, sure)]
-    levels: tuple[str | None, ...] = variable.levels or (None, None)
     cluster = np.repeat(np.arange(len(groups)), [group.size for group in groups])
-    table = crosstab(cluster, np.concatenate(groups).astype(np.intp), (len(groups), len(levels)))
+    table = crosstab(cluster, np.concatenate(groups).astype(np.intp), (len(groups), len(variable.levels)))
     table = np.vstack([table, table.sum(axis=0)])
-    shown = [1] if variable.kind == "yesno" else np.flatnonzero(table[-1] > 1)[:SHOWN_LEVELS].tolist()
-    return [_share(variable, levels[i], table[:, i], table.sum(axis=1), sure) for i in shown]
+    # A named level of a single row might point to one person.
+    shown = [(at, level) for at, level in variable.telling_levels.items() if not level or table[-1, at] > 1]
+    return [
+        _share(variable, level, table[:, at], table.sum(axis=1), sure) for at, level in shown[:SHOWN_LEVELS]
+    ]
 
 
 def _number(variable: Variable, groups: list[np.ndarray], sure: float) -> Profile:
@@ -98,9 +100,8 @@ def _ranks(whole: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     """Mid-ranks, from 0 to 1, of up to about 2,000 evenly spaced values."""
     step = max(1, ordered.size // 2000)
     values = ordered[step // 2 :: step]
-    return (np.searchsorted(whole, values) + np.searchsorted(whole, values, "right")) / (
-        2 * max(1, whole.size)
-    )
+    below, up_to = np.searchsorted(whole, values), np.searchsorted(whole, values, "right")
+    return (below + up_to) / (2 * max(1, whole.size))
 
 
 def _share(

@@ -10,6 +10,7 @@ from segmentation.evaluation.solution import Solution
 from segmentation.features.variables import Variable
 
 DEPTH = 3
+MOST_LEVELS = 20
 # Another condition has to earn its place: this much F1.
 WORTH_A_CONDITION = 0.02
 
@@ -33,26 +34,19 @@ class Condition:
 
     @property
     def text(self) -> str:
-        variable, is_above = self.variable, self.low > -np.inf
+        variable = self.variable
         if self.level is not None:
-            return f"{variable.spoken} is {'' if is_above else 'not '}{variable.levels[self.level]}"
-        if variable.kind == "yesno":
-            return f"{variable.spoken} is {'yes' if is_above else 'no'}"
+            return variable.level_words(self.level, holds=self.low > -np.inf)
         known = variable.values[(variable.values > self.low) & (variable.values <= self.high)]
         first, last = (known.min(), known.max()) if known.size else (self.low, self.high)
         bounds = [(word, at) for word, at in (("over", self.low), ("up to", self.high)) if np.isfinite(at)]
         span = " ".join(f"{word} {variable.format(at, digits=12)}" for word, at in bounds)
+        is_run = len(bounds) == 2 and (first, last) == (self.low + 1, self.high)
         if first == last:
             span = f"is {variable.format(first, digits=12)}"
-        elif (
-            len(bounds) == 2
-            and (first, last) == (self.low + 1, self.high)
-            and (variable.is_year or last < 100)
-        ):
+        elif is_run and (variable.is_year or last < 100):
             span = f"from {variable.format(first)} to {variable.format(last)}"
-        return f"{variable.spoken} {span}" + (
-            f" days before {variable.reference}" if variable.reference else ""
-        )
+        return f"{variable.spoken} {span} {variable.counted_from}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -87,14 +81,13 @@ class _Tree:
 
     def __init__(self, features: list[Variable], rows: np.ndarray, weights: np.ndarray) -> None:
         self.rows, self.weights = rows, weights
-        self.candidates = [
-            Condition(variable, level)
-            for variable in features
-            for level in (range(min(len(variable.levels), 20)) if variable.levels else [None])
-        ]
+        self.candidates: list[Condition] = []
+        for variable in features:
+            levels = [None] if variable.is_measured else list(variable.telling_levels)[:MOST_LEVELS]
+            self.candidates += [Condition(variable, level) for level in levels]
         values = [candidate.values(rows) for candidate in self.candidates]
-        self.steps = [np.unique(column[~np.isnan(column)]) for column in values]
-        self.ranks = [np.searchsorted(s, column) for s, column in zip(self.steps, values, strict=True)]
+        self.distinct = [np.unique(column[~np.isnan(column)]) for column in values]
+        self.ranks = [np.searchsorted(s, column) for s, column in zip(self.distinct, values, strict=True)]
 
     def best_node(self, inside: np.ndarray) -> tuple[Condition, ...]:
         wanted = self.weights * inside
@@ -115,12 +108,12 @@ class _Tree:
             return []
         splits = [
             _best_split(ranks[node.at], s.size, weights, wanted)
-            for ranks, s in zip(self.ranks, self.steps, strict=True)
+            for ranks, s in zip(self.ranks, self.distinct, strict=True)
         ]
         j = max(range(len(splits)), key=lambda j: splits[j][0])
         if not splits[j][0]:
             return []
-        cut, so_far = _round_between(self.steps[j], splits[j][1]), node.path.get(j, self.candidates[j])
+        cut, so_far = _round_between(self.distinct[j], splits[j][1]), node.path.get(j, self.candidates[j])
         sides = replace(so_far, high=min(cut, so_far.high)), replace(so_far, low=max(cut, so_far.low))
         return [_Node(node.path | {j: side}, node.at[side.holds(self.rows[node.at])]) for side in sides]
 
@@ -130,9 +123,11 @@ class _Node(NamedTuple):
     at: np.ndarray
 
 
-def _best_split(ranks: np.ndarray, steps: int, weights: np.ndarray, wanted: np.ndarray) -> tuple[float, int]:
-    """The purest split's merit, and the last step on its low side. Blanks rank past the last step."""
-    size, hits = (np.bincount(ranks, w, steps + 1)[:steps].cumsum() for w in (weights, wanted))
+def _best_split(
+    ranks: np.ndarray, distinct: int, weights: np.ndarray, wanted: np.ndarray
+) -> tuple[float, int]:
+    """The purest split's merit, and the last value on its low side. Blanks rank past the last value."""
+    size, hits = (np.bincount(ranks, w, distinct + 1)[:distinct].cumsum() for w in (weights, wanted))
     at = np.flatnonzero((size > 0) & (size < size[-1:]))
     if not at.size:
         return 0.0, 0
@@ -140,16 +135,15 @@ def _best_split(ranks: np.ndarray, steps: int, weights: np.ndarray, wanted: np.n
     return float(purity.max()), int(at[purity.argmax()])
 
 
-def _round_between(steps: np.ndarray, at: int) -> float:
-    """The roundest number that cuts after ``steps[at]``, give or take a few of many values."""
-    slack = steps.size // 200
-    low, high = steps[max(0, at - slack)], steps[min(steps.size - 1, at + 1 + slack)]
+def _round_between(values: np.ndarray, at: int) -> float:
+    """The roundest number that cuts after ``values[at]``, give or take a few of many values."""
+    slack = values.size // 200
+    low, high = values[max(0, at - slack)], values[min(values.size - 1, at + 1 + slack)]
     if low <= 0 < high:
         return 0.0
     for digits in range(1, 13):
-        for near in ((steps[at] + steps[at + 1]) / 2, steps[at]):
-            if low <= (rounded := float(f"{near:.{digits}g}")) < high and (
-                slack or near == steps[at] or low % 1
-            ):
+        for near in ((values[at] + values[at + 1]) / 2, values[at]):
+            rounded = float(f"{near:.{digits}g}")
+            if low <= rounded < high and (slack or near == values[at] or low % 1):
                 return rounded
-    return float(steps[at])
+    return float(values[at])

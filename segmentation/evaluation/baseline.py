@@ -31,7 +31,7 @@ def best_column_rule(label: Label, variables: Iterable[Variable], index: np.ndar
     families: list[_Rules] = [(totals * 0, lambda _: "no rule")]
 
     def rules_on(variable: Variable) -> _Rules:
-        rules = _levels if variable.kind in ("category", "yesno") else _thresholds
+        rules = _thresholds if variable.is_measured else _levels
         return rules(label, variable, variable.values[index])
 
     progress.report("Looking for the best single-column rule")
@@ -54,9 +54,10 @@ def best_column_rule(label: Label, variables: Iterable[Variable], index: np.ndar
 
 
 def _levels(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
-    levels = variable.levels or ("no", "yes")
-    counts = label.counts(np.nan_to_num(values, nan=len(levels)).astype(np.intp), len(levels) + 1)
-    return counts[:, :-1], lambda rule: f"{variable.spoken} is {levels[rule]}"
+    blank = len(variable.levels)
+    return label.counts(np.nan_to_num(values, nan=blank).astype(np.intp), blank + 1)[
+        :, :-1
+    ], variable.level_words
 
 
 def _thresholds(label: Label, variable: Variable, values: np.ndarray) -> _Rules:

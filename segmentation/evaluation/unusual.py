@@ -6,7 +6,6 @@ import numpy as np
 
 from segmentation import engine
 from segmentation.features.preparation import Preparation, Prepared
-from segmentation.features.steps import NumberStep
 from segmentation.features.variables import Variable
 
 
@@ -31,14 +30,15 @@ def find_unusual(
     capped = np.isin(prepared.index, prepared.rows("capped"))
     odd = np.flatnonzero(capped | (distances > max(high + 3 * (high - low), 2 * typical)))
     rows, X = prepared.index[odd], prepared.X[odd]
-    at_cap = np.column_stack([np.isin(rows, prepared.capped[step.column]) for step in preparation.steps])
-    for step, at in zip(preparation.steps, at_cap.T, strict=True):
-        if isinstance(step, NumberStep):
-            X[at, preparation.spans[step.column].start] = step.scaled(variables[step.column].values[rows[at]])
+    at_cap = {name: np.isin(rows, prepared.capped[name]) for name in preparation.spans}
+    for name, scale in preparation.scales.items():
+        X[at_cap[name], preparation.spans[name].start] = scale.scaled(
+            variables[name].values[rows[at_cap[name]]]
+        )
     parts = preparation.by_feature((X - centres[labels[odd]]) ** 2)
     order = np.lexsort((rows, -parts.sum(axis=1)))
-    blamed = np.where(at_cap | ~capped[odd, None], parts, -1)
-    features = [preparation.steps[i].column for i in blamed[order].argmax(axis=1)]
+    blamed = np.where(np.column_stack(list(at_cap.values())) | ~capped[odd, None], parts, -1)
+    features = [preparation.encoders[i].column for i in blamed[order].argmax(axis=1)]
     return Unusual(rows[order], np.sqrt(parts.sum(axis=1))[order] / typical, features, capped[odd][order])
 
 

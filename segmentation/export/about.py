@@ -4,7 +4,6 @@ from importlib.metadata import version
 
 from segmentation import phrases
 from segmentation.description.findings import VERDICTS
-from segmentation.description.treatment import treatment
 from segmentation.evaluation.resampling import STABLE
 from segmentation.figures.tables import Table, table
 from segmentation.result import Segmentation
@@ -32,10 +31,10 @@ GUIDES = {
 def headline(result: Segmentation) -> list[tuple[str, str]]:
     """The few facts to read first."""
     segmented, read = int(result.evidence.sizes.sum()), result.evidence.rows_read
-    noun = "Customers" if result.analysis.recipe.transactions else "Rows"
+    noun = result.analysis.study.noun.capitalize()
     facts = [
         ("Segments", str(result.k)),
-        (f"{noun} segmented", f"{segmented:,}" + (f" of {read:,}" if segmented < read else "")),
+        (f"{noun}s segmented", f"{segmented:,}" + (f" of {read:,}" if segmented < read else "")),
     ]
     if result.k > 1:
         facts += [
@@ -47,12 +46,10 @@ def headline(result: Segmentation) -> list[tuple[str, str]]:
 
 def settings(result: Segmentation) -> list[tuple[str, str]]:
     recipe, check = result.analysis.recipe, result.evidence.label_check()
-    transactions = dict(recipe.transactions or {})
     found = {
         "Data": result.analysis.dataset.name,
         "Sheet": result.analysis.study.source.layout.sheet,
-        "Transactions": "; ".join(f"{part}: {name}" for part, name in transactions.items() if name),
-        "Recency counted from": result.model.recency_from,
+        **{name: value for t in result.analysis.study.transforms for name, value in t.describe().items()},
         "Label": check and f"{check.label.column}, looking for {check.label.classes[check.label.positive]}",
         "Number of segments": f"{result.k} (suggested: {result.analysis.suggested_k}; compared up to "
         f"{result.evidence.sweep.ks[-1]})",
@@ -68,14 +65,12 @@ def settings(result: Segmentation) -> list[tuple[str, str]]:
 def features_table(result: Segmentation) -> Table:
     """How each feature was prepared, and how much it does to set the segments apart."""
     variables, preparation = result.evidence.study.variables("feature"), result.model.preparation
-    # With one or two features, a row with a blank is left out.
-    can_fill = len(preparation.steps) > 2
     return table(
         ["Feature", "Preparation", "Weight", "Share in separating the segments"],
         [
             [
                 variables[name].title,
-                treatment(preparation.step(name), variables[name], can_fill=can_fill),
+                preparation.describe(variables[name]),
                 phrases.number(result.analysis.recipe.choice(name).weight),
                 phrases.percent(share),
             ]

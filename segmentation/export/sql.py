@@ -3,33 +3,17 @@
 import re
 from collections.abc import Iterable
 
-import numpy as np
 import sqlglot
 from sqlglot import exp
 
 from segmentation import phrases
 from segmentation.assignment import added_stem
 from segmentation.documents import PathLike
-from segmentation.export import sql_cells, sql_rfm
-from segmentation.export.sql_building import (
-    KNOWN_DIALECTS,
-    Sql,
-    Stages,
-    among,
-    call,
-    case,
-    column,
-    double,
-    null,
-    sql,
-    total,
-)
-from segmentation.features.preparation import GRID, snapped
-from segmentation.features.steps import UNSEEN, CategoryStep, NumberStep
-from segmentation.features.variables import EPOCH
+from segmentation.features import transforms
 from segmentation.model import Model, model_of
 from segmentation.notices import SegmentationError
 from segmentation.result import Segmentation
+from segmentation.sql.building import KNOWN_DIALECTS, Reasons, Sql, Stages, call, case, null, sql, total
 
 DIALECTS = tuple(KNOWN_DIALECTS)
 
@@ -77,12 +61,13 @@ def to_sql(
         raise SegmentationError(
             f'SQL cannot be written for "{dialect}"; choose {phrases.listing(DIALECTS, last="or")}.'
         )
-    recipe, features = model.recipe, list(model.preparation.spans)
+    recipe, features = model.recipe, {e.column: e.reads_as for e in model.preparation.encoders}
     if traits.name != "postgres" and len({name.lower() for name in features}) < len(features):
         raise SegmentationError(
             f"Two features differ only in capitals, which {traits.name} ignores; rename one and fit again."
         )
-    mentioned = [recipe.label, recipe.total, *recipe.columns, *dict(recipe.transactions or {}).values()]
+    fitted = transforms.restored(recipe, model)
+    mentioned = [recipe.label, recipe.total, *recipe.columns, *(n for t in fitted for n in t.columns())]
     known = [*features, *model.taken_names, *columns, *filter(None, mentioned)]
     prefix = "_"
     while any(name.startswith(prefix) for name in known):
@@ -90,12 +75,12 @@ def to_sql(
     prefix += "sg_"
 
     source: Sql = _table(table, traits.name)
-    doubts: list[tuple[Sql, str]] = []
-    if recipe.transactions:
-        source = sql_rfm.customers(model, source, Stages(traits, prefix)).subquery(copy=False)
-        doubts = [(column(sql_rfm.UNREAD) > 0, "Left out: SQL cannot read a date or an amount")]
+    left_out: Reasons = []
+    for transform in fitted:
+        source, reasons = transform.to_sql(source, Stages(traits, prefix), features)
+        left_out += reasons
     stages = Stages(traits, prefix)
-    added = _added(model, stages, doubts)
+    added = _added(model, stages, left_out)
     stem = added_stem(known)
     query = stages.select(source, {stem + ending: value for ending, value in added.items()}, keep=True)
     return query.sql(traits.name, copy=False, pretty=True, max_text_width=110)
@@ -111,11 +96,8 @@ def _table(name: str, dialect: str) -> exp.Table:
             parts.append(part[1:-1].replace('""', '"'))
         elif part.isidentifier() and dialect != "bigquery":
             # Quoting stops the database from folding the case, as it would for the bare name.
-            parts.append(
-                sqlglot.Dialect.get_or_raise(dialect)
-                .normalize_identifier(exp.to_identifier(part, False))
-                .name
-            )
+            bare = exp.to_identifier(part, False)
+            parts.append(sqlglot.Dialect.get_or_raise(dialect).normalize_identifier(bare).name)
         else:
             parts.append(part)
     if len(parts) > 3 or not re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART}))*", name.strip()):
@@ -124,25 +106,18 @@ def _table(name: str, dialect: str) -> exp.Table:
     return exp.Table(**dict(zip(("this", "db", "catalog"), names, strict=False)))
 
 
-def _added(model: Model, stages: Stages, doubts: list[tuple[Sql, str]]) -> dict[str, Sql]:
-    coordinates, blanks = [], []
-    unseen, filled = [], []
-    for step in model.preparation.steps:
-        if isinstance(step, CategoryStep):
-            value = sql_cells.level(stages, column(step.column), step)
-            coordinates += _one_hot(step, value)
-            unseen.append((value.eq(UNSEEN), f"Unseen category in {step.column}"))
-        else:
-            reading = _read(stages, step)
-            value = reading.value
-            coordinates.append(_coordinate(stages, step, value))
-            doubts = [*doubts, (reading.doubtful, f"Left out: SQL cannot read {step.column}")]
-        blanks.append(case((null(value), 1), otherwise=0))
-        filled.append((null(value), f"Filled in {step.column}"))
-    too_blank = stages.named("blanks", total(blanks)) * 2 >= len(blanks)
-    reasons = [*doubts, (too_blank, "Left out: half or more of the features are blank")]
-    left_out = stages.named("left_out", case(*reasons))
-    point = [stages.named("x", value) for value in coordinates]
+def _added(model: Model, stages: Stages, earlier: Reasons) -> dict[str, Sql]:
+    """The segment, its name and the note, by the endings of their names."""
+    features = {encoder.column: encoder.to_sql(stages) for encoder in model.preparation.encoders}
+    unreadable = [
+        (f.unreadable, f"Left out: SQL cannot read {n}") for n, f in features.items() if f.unreadable
+    ]
+    unseen = [(f.unseen, f"Unseen category in {n}") for n, f in features.items() if f.unseen]
+    filled = [(null(f.value), f"Filled in {n}") for n, f in features.items()]
+    blanks = stages.named("blanks", total([case((is_blank, 1), otherwise=0) for is_blank, _ in filled]))
+    too_blank = (blanks * 2 >= len(features), "Left out: half or more of the features are blank")
+    left_out = stages.named("left_out", case(*earlier, *unreadable, too_blank))
+    point = [stages.named("x", x) for feature in features.values() for x in feature.coordinates]
     nearest = _nearest_by_sorting if stages.dialect.name == "postgres" else _nearest
     segment = stages.named("segment", nearest(stages, point, model.centres, null(left_out)))
     return {
@@ -150,47 +125,6 @@ def _added(model: Model, stages: Stages, doubts: list[tuple[Sql, str]]) -> dict[
         "_name": case(*((segment.eq(number), name) for number, name in enumerate(model.names, 1))),
         "_note": call(exp.Coalesce, left_out, case(*unseen, *filled)),
     }
-
-
-def _read(stages: Stages, step: NumberStep) -> sql_cells.Reading:
-    """In original units: the counterpart of `NumberStep.read`."""
-    cell = column(step.column)
-    if step.kind == "yesno":
-        reading = sql_cells.yesno(stages, cell)
-    elif step.kind == "date":
-        reading = sql_cells.day(stages, cell, order=step.date_order)
-    else:
-        reading = sql_cells.number(stages, cell, decimal=step.decimal, unit=step.unit)
-    value = reading.value
-    if step.reference:
-        value = stages.named("days_before", sql((step.reference - EPOCH).days) - value)
-    if step.unknown:
-        value = stages.named("known", case((~among(value, step.unknown), value)))
-    return sql_cells.Reading(value, reading.doubtful)
-
-
-def _coordinate(stages: Stages, step: NumberStep, value: Sql) -> Sql:
-    """The counterpart of `NumberStep.encode`, on the same grid, so that ties fall the same way."""
-    value = call(exp.Coalesce, value, step.fill)
-    for bound, limit in ((exp.Greatest, step.low), (exp.Least, step.high)):
-        if limit is not None:
-            value = call(bound, value, limit)
-    if step.log == "plain":
-        value = call(exp.Ln, call(exp.Greatest, value, step.log_unit))
-    elif step.log == "scaled":
-        value = stages.named("capped", value)
-        size = exp.Div(this=call(exp.Abs, value), expression=sql(step.log_unit), typed=True)
-        value = call(exp.Sign, value) * call(exp.Ln, size + 1)
-    steps = call(exp.Round, (value - sql(step.mean)) * sql(step.factor) * sql(GRID))
-    return exp.Div(this=steps, expression=sql(GRID), typed=True)
-
-
-def _one_hot(step: CategoryStep, level: Sql) -> list[Sql]:
-    table = snapped(step.encode(np.arange(step.width))).tolist()
-    return [
-        double(case((level.eq(at), table[at][at]), (level >= 0, table[at - 1][at]), otherwise=0.0))
-        for at in range(step.width)
-    ]
 
 
 def _distance(point: list[Sql], centre: Iterable[Sql]) -> Sql:

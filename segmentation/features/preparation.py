@@ -1,21 +1,23 @@
-"""Replay learned steps on a table, keeping account of every row that was filled, capped or left out."""
+"""All features' encoders: fitted, and replayed with an account of each row filled, capped or left out."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, ConfigDict, Field, SerializeAsAny
 
-from segmentation import engine, phrases
+from segmentation import engine, phrases, progress
 from segmentation.documents import Record
-from segmentation.features.steps import CategoryStep, Step
+from segmentation.features.encoders import encoder_for, restored
+from segmentation.features.encoders.base import Encoder, snapped
+from segmentation.features.encoders.scale import ScaleEncoder
+from segmentation.features.recipe import Recipe
+from segmentation.features.variables import Variable
 from segmentation.notices import SegmentationError
 from segmentation.tables import Dataset
 
-# Coordinates keep 34 binary places of a standard deviation. That drops the rounding noise of a change
-# of unit, which would otherwise break ties differently and so change the segments.
-GRID = 2.0**34
 _BLOCK_ROWS = 1 << 15
 
 
@@ -64,35 +66,64 @@ class Prepared:
 
 
 class Preparation(Record):
-    """The steps of all features, in the order of their coordinates."""
+    """The encoders of all features, in the order of their coordinates. A model's JSON calls them steps."""
 
-    steps: tuple[Step, ...] = Field(min_length=1)
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    encoders: tuple[Annotated[SerializeAsAny[Encoder], BeforeValidator(restored)], ...] = Field(
+        min_length=1, validation_alias="steps", serialization_alias="steps"
+    )
+
+    @classmethod
+    def fit(cls, dataset: Dataset, recipe: Recipe) -> Self:
+        """For the recipe's features, in name order so that column order cannot matter."""
+        if not recipe.features:
+            raise SegmentationError(
+                f"No column of {dataset.name} is set to be a feature (ids, constants and free text are not "
+                "used); choose at least one column of numbers, yes/no answers or categories."
+            )
+        kinds = {c: encoder_for(c, recipe) for c in map(dataset.column, sorted(set(recipe.features)))}
+        for column in kinds:
+            if column.ambiguity and not recipe.choice(column.name).categorical:
+                raise SegmentationError(column.ambiguity)
+        variables = {column: kind.variable(column, recipe) for column, kind in kinds.items()}
+        kept = _rows_to_fit(list(variables.values()), dataset.name)
+        if not any(kind.needs_scaling for kind in kinds.values()):
+            recipe = recipe.but(scale=False)
+        progress.report("Preparing the features")
+        fitted = engine.parallel_map(lambda c: kinds[c].fit(c, variables[c], kept, recipe), kinds)
+        return cls(encoders=tuple(fitted))
 
     @property
     def width(self) -> int:
-        return sum(step.width for step in self.steps)
+        return sum(encoder.width for encoder in self.encoders)
 
     @property
     def spans(self) -> dict[str, slice]:
         """Each feature's coordinates."""
-        ends = accumulate(step.width for step in self.steps)
-        return {s.column: slice(end - s.width, end) for s, end in zip(self.steps, ends, strict=True)}
+        ends = accumulate(encoder.width for encoder in self.encoders)
+        return {e.column: slice(end - e.width, end) for e, end in zip(self.encoders, ends, strict=True)}
 
-    def step(self, column: str) -> Step:
-        return next(step for step in self.steps if step.column == column)
+    @property
+    def scales(self) -> dict[str, ScaleEncoder]:
+        """The features whose coordinate can be turned back into original units."""
+        return {encoder.column: encoder for encoder in self.encoders if isinstance(encoder, ScaleEncoder)}
+
+    def encoder(self, column: str) -> Encoder:
+        return next(encoder for encoder in self.encoders if encoder.column == column)
+
+    def describe(self, feature: Variable) -> str:
+        # With one or two features, a row with a blank is left out.
+        return self.encoder(feature.name).describe(feature, can_fill=len(self.encoders) > 2)
 
     def by_feature(self, squares: np.ndarray) -> np.ndarray:
         """Sum the last axis from one entry a coordinate to one a feature."""
         return np.add.reduceat(squares, [span.start for span in self.spans.values()], axis=-1)
 
     def require(self, columns: Collection[str], table: str) -> None:
-        missing = [step.column for step in self.steps if step.column not in columns]
-        if missing:
-            alike = [
-                name
-                for name in columns
-                if phrases.words(name) in map(phrases.words, missing) and name not in self.spans
-            ]
+        if missing := [name for name in self.spans if name not in columns]:
+            wanted = [phrases.words(name) for name in missing]
+            alike = [name for name in columns if phrases.words(name) in wanted and name not in self.spans]
             remedy = f"rename {phrases.quoted(alike)}" if alike else "add or rename the column"
             raise SegmentationError(
                 f"{table} has no column {phrases.quoted(missing, last='or')}, which the model "
@@ -101,32 +132,40 @@ class Preparation(Record):
 
     def apply(self, dataset: Dataset) -> Prepared:
         self.require(dataset.columns, dataset.name)
-        values, capped = {}, {}
-        unreadable: dict[str, np.ndarray] = {}
-        unseen: dict[str, np.ndarray] = {}
-        for step in self.steps:
-            values[step.column], odd = step.read(dataset.columns[step.column])
-            (unseen if isinstance(step, CategoryStep) else unreadable)[step.column] = odd
-            capped[step.column] = np.flatnonzero(step.capped(values[step.column]))
-        index = np.flatnonzero(enough_values(list(values.values())))
+        read = {e.column: e.read(dataset.columns[e.column]) for e in self.encoders}
+        index = np.flatnonzero(_enough_values([column.values for column in read.values()]))
         X = np.empty((index.size, self.width))
 
         def encode(start: int) -> None:
             rows, block = index[start : start + _BLOCK_ROWS], X[start : start + _BLOCK_ROWS]
-            for step, span in zip(self.steps, self.spans.values(), strict=True):
-                block[:, span] = snapped(step.encode(values[step.column][rows]))
+            for encoder, span in zip(self.encoders, self.spans.values(), strict=True):
+                block[:, span] = snapped(encoder.encode(read[encoder.column].values[rows]))
 
         engine.parallel_map(encode, range(0, index.size, _BLOCK_ROWS))
-        blank = {name: np.flatnonzero(np.isnan(column)) for name, column in values.items()}
+        blank = {name: np.flatnonzero(np.isnan(column.values)) for name, column in read.items()}
+        capped = {name: column.capped for name, column in read.items()}
+        unreadable = {name: column.unreadable for name, column in read.items()}
+        unseen = {name: column.unseen for name, column in read.items()}
         return Prepared(X, index, dataset.n_rows, blank, capped, unreadable, unseen)
 
 
-def snapped(coordinates: np.ndarray) -> np.ndarray:
-    # Adding zero turns -0.0 into 0.0, which must hash alike.
-    return np.rint(coordinates * GRID) / GRID + 0.0
+def _rows_to_fit(features: list[Variable], table: str) -> np.ndarray:
+    if empty := next((f.name for f in features if np.isnan(f.values).all()), None):
+        raise SegmentationError(f'"{empty}" has no values; remove it from the features.')
+    kept = _enough_values([feature.values for feature in features])
+    if kept.sum() < 2:
+        raise SegmentationError(
+            f"Under two rows of {table} have values for most of the features; "
+            "choose features with fewer blanks, or bring more rows."
+        )
+    if empty := next((f.name for f in features if np.isnan(f.values)[kept].all()), None):
+        raise SegmentationError(
+            f'"{empty}" is blank in every row that has the other features; remove it from them.'
+        )
+    return kept
 
 
-def enough_values(features: Sequence[np.ndarray]) -> np.ndarray:
+def _enough_values(features: Sequence[np.ndarray]) -> np.ndarray:
     """Which rows are segmented: those with under half of their features blank."""
     blanks = np.zeros(features[0].size, np.int32)
     for values in features:

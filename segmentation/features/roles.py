@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from segmentation import engine, phrases
+from segmentation.features.encoders import encoder_for
 from segmentation.features.headings import is_calendar_part, is_personal, named_as_code, named_as_id
 from segmentation.features.recipe import Recipe
-from segmentation.features.variables import variable
 from segmentation.notices import SegmentationError
 from segmentation.tables import Column, Dataset
 
@@ -122,7 +122,7 @@ def _propose(column: Column, recipe: Recipe) -> Role:
         return _propose_text(column)
     if column.digits_only_code:
         return Role("id", "Zero-padded or very long digits")
-    values = variable(column, recipe).values
+    values = encoder_for(column, recipe).variable(column, recipe).values
     known = np.sort(values[np.isfinite(values)])
     starts = np.flatnonzero(np.diff(known, prepend=-np.inf))
     if starts.size < 2:
@@ -132,11 +132,8 @@ def _propose(column: Column, recipe: Recipe) -> Role:
     if blank > MOSTLY_BLANK:
         return Role("descriptor", f"{phrases.percent(blank)} blank or unknown")
     # Cells such as "I love it!+5" hold a value, so treating them as blanks would bias the column.
-    worded = (
-        pc.sum(pc.match_substring_regex(column.text.take(column.unreadable), r"\d")).as_py()
-        if column.unreadable.size
-        else 0
-    )
+    unread = column.text.take(column.unreadable) if column.unreadable.size else None
+    worded = pc.sum(pc.match_substring_regex(unread, r"\d")).as_py() if unread else 0
     if worded > WORDED * values.size:
         return Role("descriptor", f"{phrases.percent(worded / values.size)} of cells mix words and numbers")
     if commonest >= MOSTLY_ONE_VALUE:

@@ -1,58 +1,59 @@
 """A column as the analyst means it: in original units, unknowns blank, dates as days before a day."""
 
-import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar
 
 import numpy as np
 import pyarrow.compute as pc
 
 from segmentation import phrases
-from segmentation.features.recipe import Recipe
 from segmentation.tables import Column
 
 EPOCH = date(1970, 1, 1)
 BARS = 16
-_SURVEY_CODES = (-7, -8, -9, -77, -88, -97, -98, -99)
-_MOST_CODED = 0.2
-
-Kind = Literal["number", "date", "yesno", "category"]
 
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """One value per input row, NaN where blank. A category's values are positions in `levels`."""
+    """One value per input row, NaN where blank; with `levels`, a position in them. Each kind extends it."""
+
+    is_measured: ClassVar[bool] = True  # told by medians and thresholds, not by the shares of its levels
+    is_quantity: ClassVar[bool] = False  # says how much, so it can be "very high" or "cheap"
+    has_total: ClassVar[bool] = False
 
     name: str
-    kind: Kind
     values: np.ndarray
     alias: str = ""
     unit: str = ""
     unknown: tuple[float, ...] = ()
-    reference: date | None = None
     levels: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
         """For a heading or an axis."""
-        name = self.alias or self.name
-        if self.reference:
-            return f"{name} (days before {self.reference})"
-        return f"{name} ({self.unit})" if self.unit else name
+        name, unit = self.alias or self.name, self.counted_from or self.unit
+        return f"{name} ({unit})" if unit else name
 
     @property
     def spoken(self) -> str:
         """For a sentence."""
         return self.alias or phrases.spoken(self.name)
 
-    @cached_property
+    @property
+    def counted_from(self) -> str:
+        """Words without which a value would mean nothing: "days before 2024-03-01"."""
+        return ""
+
+    @property
     def is_year(self) -> bool:
-        known = self.values[np.isfinite(self.values)]
-        if self.kind != "number" or not known.size or self.unit:
-            return False
-        return bool(np.mean((known >= 1880) & (known <= 2100) & (known == np.round(known))) >= 0.98)
+        return False
+
+    @property
+    def telling_levels(self) -> dict[int, str | None]:
+        """The levels worth a share or a rule of their own, by position; None where one needs no name."""
+        return dict(enumerate(self.levels))
 
     @cached_property
     def blanks(self) -> int:
@@ -64,44 +65,32 @@ class Variable:
         known = self.values[~np.isnan(self.values)]
         if not known.size:
             return np.zeros(1, int), np.nan, np.nan
-        if self.kind in ("category", "yesno"):
+        if self.levels:
             counts = np.bincount(known.astype(np.intp), minlength=2)[:BARS]
         else:
             sample = known[:: max(1, known.size // 50_000)]
             low, high = np.quantile(sample, [0.01, 0.99], method="nearest")
             sample = sample.clip(low, high)
             bars = min(BARS, np.unique(sample).size)
-            counts = np.bincount(
-                np.minimum((sample - low) / ((high - low) or 1) * bars, bars - 1).astype(int)
-            )
+            places = (sample - low) / ((high - low) or 1) * bars
+            counts = np.bincount(np.minimum(places, bars - 1).astype(int))
         return counts, float(known.min()), float(known.max())
 
     def format(self, value: float, *, digits: int = 3) -> str:
-        """A value or an average of this variable; for yes/no, the share of yes."""
-        if not np.isfinite(value):
-            return "–"
-        if self.kind == "yesno":
-            return phrases.percent(value)
-        if self.is_year:
-            return f"{value:.1f}".removesuffix(".0")
+        """A value or an average of this variable."""
         return phrases.number(value, digits=digits)
 
+    def outline(self) -> str:
+        """Its values in a few words."""
+        return " · ".join(self.levels[:4]) or " to ".join(map(self.format, self.histogram[1:]))
 
-def variable(column: Column, recipe: Recipe) -> Variable:
-    """Read a column as the recipe says."""
-    choice = recipe.choice(column.name)
-    if choice.categorical or column.kind in ("text", "empty"):
-        codes, levels = categories(column)
-        return Variable(column.name, "category", codes, alias=choice.alias, levels=levels)
-    if column.kind == "date":
-        reference = recipe.reference_date or last_day(column.values)
-        days = days_before(reference, column.values)
-        return Variable(column.name, "date", days, alias=choice.alias, reference=reference)
-    unknown = _unknown_codes(column.values) if choice.unknown is None else choice.unknown
-    kind: Kind = "yesno" if column.kind == "yesno" else "number"
-    values = without(unknown, column.values)
-    unit = "days" if recipe.transactions and column.name == "recency" else column.unit
-    return Variable(column.name, kind, values, alias=choice.alias, unit=unit, unknown=unknown)
+    def level_words(self, level: int, *, holds: bool = True) -> str:
+        return f"{self.spoken} is {'' if holds else 'not '}{self.levels[level]}"
+
+    def side_words(self, is_high: bool, *, compared: bool = False) -> str:
+        """For a segment's name: "high income", or "higher income" when `compared` with another segment."""
+        low, high = ("lower", "higher") if compared else ("low", "high")
+        return f"{high if is_high else low} {self.spoken}"
 
 
 def categories(column: Column) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -122,35 +111,3 @@ def last_day(days: np.ndarray) -> date:
 
 def days_before(reference: date, days: np.ndarray) -> np.ndarray:
     return (reference - EPOCH).days - np.floor(days)
-
-
-def _unknown_codes(values: np.ndarray) -> tuple[float, ...]:
-    return _negative_codes(values) + _high_code(values)
-
-
-def _negative_codes(values: np.ndarray) -> tuple[float, ...]:
-    """-1 or -999 as the only negative value of a count or an amount; or a survey's -8 and -9."""
-    negative = values[values < 0]
-    if not negative.size:
-        return ()
-    is_rare = negative.size <= _MOST_CODED * values.size and np.isin(negative[:100], _SURVEY_CODES).all()
-    if is_rare and np.isin(negative, _SURVEY_CODES).all() and _is_scale(values[values >= 0]):
-        return tuple(np.unique(negative).tolist())
-    is_code = negative.min() == negative.max() and re.fullmatch(r"-(10*|9+)\.0", str(negative[0]))
-    return (float(negative[0]),) if is_code and np.unique(values[values >= 0]).size > 3 else ()
-
-
-def _high_code(values: np.ndarray) -> tuple[float, ...]:
-    """99 on a scale of 1 to 5, or 999 as an age: repeated, and far beyond everything else."""
-    top = float(np.fmax.reduce(values))
-    if not re.fullmatch(r"9{2,3}0*\.0", str(top)):
-        return ()
-    others = values[values < top]
-    is_rare = 1 < np.count_nonzero(values == top) <= _MOST_CODED * values.size
-    return (top,) if is_rare and _is_scale(others) and 8 * others.max() <= top else ()
-
-
-def _is_scale(values: np.ndarray) -> bool:
-    """Mostly even steps, as answers and ages have and a price list has not."""
-    steps = np.diff(np.unique(values))
-    return bool(steps.size > 2 and np.isclose(steps, steps.min()).mean() >= 0.8)

@@ -6,83 +6,61 @@ import numpy as np
 import pandas as pd
 
 from segmentation.description.profiles import Profile
-from segmentation.features.steps import NumberStep
 from segmentation.figures import style
 from segmentation.figures.plane import log_ticks
 from segmentation.figures.style import MUTED, Figure, axis, faded, figure, safe
 from segmentation.result import Segmentation
 
 # Greys from low to high, since the colours belong to the segments.
-_STEPS = ("#d3d9e0", "#b9c2cc", "#9fabb8", "#8794a3", "#707e8f", "#5b6979", "#475464")
+_GREYS = ("#d3d9e0", "#b9c2cc", "#9fabb8", "#8794a3", "#707e8f", "#5b6979", "#475464")
 
 
 def distribution(result: Segmentation, line: Profile) -> Figure:
     """Boxes (5th, 25th, 50th, 75th and 95th percentiles) for a number; bars for a share or a few values."""
     shades = [*style.colours(result.model), MUTED]
     y = style.segment_axis([*result.names, ""], ticktext=[*style.numbered(result.names), "All rows"])
-    title = safe(line.title, most=50)
+    title, height = safe(line.title, most=50), style.rows_height(len(shades))
     if line.quantiles is None:
-        bars = {
-            "type": "bar",
-            "orientation": "h",
-            "x": line.mean,
-            "y": list(range(len(shades))),
-            "width": 0.6,
-        }
-        traces = [bars | {"marker": {"color": shades}, "hovertemplate": "%{x:.1%}<extra></extra>"}]
-        x = axis(title, tickformat=".1~%", rangemode="tozero")
-    elif traces := _by_value(result, line):
+        bars = _bars(line.mean, marker={"color": shades}, hovertemplate="%{x:.1%}<extra></extra>")
+        return figure([bars], axis(title, tickformat=".1~%", rangemode="tozero"), y, height=height)
+    if stack := _by_value(result, line):
         x = axis(f"Share of rows with each value of {title}", tickformat=".0%", range=[0, 1])
-        legend = {
-            "orientation": "h",
-            "x": 0,
-            "y": 1,
-            "yanchor": "bottom",
-            "traceorder": "normal",
-            "itemclick": False,
-            "itemdoubleclick": False,
-        }
-        return figure(
-            traces,
-            x,
-            y,
-            height=style.rows_height(len(shades)) + 20,
-            barmode="stack",
-            showlegend=True,
-            legend=legend,
-        )
-    else:
-        drawn, x = line.quantiles, axis(title, separatethousands=not line.variable.is_year)
-        step = {step.column: step for step in result.model.preparation.steps}.get(line.variable.name)
-        if isinstance(step, NumberStep) and step.log != "none":
-            drawn = step.logged(drawn)
-            x = axis(f"{title}, log scale", **log_ticks(step, np.nanmin(drawn), np.nanmax(drawn)))
-        traces = [
-            trace
-            for c, shade in enumerate(shades)
-            if line.count[c]
-            for trace in _box(line, c, drawn[c], shade)
-        ]
-    return figure(traces, x, y, height=style.rows_height(len(shades)))
+        above = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
+        legend = above | {"itemclick": False, "itemdoubleclick": False}
+        return figure(stack, x, y, height=height + 20, barmode="stack", showlegend=True, legend=legend)
+    drawn, x = line.quantiles, axis(title, separatethousands=not line.variable.is_year)
+    scale = result.model.preparation.scales.get(line.variable.name)
+    if scale and scale.log != "none":
+        drawn = scale.logged(drawn)
+        x = axis(f"{title}, log scale", **log_ticks(scale, np.nanmin(drawn), np.nanmax(drawn)))
+    boxes = [_box(line, c, drawn[c], shade) for c, shade in enumerate(shades) if line.count[c]]
+    return figure([trace for box in boxes for trace in box], x, y, height=height)
+
+
+def _bars(shares: np.ndarray, **looks: Any) -> dict[str, Any]:
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "x": shares,
+        "y": list(range(len(shares))),
+        "width": 0.6,
+        **looks,
+    }
 
 
 def _by_value(result: Segmentation, line: Profile) -> list[dict[str, Any]]:
     """Stacked shares, if the column has so few values that its boxes would collapse into lines."""
     values, members = line.variable.values, result.evidence.members()
-    steps = np.sort(pd.unique(values[~np.isnan(values)]))
-    if len(steps) > len(_STEPS):
+    distinct = np.sort(pd.unique(values[~np.isnan(values)]))
+    if len(distinct) > len(_GREYS):
         return []
-    counts = np.array([(values[rows, None] == steps).sum(axis=0) for rows in members])
+    counts = np.array([(values[rows, None] == distinct).sum(axis=0) for rows in members])
     shares = np.vstack([counts, counts.sum(axis=0)]) / line.count.clip(1)[:, None]
-    places = np.linspace(0, len(_STEPS) - 1, len(steps)).round().astype(int)
+    places = np.linspace(0, len(_GREYS) - 1, len(distinct)).round().astype(int)
+    names = [line.variable.format(value, digits=6) for value in distinct]
     return [
-        {
-            **{"type": "bar", "orientation": "h", "x": share, "y": list(range(len(share))), "width": 0.6},
-            "name": line.variable.format(step, digits=6),
-            "marker": {"color": _STEPS[place]},
-            "hovertemplate": "%{x:.1%}",
-        }
-        for step, share, place in zip(steps, shares.T, places, strict=True)
+        _bars(share, name=name, marker={"color": _GREYS[place]}, hovertemplate="%{x:.1%}")
+        for name, share, place in zip(names, shares.T, places, strict=True)
     ]
 
 

@@ -72,14 +72,15 @@ def whole_map(result: Segmentation, plane: Plane) -> Figure:
 
 def map_note(result: Segmentation, plane: Plane, *, whole: bool = False) -> str:
     sample, rows = result.solution.drawn(), len(result.solution.X)
-    notes = [f"All {rows:,} rows; stronger colour means more of them."] * (whole and rows > MOST_DOTS)
-    notes += [f"A sample of {sample.rows.size:,} of {rows:,} rows, from every segment."] * (
-        not whole and not sample.is_whole
-    )
-    notes += ["Equal values are spread a little to show their number."] * any(side.jitter for side in plane)
-    notes += ["Capped values are drawn at the cap."] * any(
-        r.size for r in result.evidence.prepared.capped.values()
-    )
+    notes = []
+    if whole and rows > MOST_DOTS:
+        notes.append(f"All {rows:,} rows; stronger colour means more of them.")
+    if not whole and not sample.is_whole:
+        notes.append(f"A sample of {sample.rows.size:,} of {rows:,} rows, from every segment.")
+    if any(side.jitter for side in plane):
+        notes.append("Equal values are spread a little to show their number.")
+    if any(capped.size for capped in result.evidence.prepared.capped.values()):
+        notes.append("Capped values are drawn at the cap.")
     return " ".join(notes)
 
 
@@ -204,7 +205,7 @@ def _points(result: Segmentation, plane: Plane, rows: np.ndarray, name: str, sha
     evidence, n = result.evidence, result.solution.drawn().rows.size
     x, y = (side.of_rows(evidence.solution.X, rows) for side in plane)
     columns = [side.key.partition(":")[2] for side in plane if side.key.startswith("feature:")]
-    numbers = [v for name in columns if (v := evidence.study.variable(name)).kind in ("number", "date")]
+    numbers = [variable for variable in map(evidence.study.variable, columns) if variable.is_measured]
     lines = [
         f"{safe(v.title)}: %{{customdata[{i}]:{'' if v.is_year else ','}.8~r}}" for i, v in enumerate(numbers)
     ]
@@ -244,7 +245,8 @@ def _tied(
     moved = (badges != centres).any(axis=1)
     x, y = np.stack([centres, badges, np.full(centres.shape, np.nan)], axis=1)[moved].reshape(-1, 2).T
     ties = {"type": "scatter", "mode": "lines", "x": x, "y": y, "hoverinfo": "skip", "line": {"color": MUTED}}
-    return [*[ties] * bool(moved.any()), _centres(badges, colours(result.model), names)]
+    marks = _centres(badges, colours(result.model), names)
+    return [ties, marks] if moved.any() else [marks]
 
 
 def _centres(centres: np.ndarray, shades: list[str], names: list[str]) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """The two axes of a map: any feature in original units, or a principal component."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from segmentation import engine, phrases
 from segmentation.evidence import Evidence
-from segmentation.features.steps import CategoryStep, NumberStep
+from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.figures.style import axis, safe
 
 FEW_VALUES = 25
@@ -19,28 +20,17 @@ class Axis:
     """A view of the prepared rows. Values that repeat are shaken apart by up to `jitter`."""
 
     key: str
-    direction: np.ndarray
-    offset: float
-    layout: dict[str, Any] = field(default_factory=dict)
+    of: Callable[[np.ndarray], np.ndarray]
+    layout: dict[str, Any]
     jitter: float = 0.0
-    category: CategoryStep | None = None
-
-    def of(self, X: np.ndarray) -> np.ndarray:
-        if self.category:
-            # A row's level, and a centre's commonest.
-            return (X[:, self.direction > 0] / self.category.factor + self.category.shares).argmax(axis=1)
-        return X @ self.direction + self.offset
 
     def of_rows(self, X: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
         """Where these rows are drawn: each always in the same place."""
         if not self.jitter:
             return self.of(X[rows])
         # Multiples of an irrational number spread evenly, and need no table of a million draws.
-        shake = (
-            (np.arange(len(X))[rows] if isinstance(rows, slice) else rows)
-            * np.sqrt(engine.generator(0, f"jitter {self.key}").uniform(2, 3))
-            % 1
-        )
+        irrational = np.sqrt(engine.generator(0, f"jitter {self.key}").uniform(2, 3))
+        shake = (np.arange(len(X))[rows] if isinstance(rows, slice) else rows) * irrational % 1
         return self.of(X[rows]) + (2 * shake - 1) * self.jitter
 
 
@@ -59,7 +49,7 @@ def choices(evidence: Evidence) -> dict[str, str]:
 def default_keys(evidence: Evidence) -> tuple[str, str]:
     """Two features are shown as they are; more, on their principal components."""
     keys = list(choices(evidence))
-    if len(evidence.preparation.steps) > 2 or len(keys) == 3:
+    if len(evidence.preparation.encoders) > 2 or len(keys) == 3:
         return COMPONENTS
     return keys[0], keys[min(1, len(keys) - 1)]
 
@@ -69,52 +59,52 @@ def make_plane(evidence: Evidence, keys: tuple[str, str] | None = None) -> Plane
     if x == y:
         # One feature alone: a strip, spread sideways so that its rows can be told apart.
         strip = axis("Rows, spread at random", showticklabels=False, showgrid=False)
-        return make_axis(evidence, x), Axis("strip", np.zeros(evidence.preparation.width), 0, strip, 1)
+        return make_axis(evidence, x), Axis("strip", lambda X: np.zeros(len(X)), strip, 1)
     return make_axis(evidence, x), make_axis(evidence, y)
 
 
 def make_axis(evidence: Evidence, key: str) -> Axis:
-    kind, _, name = key.partition(":")
-    if kind == "component":
+    name = key.partition(":")[2]
+    if key in COMPONENTS:
         return _component(evidence, int(name))
-    X = evidence.solution.X[evidence.solution.shown().rows]
-    step, span = evidence.preparation.step(name), evidence.preparation.spans[name]
-    variable, direction = evidence.study.variable(name), np.zeros(X.shape[1])
+    encoder, span = evidence.preparation.encoder(name), evidence.preparation.spans[name]
+    variable, scale = evidence.study.variable(name), evidence.preparation.scales.get(name)
     title = safe(variable.title, most=60)
-    if isinstance(step, CategoryStep):
-        places = np.arange(step.width)
-        direction[span] = 1
-        texts = [safe(level, most=18) for level in (*step.levels, "other")[: step.width]]
-        return Axis(key, direction, 0, axis(title, tickvals=places, ticktext=texts), 0.3, step)
-    direction[span] = 1 / step.factor
-    drawn = np.unique(X @ direction + step.mean)
-    ticks: dict[str, Any] = {"tickformat": "d"} if variable.is_year and np.ptp(drawn) >= 5 else {}
-    if step.kind == "yesno":
-        ticks = {"tickvals": [0, 1], "ticktext": ["no", "yes"]}
-    elif step.log != "none":
-        ticks, title = log_ticks(step, drawn[0], drawn[-1]), f"{title}, log scale"
+
+    def position(X: np.ndarray) -> np.ndarray:
+        return encoder.position(X[:, span])
+
+    if scale is None:
+        return Axis(key, position, axis(title, **_level_ticks(encoder.coordinate_levels)), 0.3)
+    shown = position(evidence.solution.X[evidence.solution.shown().rows])
+    drawn, ticks = np.unique(shown), {}
+    if scale.log != "none":
+        ticks, title = log_ticks(scale, drawn[0], drawn[-1]), f"{title}, log scale"
+    elif variable.levels:
+        ticks = _level_ticks(variable.levels)
     elif variable.is_year:
-        ticks |= {"separatethousands": False}
-    jitter = 0.35 * float(np.median(np.diff(drawn))) if 1 < drawn.size <= min(FEW_VALUES, len(X) / 5) else 0
-    return Axis(key, direction, step.mean, axis(title, **ticks), jitter)
+        ticks = ({"tickformat": "d"} if np.ptp(drawn) >= 5 else {}) | {"separatethousands": False}
+    has_repeats = 1 < drawn.size <= min(FEW_VALUES, shown.size / 5)
+    jitter = 0.35 * float(np.median(np.diff(drawn))) if has_repeats else 0
+    return Axis(key, position, axis(title, **ticks), jitter)
 
 
-def log_ticks(step: NumberStep, low: float, high: float) -> dict[str, Any]:
+def _level_ticks(levels: tuple[str | None, ...]) -> dict[str, Any]:
+    return {"tickvals": list(range(len(levels))), "ticktext": [safe(str(level), most=18) for level in levels]}
+
+
+def log_ticks(scale: ScaleEncoder, low: float, high: float) -> dict[str, Any]:
     """Round values in original units, spaced well apart between two logged values."""
-    reach = np.abs(step.unlogged(np.array([low, high]))).max() or 1
+    reach = np.abs(scale.unlogged(np.array([low, high]))).max() or 1
     powers = 10.0 ** np.arange(np.floor(np.log10(reach)), np.floor(np.log10(reach)) - 12, -1)
     candidates = [0.0, *(sign * m * power for m in (1, 5, 2, 3) for power in powers for sign in (1, -1))]
     ticks: dict[float, float] = {}
     for value in candidates:
-        at, margin = float(step.logged(np.array(value))), (high - low) / 30
+        at, margin = float(scale.logged(np.array(value))), (high - low) / 30
         is_free = all(abs(at - other) > (high - low) / 11 for other in ticks)
-        is_tiny = 0 < abs(value) < step.log_unit / 2
-        if (
-            low - margin <= at <= high + margin
-            and is_free
-            and not is_tiny
-            and (step.log != "plain" or value >= step.log_unit)
-        ):
+        is_tiny = 0 < abs(value) < scale.log_unit / 2
+        is_floored = scale.log == "plain" and value < scale.log_unit
+        if low - margin <= at <= high + margin and is_free and not is_tiny and not is_floored:
             ticks[at] = value
     return {"tickvals": list(ticks), "ticktext": [phrases.number(value) for value in ticks.values()]}
 
@@ -124,10 +114,10 @@ def _component(evidence: Evidence, number: int) -> Axis:
     direction = directions[number - 1]
     loads, leading = evidence.preparation.by_feature(direction**2), []
     for i in np.argsort(-loads)[:2]:
-        step = evidence.preparation.steps[i]
-        sign = direction[evidence.preparation.spans[step.column].start]
-        way = "" if step.width > 1 else "higher " if sign > 0 else "lower "
-        leading.append(way + safe(evidence.study.variable(step.column).spoken, most=22))
+        encoder = evidence.preparation.encoders[i]
+        sign = direction[evidence.preparation.spans[encoder.column].start]
+        way = "" if encoder.width > 1 else "higher " if sign > 0 else "lower "
+        leading.append(way + safe(evidence.study.variable(encoder.column).spoken, most=22))
     share = phrases.percent(shares[number - 1])
     title = f"Component {number} ({share} of variance)<br><sub>{', '.join(leading)} →</sub>"
-    return Axis(f"component:{number}", direction, 0.0, axis(title, showticklabels=False))
+    return Axis(f"component:{number}", lambda X: X @ direction, axis(title, showticklabels=False))

@@ -41,7 +41,7 @@ def test_a_saved_analysis_reopens_without_a_refit(desk, tmp_path, monkeypatch):
     rename(desk, show(desk, key), 2, "Mine")
     monkeypatch.setattr(engine, "fit", None)
     # As if a later release prepared the table differently.
-    monkeypatch.setattr("segmentation.features.learning.CAP_SD", 2)
+    monkeypatch.setattr("segmentation.features.encoders.scale.CAP_SD", 2)
     after = show(Desk(Workspace(tmp_path)), key).result
     assert after.names[1] == "Mine"
     assert (after.assignment(confidence=False).segment == before).all()

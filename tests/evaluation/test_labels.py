@@ -7,7 +7,8 @@ from sklearn import metrics
 import segmentation as sg
 from segmentation.evaluation.baseline import best_column_rule
 from segmentation.evaluation.labels import make_label, wilson
-from segmentation.features.variables import Variable
+from segmentation.features.encoders.category import CategoryVariable
+from segmentation.features.encoders.number import NumberVariable
 
 
 def label_of(values, seed=0):
@@ -99,7 +100,7 @@ def test_the_single_column_rule_is_the_best_of_all_thresholds_and_levels():
         return max(rules, key=lambda r: (rules[r] & y)[rows].sum() / (rules[r][rows].sum() + y[rows].sum()))
 
     label = label_of(y)
-    variables = [Variable("x", "number", x), Variable("c", "category", 1.0 * level, levels=("a", "b", "c"))]
+    variables = [NumberVariable("x", x), CategoryVariable("c", 1.0 * level, levels=("a", "b", "c"))]
     found = best_column_rule(label, variables, np.arange(300))
     assert found.text == best(slice(None))
     assert found.score.f1 == pytest.approx(metrics.f1_score(y, rules[found.text]))
@@ -109,7 +110,7 @@ def test_the_single_column_rule_is_the_best_of_all_thresholds_and_levels():
 
 def test_the_single_column_rule_finds_a_rare_label_in_a_tail():
     x = np.arange(100_000.0)
-    variables = [Variable("blank", "number", x * np.nan), Variable("x", "number", x)]
+    variables = [NumberVariable("blank", x * np.nan), NumberVariable("x", x)]
     assert best_column_rule(label_of(x >= 99_970), variables, np.arange(x.size)).score.f1 > 0.95
 
 

@@ -9,9 +9,9 @@ import sqlglot
 
 import segmentation as sg
 from segmentation import tables
-from segmentation.export import sql_cells
 from segmentation.export.sql import DIALECTS
-from segmentation.export.sql_building import KNOWN_DIALECTS, Stages, column
+from segmentation.sql import cells as sql_cells
+from segmentation.sql.building import KNOWN_DIALECTS, Stages
 
 
 def segments(frame, name="segment"):
@@ -91,8 +91,8 @@ def test_every_kind_of_preparation(database):
     model, new = fit(table(1500, 1), 25, columns=columns), table(1500, 4)
     new.loc[::7, "town"] = "Poltava"
     new.loc[::11, "size"] = -1
-    assert model.preparation.step("town").pooled
-    assert model.preparation.step("spend").log == "scaled"
+    assert model.preparation.encoder("town").pooled
+    assert model.preparation.encoder("spend").log == "scaled"
     found, expected = database.assign(model, new), model.assign(new)
     assert segments(found) == segments(expected)
     assert 50 < segments(found).count(0) < 500
@@ -126,8 +126,8 @@ def read_in(database, cells, reader, **options):
     """What SQL makes of each cell: its value, None if blank, or "?" if doubtful."""
     database.load(pa.table({"cell": cells, "position": range(len(cells))}), "t")
     stages = Stages(KNOWN_DIALECTS[database.dialect], "_")
-    reading = reader(stages, column("cell"), **options)
-    query = stages.select(sqlglot.table("t"), vars(reading), keep=True).sql(database.dialect)
+    reading = reader(stages, "cell", **options)
+    query = stages.select(sqlglot.table("t"), reading._asdict(), keep=True).sql(database.dialect)
     found = database.run(query).sort_values("position")
     return ["?" if odd else value for value, odd in zip(found["value"], found["doubtful"], strict=True)]
 

@@ -8,10 +8,10 @@ import segmentation as sg
 
 
 def prepared(frame, **settings):
-    """The steps by column, and the matrix in input order."""
+    """The encoders by column, and the matrix in input order."""
     fitting = sg.analyze(frame, list(frame), **settings).fitting
     found = fitting.prepared()
-    return {s.column: s for s in fitting.preparation().steps}, found.X[np.argsort(found.index)], found
+    return {e.column: e for e in fitting.preparation().encoders}, found.X[np.argsort(found.index)], found
 
 
 def test_plain_columns_match_scikit_learn():
@@ -22,11 +22,11 @@ def test_plain_columns_match_scikit_learn():
 def test_a_long_tail_is_logged_by_its_tenth_percentile():
     spend = np.random.default_rng(0).lognormal(5, 1.2, 1000)
     assert skew(spend) > 1
-    steps, X, _ = prepared(pd.DataFrame({"spend": spend}), cap=False)
-    assert steps["spend"].log_unit == pytest.approx(np.percentile(spend, 10), rel=0.01)
-    logged = np.log1p(spend / steps["spend"].log_unit)
+    encoders, X, _ = prepared(pd.DataFrame({"spend": spend}), cap=False)
+    assert encoders["spend"].log_unit == pytest.approx(np.percentile(spend, 10), rel=0.01)
+    logged = np.log1p(spend / encoders["spend"].log_unit)
     assert X[:, 0] == pytest.approx((logged - logged.mean()) / logged.std(), abs=1e-9)
-    assert steps["spend"].original(X[:, 0]) == pytest.approx(spend)
+    assert encoders["spend"].original(X[:, 0]) == pytest.approx(spend)
 
 
 def test_a_skewed_column_of_narrow_range_is_not_logged():
@@ -46,18 +46,18 @@ def test_plain_log_needs_positive_values():
 
 def test_half_blank_rows_are_left_out_and_others_get_the_median():
     frame = pd.DataFrame({"a": [1, 2, 9, None, None], "b": [1, 2, 3, 4, None], "c": [5, 3, 4, 2, 1]})
-    steps, X, found = prepared(frame)
+    encoders, X, found = prepared(frame)
     assert (found.rows("left out").tolist(), found.rows("filled").tolist()) == ([4], [3])
-    assert steps["a"].original(X[:, 0]) == pytest.approx([1, 2, 9, 2])
+    assert encoders["a"].original(X[:, 0]) == pytest.approx([1, 2, 9, 2])
     notes = sg.analyze(frame, list(frame)).at(2).rows["segment_note"]
     assert notes[3:].tolist() == ["Filled in a", "Left out: no value for a and b"]
 
 
 def test_the_cap_is_four_deviations_of_the_clipped_column():
     values = np.append(np.random.default_rng(0).normal(100, 10, 9999), 9999999)
-    steps, _, found = prepared(pd.DataFrame({"x": values}))
+    encoders, _, found = prepared(pd.DataFrame({"x": values}))
     clipped = values.clip(*np.percentile(values, [0.5, 99.5]))
-    assert steps["x"].high == pytest.approx(clipped.mean() + 4 * clipped.std(), rel=1e-4)
+    assert encoders["x"].high == pytest.approx(clipped.mean() + 4 * clipped.std(), rel=1e-4)
     assert 9999 in found.rows("capped")
 
 
@@ -77,8 +77,10 @@ def test_minus_one_is_unknown_only_in_a_count(values, unknown):
 def test_a_category_weighs_as_much_as_a_number_and_weights_multiply():
     rng = np.random.default_rng(0)
     kinds = rng.choice([*"abc", "rare", "rarer"], 2000, p=[0.6, 0.3, 0.09, 0.005, 0.005])
-    steps, X, _ = prepared(pd.DataFrame({"kind": kinds, "x": rng.random(2000)}), columns={"x": {"weight": 2}})
-    assert (steps["kind"].levels, set(steps["kind"].pooled)) == (("a", "b", "c"), {"rare", "rarer"})
+    encoders, X, _ = prepared(
+        pd.DataFrame({"kind": kinds, "x": rng.random(2000)}), columns={"x": {"weight": 2}}
+    )
+    assert (encoders["kind"].levels, set(encoders["kind"].pooled)) == (("a", "b", "c"), {"rare", "rarer"})
     assert [X[:, :-1].var(axis=0).sum(), X[:, -1].std()] == pytest.approx([1, 2])
 
 

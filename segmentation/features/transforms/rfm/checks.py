@@ -7,7 +7,7 @@ import pandas as pd
 
 from segmentation import phrases
 from segmentation.features.recipe import Transactions
-from segmentation.features.transactions import repeats_per_order
+from segmentation.features.transforms.rfm.columns import repeats_per_order
 from segmentation.features.variables import last_day
 from segmentation.notices import SegmentationError
 from segmentation.tables import Column, Dataset
@@ -20,9 +20,8 @@ _VOID = r"(?i)cancel|refund|void|fail|declin|скасов|отмен|storn"
 
 def refuse_far_dates(days: np.ndarray, dataset: Dataset, columns: Transactions) -> None:
     """Everyone's recency counts from the last date, so a typo in it would change them all."""
-    usual = (
-        np.quantile(days, 1 - max(0.005, 2 / days.size), method="lower") if days.size >= 30 else days.max()
-    )
+    share = 1 - max(0.005, 2 / days.size)
+    usual = np.quantile(days, share, method="lower") if days.size >= 30 else days.max()
     if far := int((days > usual + max(_FAR_DAYS, usual - days.min())).sum()):
         raise SegmentationError(
             f'"{columns.date}" in {dataset.name} is years after all other dates in '
@@ -31,7 +30,7 @@ def refuse_far_dates(days: np.ndarray, dataset: Dataset, columns: Transactions) 
         )
 
 
-def doubts(
+def warnings(
     dataset: Dataset, columns: Transactions, lines: pd.DataFrame, others: list[Column]
 ) -> Iterator[str]:
     """What may make the sums mean something else than they seem to."""

@@ -5,25 +5,15 @@ spellings that have one meaning. Any other cell with a digit in it might be read
 marked as doubtful, and its row gets no segment.
 """
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
 from functools import reduce
+from typing import NamedTuple
 
 from sqlglot import exp
 
-from segmentation.export.sql_building import (
-    Sql,
-    Stages,
-    among,
-    call,
-    case,
-    double,
-    matches,
-    null,
-    one_of,
-    removed,
-    sql,
-)
-from segmentation.features.steps import UNSEEN, CategoryStep
+from segmentation.sql.building import Sql, Stages, among, call, case, column, divided, double, null, sql
+from segmentation.tables import Kind
 from segmentation.tables.cells import PADDING
 from segmentation.tables.numbers import PADDED_DASH
 from segmentation.tables.options import DateOrder, Decimal
@@ -47,73 +37,109 @@ _CLOCK = (
 _YEAR = "(1[7-9]|2[01])[0-9][0-9]"
 
 
-@dataclass(frozen=True)
-class Reading:
+class Parsed(NamedTuple):
     """A column's value, NULL if blank or unreadable; and whether the library might have read it."""
 
     value: Sql
     doubtful: Sql
 
 
-def text(stages: Stages, cell: Sql) -> Sql:
+def as_kind(
+    stages: Stages, name: str, kind: Kind, *, decimal: Decimal | None, unit: str, order: DateOrder | None
+) -> Parsed:
+    """The counterpart of `Column.as_kind`."""
+    if kind == "date":
+        return day(stages, name, order=order)
+    return yesno(stages, name) if kind == "yesno" else number(stages, name, decimal=decimal, unit=unit)
+
+
+def matches(text: Sql, pattern: str) -> Sql:
+    """Whether all of the text matches. Patterns keep to the syntax that POSIX, RE2 and Java share."""
+    return call(exp.RegexpLike, text, f"^({pattern})$")
+
+
+def removed(text: Sql, pattern: str) -> Sql:
+    return call(exp.RegexpReplace, text, pattern, "")
+
+
+def _found(stages: Stages, text: Sql, pattern: str) -> Sql:
+    """What the pattern's only group matches, or NULL."""
+    if stages.dialect.name == "postgres":
+        return call(exp.Substring, text, pattern)
+    return call(exp.Nullif, call(exp.RegexpExtract, text, pattern, group=sql(1)), "")
+
+
+def _is_text(stages: Stages, name: str) -> Sql:
+    """Whether the database stores this column as text."""
+    cell = column(name)
+    for function in stages.dialect.type_of:
+        cell = exp.Anonymous(this=function, expressions=[cell])
+    stored_as = call(exp.Lower, exp.cast(cell, "text"))
+    return stages.named("is_text", matches(stored_as, "(varchar|char|string|text|citext|enum).*"))
+
+
+def _text(stages: Stages, name: str) -> Sql:
     """Trimmed, and NULL where blank."""
     controls = [call(exp.Chr, ord(mark)) for mark in PADDING if "\0" < mark < " "]
     spaces = sql("".join(mark for mark in PADDING if mark >= " "))
     padding = reduce(lambda left, right: exp.DPipe(this=left, expression=right), controls, spaces)
-    trimmed = call(exp.Trim, exp.cast(cell, "text"), stages.named("padding", padding))
+    trimmed = call(exp.Trim, exp.cast(column(name), "text"), stages.named("padding", padding))
     return stages.named("text", call(exp.Nullif, call(exp.Replace, trimmed, "\xa0", " "), ""))
 
 
-def key(stages: Stages, cell: Sql) -> Sql:
+def key(stages: Stages, name: str) -> Sql:
     """The text that names a category or a customer."""
-    written = text(stages, cell)
-    is_value = stages.is_text(cell) | call(exp.Lower, written).neq("nan")
+    written = _text(stages, name)
+    is_value = _is_text(stages, name) | call(exp.Lower, written).neq("nan")
     if stages.dialect.normalise:
         written = exp.Anonymous(this=stages.dialect.normalise, expressions=[written])
     return stages.named("key", case((is_value, written)))
 
 
-def _lowered(stages: Stages, cell: Sql) -> Sql:
-    lower = call(exp.Lower, text(stages, cell))
+def _lowered(stages: Stages, name: str) -> Sql:
+    lower = call(exp.Lower, _text(stages, name))
     return stages.named("lower", call(exp.Replace, call(exp.Replace, lower, "\u202f", " "), "−", "-"))
 
 
-def _reading(stages: Stages, what: str, cell: Sql, value: Sql, *signs: Sql) -> Reading:
+def _parsed(stages: Stages, what: str, name: str, value: Sql, *signs: Sql) -> Parsed:
     value = stages.named(what, value)
     # Line breaks are taken out because "." does not match them in every dialect.
-    meaningful = matches(removed(_lowered(stages, cell), r"\s"), ".*[0-9０-９²³¹¼½¾].*|true|false")
+    meaningful = matches(removed(_lowered(stages, name), r"\s"), ".*[0-9０-９²³¹¼½¾].*|true|false")
     doubtful = case((null(value), call(exp.Coalesce, exp.or_(meaningful, *signs), False)), otherwise=False)
-    return Reading(value, stages.named("doubtful", doubtful))
+    return Parsed(value, stages.named("doubtful", doubtful))
 
 
 def _cases(words: list[str]) -> set[str]:
     """A database in the C locale lowers only ASCII letters."""
-    return {form for word in words for form in (word, word.upper(), word.title()) if not form.isascii()} | {
-        *words
-    }
+    forms = (form for word in words for form in (word.upper(), word.title()))
+    return {*words, *(form for form in forms if not form.isascii())}
 
 
-def number(stages: Stages, cell: Sql, *, decimal: Decimal | None, unit: str) -> Reading:
+def _one_of(words: Iterable[str]) -> str:
+    """A pattern for any of these words."""
+    return "(" + "|".join(re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", word) for word in sorted(words)) + ")"
+
+
+def number(stages: Stages, name: str, *, decimal: Decimal | None, unit: str) -> Parsed:
     """1234.5; or as people write it: 4,25,000, (1 100,50), and $5 or 45,000 kms in the model's unit."""
-    written = _lowered(stages, cell)
+    written = _lowered(stages, name)
     is_plain = matches(written, _PLAIN)
     if decimal == ",":
-        is_plain &= ~(stages.is_text(cell) & matches(written, _EITHER_WAY))
-    digits = stages.found(written, "([0-9][0-9.,'’ ]*)")
+        is_plain &= ~(_is_text(stages, name) & matches(written, _EITHER_WAY))
+    digits = _found(stages, written, "([0-9][0-9.,'’ ]*)")
     digits = removed(digits, "[. '’]" if decimal == "," else "[, '’]")
     size = double(call(exp.Replace, digits, ",", ".") if decimal == "," else digits)
     sign = case((matches(written, "[^0-9]*[-(].*"), -1), otherwise=1)
-    value = case(
-        (call(exp.Length, written) > _LONGEST_NUMBER, None),
-        (is_plain, double(written)),
-        *([(matches(written, _dash(unit)), 0)] if unit_key(unit) in CURRENCIES else []),
-        (matches(written, _amount(decimal, unit)), sign * size),
-    )
+    branches: list[tuple[Sql, Sql | int]] = [(is_plain, double(written))]
+    if unit_key(unit) in CURRENCIES:
+        branches.append((matches(written, _dash(unit)), 0))
+    branches.append((matches(written, _amount(decimal, unit)), sign * size))
+    value = case((call(exp.Length, written) > _LONGEST_NUMBER, None), *branches)
     # The library may read these as zero, going by the rest of the column.
-    may_be_zero = matches(exp.cast(cell, "text"), PADDED_DASH) | (
+    may_be_zero = matches(exp.cast(column(name), "text"), PADDED_DASH) | (
         matches(written, "[^-]{1,8}-|-[^-]{1,8}") & written.neq("-nan")
     )
-    return _reading(stages, "number", cell, value, may_be_zero)
+    return _parsed(stages, "number", name, value, may_be_zero)
 
 
 def _spellings(unit: str) -> set[str]:
@@ -124,8 +150,8 @@ def _spellings(unit: str) -> set[str]:
 
 def _dash(currency: str) -> str:
     """The zero of an accounting format."""
-    name = f"{one_of(_spellings(currency))}s?[.]*"
-    return f"{name} *-|- *{name}"
+    sign = f"{_one_of(_spellings(currency))}s?[.]*"
+    return f"{sign} *-|- *{sign}"
 
 
 def _amount(decimal: Decimal | None, unit: str) -> str:
@@ -135,30 +161,26 @@ def _amount(decimal: Decimal | None, unit: str) -> str:
     standard, names = unit_key(unit), _spellings(unit)
     # 4g is a name, not four grams.
     joined = [name for name in names if len(name) > 1 or not name.isalpha()] if standard else []
-    after = f"( {one_of(names)}s?[.]?" + (f"|{one_of(joined)}s?[.]?)?" if joined else ")?")
+    after = f"( {_one_of(names)}s?[.]?" + (f"|{_one_of(joined)}s?[.]?)?" if joined else ")?")
     if standard not in CURRENCIES:
         return f"[-+]? ?{digits}{after}"
     # The point of Rs.50 ends a word, but that of $.50 begins a fraction.
-    before, dotted = f"{one_of(names)} ?", f"{one_of(filter(str.isalpha, names))}[.] ?"
+    before, dotted = f"{_one_of(names)} ?", f"{_one_of(filter(str.isalpha, names))}[.] ?"
     return f"([-+]? ?({before})?|{before}-|{dotted}){digits}{after}|[(]({before})?{digits}[)]"
 
 
-def yesno(stages: Stages, cell: Sql) -> Reading:
-    word = stages.named("word", removed(_lowered(stages, cell), "[.,]0*$"))
+def yesno(stages: Stages, name: str) -> Parsed:
+    word = stages.named("word", removed(_lowered(stages, name), "[.,]0*$"))
     yes, no = (among(word, sorted(_cases(words))) for words in (["1", *YES], ["0", *NO]))
-    return _reading(stages, "answer", cell, double(case((yes, 1), (no, 0))))
+    return _parsed(stages, "answer", name, double(case((yes, 1), (no, 0))))
 
 
-def day(stages: Stages, cell: Sql, *, order: DateOrder | None) -> Reading:
+def day(stages: Stages, name: str, *, order: DateOrder | None) -> Parsed:
     """Whole days since 1970-01-01, in UTC where the cell has an offset.
 
     Counted by arithmetic, because a cast stops the whole query at the first 31 February.
     """
-    written = _lowered(stages, cell)
-
-    def part(pattern: str) -> Sql:
-        return double(stages.found(written, pattern))
-
+    written = _lowered(stages, name)
     year_first = "|".join(f"{_YEAR}{mark}[0-9]{{1,2}}{mark}[0-9]{{1,2}}" for mark in ("-", "/", "[.]"))
     year_last = "|".join(
         f"{n}{mark}{n}{mark}({_YEAR}|[0-9][0-9])"
@@ -166,12 +188,10 @@ def day(stages: Stages, cell: Sql, *, order: DateOrder | None) -> Reading:
     )
     is_iso = stages.named("is_iso", matches(written, f"({year_first}){_CLOCK}"))
     # A date column's own text may follow the session's order, which is not the model's.
-    is_typed_in = stages.is_text(cell) & matches(written, f"({year_last}){_CLOCK}")
+    is_typed_in = _is_text(stages, name) & matches(written, f"({year_last}){_CLOCK}")
     is_date = stages.named("is_date", is_iso | is_typed_in)
-    a, b, c = (
-        stages.named("part", case((is_date, part("^" + "[0-9]+[-/.]" * before + "([0-9]+)"))))
-        for before in range(3)
-    )
+    parts = (_found(stages, written, "^" + "[0-9]+[-/.]" * before + "([0-9]+)") for before in range(3))
+    a, b, c = (stages.named("part", case((is_date, double(part)))) for part in parts)
     evident = case(((a > 12) | a.eq(b), True), (b > 12, False))
     day_first = stages.named("day_first", evident if order is None else sql(order == "dmy"))
     year = stages.named("year", case((is_iso, a), (c < 50, c + 2000), (c < 100, c + 1900), otherwise=c))
@@ -181,11 +201,11 @@ def day(stages: Stages, cell: Sql, *, order: DateOrder | None) -> Reading:
     start = _first_of(stages, year, month)
     length = _first_of(stages, year, month + 1) - start
     exists = month.between(1, 12) & of_month.between(1, length)
-    return _reading(stages, "day", cell, case((exists, start + of_month - 1 + _zone_shift(stages, written))))
+    return _parsed(stages, "day", name, case((exists, start + of_month - 1 + _zone_shift(stages, written))))
 
 
 def _floor(value: Sql, divisor: float) -> Sql:
-    return call(exp.Floor, exp.Div(this=exp.paren(value), expression=sql(divisor), typed=True))
+    return call(exp.Floor, divided(exp.paren(value), divisor))
 
 
 def _first_of(stages: Stages, year: Sql, month: Sql) -> Sql:
@@ -198,33 +218,11 @@ def _first_of(stages: Stages, year: Sql, month: Sql) -> Sql:
 
 def _zone_shift(stages: Stages, written: Sql) -> Sql:
     """The day that an offset such as +02:00 adds or takes away."""
+    zone = ":[0-9.]+ ?[-+]"
+    parts = ("[ t]([0-9]+):", ":([0-9][0-9])", f"{zone}([0-9][0-9])", f"{zone}[0-9][0-9]:?([0-9][0-9])$")
     hour, minute, zone_hour, zone_minute = (
-        call(exp.Coalesce, double(stages.found(written, pattern)), 0)
-        for pattern in (
-            "[ t]([0-9]+):",
-            ":([0-9][0-9])",
-            ":[0-9.]+ ?[-+]([0-9][0-9])",
-            ":[0-9.]+ ?[-+][0-9][0-9]:?([0-9][0-9])$",
-        )
+        call(exp.Coalesce, double(_found(stages, written, pattern)), 0) for pattern in parts
     )
     sign = case((matches(written, ".*:[0-9.]+ ?-.*"), -1), otherwise=1)
     minutes = hour * 60 + minute - sign * (zone_hour * 60 + zone_minute)
-    return case((matches(written, ".*:[0-9.]+ ?[-+].*"), _floor(minutes, 1440)), otherwise=0)
-
-
-def level(stages: Stages, cell: Sql, step: CategoryStep) -> Sql:
-    """The level's coordinate, NULL if blank and `UNSEEN` if new."""
-    name = key(stages, cell)
-    codes = {level: min(at, len(step.levels)) for at, level in enumerate(step.levels + step.pooled)}
-    branches = [(null(name), None), *_lookup(name, codes)]
-    if meant := step.by_value():
-        reading = yesno(stages, cell) if meant[0] == "yesno" else number(stages, cell, decimal=".", unit="")
-        branches += _lookup(reading.value, meant[1])
-    return stages.named("level", case(*branches, otherwise=UNSEEN))
-
-
-def _lookup(value: Sql, codes: dict[str, int] | dict[float, int]) -> list[tuple[Sql, int | None]]:
-    return [
-        (among(value, (name for name, own in codes.items() if own == code)), code)
-        for code in sorted(set(codes.values()))
-    ]
+    return case((matches(written, f".*{zone}.*"), _floor(minutes, 1440)), otherwise=0)

@@ -1,4 +1,4 @@
-"""Transactions to customers: recency, frequency and monetary value."""
+"""Summing transactions by customer, in memory."""
 
 from dataclasses import replace
 from datetime import date, timedelta
@@ -8,43 +8,22 @@ import numpy as np
 import pandas as pd
 
 from segmentation import phrases, progress
-from segmentation.documents import Record
 from segmentation.features.recipe import Transactions
-from segmentation.features.rfm_checks import doubts, refuse_far_dates
-from segmentation.features.transactions import keys_of
+from segmentation.features.transforms.rfm import checks
+from segmentation.features.transforms.rfm.columns import MEASURES, Spelling, keys_of
 from segmentation.features.variables import days_before, last_day
 from segmentation.notices import Notice, SegmentationError
 from segmentation.tables import Column, Dataset, ReadOptions, read
 from segmentation.tables.cells import floats
-from segmentation.tables.options import DateOrder, Decimal
-
-MEASURES = ("recency", "frequency", "monetary")
-
-
-class Spelling(Record):
-    """How a column of the transactions was written; it settles what a later table leaves ambiguous."""
-
-    decimal: Decimal | None = None
-    date_order: DateOrder | None = None
-    unit: str = ""
-
-
-def spellings_of(dataset: Dataset, columns: Transactions) -> dict[str, Spelling]:
-    used = (
-        dataset.column(name)
-        for name in (columns.date, columns.amount, columns.price, columns.quantity)
-        if name
-    )
-    return {c.name: Spelling(decimal=c.decimal, date_order=c.date_order, unit=c.unit) for c in used}
 
 
 def customers(
     dataset: Dataset,
     columns: Transactions,
+    spellings: dict[str, Spelling],
     *,
-    reference: date | None,
+    reference: date | None = None,
     not_before: date | None = None,
-    spellings: dict[str, Spelling] | None = None,
 ) -> tuple[Dataset, date]:
     """One row a customer, and the day from which recency is counted.
 
@@ -52,7 +31,7 @@ def customers(
     later, so that scoring a few old customers does not make them look recent.
     """
     progress.report("Summing transactions by customer")
-    lines = _lines(dataset, columns, spellings or {})
+    lines = _lines(dataset, columns, spellings)
     usable = lines[["customer", "day", "amount"]].notna().all(axis=1)
     returned = usable & (lines["amount"] < 0)
     lines = lines[usable & ~returned if columns.returns == "ignore" else usable]
@@ -62,8 +41,8 @@ def customers(
         )
     last = last_day(lines["day"].to_numpy())
     if not reference:
-        refuse_far_dates(lines["day"].to_numpy(), dataset, columns)
-    if reference and reference < last:
+        checks.refuse_far_dates(lines["day"].to_numpy(), dataset, columns)
+    elif reference < last:
         raise SegmentationError(
             f"The reference date {reference} is before the last transaction, on {last}; choose a later one, "
             f"or remove the later rows."
@@ -72,24 +51,20 @@ def customers(
     table = _measures(lines, reference)
     others = [c for c in dataset.columns.values() if c.name not in (*dict(columns).values(), *MEASURES)]
     result = _with_traits(table.rename_axis(columns.customer), others, lines, dataset.name)
-    text = (
-        f"{phrases.count(len(lines), 'transaction row')} became {phrases.count(len(table), 'customer')} "
-        f"{_sources(columns, reference)}"
-    )
+    notices = list(dataset.notices)
+    if skipped := int((~usable).sum()):
+        rows = f"{phrases.count(skipped, 'transaction row')} ({phrases.percent(skipped / len(usable))})"
+        text = f"Skipped, for lack of a customer, date or amount: {rows}."
+        notices.append(Notice("skipped_transactions", text))
+    text = f"{phrases.count(len(lines), 'transaction row')} became {phrases.count(len(table), 'customer')} "
+    text += _sources(columns, reference)
     if returned.any():
         fate = "ignored" if columns.returns == "ignore" else "subtracted"
         text += f" Returns {fate}: {phrases.count(int(returned.sum()), 'row')}."
-    said = [Notice("transactions", text)]
-    if skipped := int((~usable).sum()):
-        share = phrases.percent(skipped / len(usable))
-        text = (
-            f"Skipped, for lack of a customer, date or amount: "
-            f"{phrases.count(skipped, 'transaction row')} ({share})."
-        )
-        said.insert(0, Notice("skipped_transactions", text))
-    doubtful = (Notice("doubtful_transactions", doubt) for doubt in doubts(dataset, columns, lines, others))
-    notices = (*dataset.notices, *said, *doubtful)
-    return replace(result, notices=notices, path=dataset.path), reference
+    notices.append(Notice("transactions", text))
+    notices += [Notice("doubtful_transactions", w) for w in checks.warnings(dataset, columns, lines, others)]
+    measured = result.columns | {"recency": replace(result.columns["recency"], unit="days")}
+    return replace(result, columns=measured, notices=tuple(notices), path=dataset.path), reference
 
 
 def _sources(columns: Transactions, reference: date) -> str:
@@ -116,12 +91,9 @@ def _with_traits(table: pd.DataFrame, others: list[Column], lines: pd.DataFrame,
 def _lines(dataset: Dataset, columns: Transactions, spellings: dict[str, Spelling]) -> pd.DataFrame:
     money = columns.amount or columns.price
     if not (columns.customer and columns.date and money):
-        lacking = "customer" if not columns.customer else "date" if not columns.date else "amount"
-        what = (
-            "amount of each line, not of its whole order"
-            if columns.order and lacking == "amount"
-            else lacking
-        )
+        what = lacking = "customer" if not columns.customer else "date" if not columns.date else "amount"
+        if columns.order and lacking == "amount":
+            what = "amount of each line, not of its whole order"
         raise SegmentationError(
             f"Could not tell which column of {dataset.name} holds the {what}; choose it (--{lacking})."
         )
@@ -131,12 +103,10 @@ def _lines(dataset: Dataset, columns: Transactions, spellings: dict[str, Spellin
     day = np.floor(_values(dataset.column(columns.date), "date", spellings))
     ids = keys_of(dataset.column(columns.customer))
     order = keys_of(dataset.column(columns.order)) if columns.order else pd.Series(day)
-    order_codes = pd.factorize(order)[0]
+    orders = pd.factorize(order)[0]
     # Without an order number, a customer's purchases on one day count as one order.
-    order_codes = np.where(order_codes < 0, -1e6 - day, order_codes)
-    return pd.DataFrame(
-        {"customer": ids.astype("category"), "day": day, "amount": amount, "order": order_codes}
-    )
+    orders = np.where(orders < 0, -1e6 - day, orders)
+    return pd.DataFrame({"customer": ids.astype("category"), "day": day, "amount": amount, "order": orders})
 
 
 def _values(column: Column, kind: Literal["date", "number"], spellings: dict[str, Spelling]) -> np.ndarray:

@@ -1,91 +1,83 @@
-"""Transactions to customers in SQL, as `segmentation.features.rfm` does it."""
+"""Summing transactions by customer, in SQL."""
+
+from collections.abc import Mapping
+from datetime import date
 
 from sqlglot import exp
 
-from segmentation.export import sql_cells
-from segmentation.export.sql_building import (
-    SOURCE,
-    Sql,
-    Stages,
-    among,
-    call,
-    case,
-    column,
-    matches,
-    null,
-    removed,
-)
-from segmentation.features.rfm import MEASURES, Spelling
-from segmentation.features.transactions import NO_KEY
+from segmentation.features.recipe import Transactions
+from segmentation.features.transforms.rfm.columns import MEASURES, NO_KEY, Spelling
 from segmentation.features.variables import EPOCH
-from segmentation.model import Model
 from segmentation.notices import SegmentationError
+from segmentation.sql import cells
+from segmentation.sql.building import SOURCE, Reasons, Sql, Stages, among, call, case, column, divided, null
+from segmentation.tables import Kind
 
-UNREAD = "unread_rows"
+_UNREAD = "unread_rows"
 
 
-def customers(model: Model, table: Sql, stages: Stages) -> exp.Select:
+def customers(
+    table: Sql,
+    stages: Stages,
+    columns: Transactions,
+    spellings: dict[str, Spelling],
+    *,
+    not_before: date | None,
+    features: Mapping[str, Kind],
+) -> tuple[Sql, Reasons]:
     """One row a customer: the measures, other features, and how many rows that matter were not read."""
-    assert model.recipe.transactions and model.recipe.transactions.customer
-    traits = {step.column: step.kind for step in model.preparation.steps if step.column not in MEASURES}
-    values = _line(model, stages)
-    for at, (name, kind) in enumerate(traits.items()):
-        is_answer = kind == "yesno"
-        cell = column(name)
-        values[f"trait_{at}"] = (
-            sql_cells.yesno(stages, cell).value if is_answer else sql_cells.key(stages, cell)
-        )
+    traits = {name: kind == "yesno" for name, kind in features.items() if name not in MEASURES}
+    values = _line(stages, columns, spellings)
+    for at, (name, is_answer) in enumerate(traits.items()):
+        values[f"trait_{at}"] = cells.yesno(stages, name).value if is_answer else cells.key(stages, name)
     lines = stages.select(table, values, keep=False)
 
     customer, day, amount, order, odd_amount, odd_day = map(
         column, ("customer", "day", "amount", "order", "odd_amount", "odd_day")
     )
     is_purchase = amount >= 0
-    usable = ~null(day) & (is_purchase if model.recipe.transactions.returns == "ignore" else ~null(amount))
+    usable = ~null(day) & (is_purchase if columns.returns == "ignore" else ~null(amount))
     last = call(exp.Max, case((usable, day)))
     following: Sql = exp.Window(this=call(exp.Max, last)) + 1
-    if model.recency_from:
-        following = call(exp.Greatest, following, (model.recency_from - EPOCH).days, ignore_nulls=True)
+    if not_before:
+        following = call(exp.Greatest, following, (not_before - EPOCH).days)
     bought = usable & is_purchase
     money = call(exp.Sum, case((usable, amount)))
     outputs = {
-        model.recipe.transactions.customer: customer,
+        str(columns.customer): customer,
         "recency": following - call(exp.Coalesce, call(exp.Max, case((bought, day))), last),
         # Without an order number, a customer's purchases on one day count as one order.
         "frequency": _distinct(case((bought, order))) + _distinct(case((bought & null(order), day))),
-        "monetary": exp.Div(
-            this=call(exp.Round, money * 1_000_000), expression=exp.convert(10**6), typed=True
-        ),
+        "monetary": divided(call(exp.Round, money * 1_000_000), 1_000_000),
     }
-    for at, (name, kind) in enumerate(traits.items()):
+    for at, (name, is_answer) in enumerate(traits.items()):
         trait = case((usable, column(f"trait_{at}")))
-        if kind != "yesno" and stages.dialect.name == "postgres":
+        if not is_answer and stages.dialect.name == "postgres":
             trait = exp.Collate(this=trait, expression=exp.to_identifier("C", quoted=True))
-        outputs[name] = call(exp.Max if kind == "yesno" else exp.Min, trait)
+        outputs[name] = call(exp.Max if is_answer else exp.Min, trait)
     # Anyone's date may be the latest, from which everyone's recency is counted.
-    outputs[UNREAD] = _count(odd_amount) + exp.Window(this=call(exp.Sum, _count(odd_day)))
-    return (
+    outputs[_UNREAD] = _count(odd_amount) + exp.Window(this=call(exp.Sum, _count(odd_day)))
+    query = (
         exp.select(*(stages.line(name, value) for name, value in outputs.items()))
         .from_(lines.subquery(exp.to_identifier(SOURCE, quoted=True), copy=False), copy=False)
         .where(~null(customer), copy=False)
         .group_by(customer, copy=False)
         .having(_count(usable | odd_amount | odd_day) > 0, copy=False)
     )
-
-
-def _line(model: Model, stages: Stages) -> dict[str, Sql]:
-    columns = model.recipe.transactions
-    assert columns and columns.customer
-    factors = [columns.amount] if columns.amount else [columns.price, columns.quantity]
-    if not (columns.date and factors[0]):
-        raise SegmentationError("The model does not name its date and amount columns; fit it again.")
-    written = {name: model.spellings.get(name, Spelling()) for name in (*factors, columns.date) if name}
-    amounts = [
-        sql_cells.number(stages, column(name), decimal=written[name].decimal, unit=written[name].unit)
-        for name in factors
-        if name
+    return query.subquery(copy=False), [
+        (column(_UNREAD) > 0, "Left out: SQL cannot read a date or an amount")
     ]
-    day = sql_cells.day(stages, column(columns.date), order=written[columns.date].date_order)
+
+
+def _line(stages: Stages, columns: Transactions, spellings: dict[str, Spelling]) -> dict[str, Sql]:
+    factors = [columns.amount] if columns.amount else [columns.price, columns.quantity]
+    if not (columns.customer and columns.date and factors[0]):
+        raise SegmentationError("The model does not name its date and amount columns; fit it again.")
+    written = {name: spellings.get(name, Spelling()) for name in factors if name}
+    amounts = [
+        cells.number(stages, n, decimal=written[n].decimal, unit=written[n].unit) for n in factors if n
+    ]
+    day = cells.day(stages, columns.date, order=spellings.get(columns.date, Spelling()).date_order)
     return {
         "customer": _key(stages, columns.customer),
         "day": day.value,
@@ -98,9 +90,10 @@ def _line(model: Model, stages: Stages) -> dict[str, Sql]:
 
 def _key(stages: Stages, name: str) -> Sql:
     """The counterpart of `keys_of`."""
-    key = sql_cells.key(stages, column(name))
+    key = cells.key(stages, name)
     is_none = among(call(exp.Lower, key), NO_KEY)
-    return case((is_none, None), (matches(key, "[0-9]+[.]0"), removed(key, "[.]0$")), otherwise=key)
+    whole = cells.matches(key, "[0-9]+[.]0"), cells.removed(key, "[.]0$")
+    return case((is_none, None), whole, otherwise=key)
 
 
 def _distinct(value: Sql) -> Sql:

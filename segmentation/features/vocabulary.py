@@ -16,7 +16,7 @@ _NATURAL = (
     ({"year", "рік", "год"}, ("older", "newer")),
     ({"age", "вік", "возраст"}, ("younger", "older")),
 )
-EXTREMES = {
+_EXTREMES = {
     "older": "oldest",
     "younger": "youngest",
     "newer": "newest",
@@ -42,7 +42,7 @@ def natural_words(variables: list[Variable]) -> dict[str, tuple[str, str]]:
         for keys, pair in _NATURAL:
             # A frequency in days is the time between purchases.
             neutral = _NEUTRAL - {"days", "months"} if "frequency" in keys else _NEUTRAL
-            if words & keys and words <= keys | neutral and variable.kind == "number":
+            if words & keys and words <= keys | neutral and variable.is_quantity:
                 if variable.is_year == bool(keys & {"birth", "year"}):
                     found[variable.name] = pair
                 break
@@ -50,29 +50,29 @@ def natural_words(variables: list[Variable]) -> dict[str, tuple[str, str]]:
     return {name: pair for name, pair in found.items() if all(taken.count(word) == 1 for word in pair)}
 
 
-def side(variable: Variable, is_high: bool, *, compared: bool = False) -> str:
-    """Plain words for one side of a variable: "high income", or "higher income" beside another segment."""
-    if variable.kind == "date":
-        return f"{'earlier' if is_high else 'recent'} {variable.spoken}"
-    if variable.kind == "yesno" and not compared:
-        return variable.spoken if is_high else f"not {variable.spoken}"
-    if variable.is_year:
-        return f"{'later' if is_high else 'earlier'} {variable.spoken}"
-    if variable.kind == "yesno":
-        return f"{'more' if is_high else 'less'} often {variable.spoken}"
-    noun, is_counted = _noun(variable)
+def amount_of(spoken: str, is_high: bool, *, compared: bool) -> str:
+    """One side of a quantity: "high income" and "many visits", or "higher" and "more" if `compared`."""
+    noun, is_counted = _noun(spoken)
     if is_counted:
-        return f"{(('few', 'many'), ('fewer', 'more'))[compared][is_high]} {noun}"
-    return f"{'high' if is_high else 'low'}{'er' * compared} {noun}"
+        low, high = ("fewer", "more") if compared else ("few", "many")
+    else:
+        low, high = ("lower", "higher") if compared else ("low", "high")
+    return f"{high if is_high else low} {noun}"
 
 
-def none_of(variable: Variable) -> str:
-    is_measure = not _MEASURE.isdisjoint(phrases.words(variable.spoken))
-    return f"{'zero' if is_measure else 'no'} {_noun(variable)[0]}"
+def none_of(spoken: str) -> str:
+    return f"{'no' if _MEASURE.isdisjoint(phrases.words(spoken)) else 'zero'} {_noun(spoken)[0]}"
 
 
-def _noun(variable: Variable) -> tuple[str, bool]:
+def stronger(words: str) -> str:
+    if words in _EXTREMES.values() or words.startswith(("very ", "far ", "no ", "zero ")):
+        return words
+    is_comparative = words.startswith(("earlier ", "later ", "higher ", "lower ", "more ", "fewer "))
+    return _EXTREMES.get(words) or f"{'far' if is_comparative else 'very'} {words}"
+
+
+def _noun(spoken: str) -> tuple[str, bool]:
     """What the column measures, and whether it counts them: NumWebVisits counts "web visits"."""
-    if found := _COUNT.fullmatch(variable.spoken):
+    if found := _COUNT.fullmatch(spoken):
         return found[1] or found[2], True
-    return "spend" if variable.spoken == "monetary" else _AMOUNT.sub("", variable.spoken), False
+    return "spend" if spoken == "monetary" else _AMOUNT.sub("", spoken), False

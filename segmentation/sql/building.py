@@ -3,7 +3,6 @@
 Arguments are copied, because a sqlglot node can have only one parent.
 """
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -13,6 +12,8 @@ from sqlglot import exp
 
 Sql: TypeAlias = exp.Expr
 Value: TypeAlias = Sql | str | float | None
+# Conditions on a row, each with the note that it then gets.
+Reasons: TypeAlias = list[tuple[Sql, str]]
 
 SOURCE = "source"
 # Parsers limit how deep an expression may nest, and a sum nests once for each term.
@@ -46,9 +47,8 @@ def sql(value: Value) -> Sql:
     if isinstance(value, float):
         # With an exponent a literal is a double; without one it is a decimal, and may be rounded twice.
         digits = repr(abs(float(value)))
-        size = exp.Literal(
-            this=digits if "e" in digits else digits.removesuffix(".0") + "e0", is_string=False
-        )
+        digits = digits if "e" in digits else digits.removesuffix(".0") + "e0"
+        size = exp.Literal(this=digits, is_string=False)
         return exp.Neg(this=size) if value < 0 else size
     return exp.convert(value, copy=True)
 
@@ -70,6 +70,10 @@ def double(value: Value) -> Sql:
     return exp.cast(sql(value), "double")
 
 
+def divided(value: Sql, divisor: float) -> Sql:
+    return exp.Div(this=value, expression=sql(divisor), typed=True)
+
+
 def case(*branches: tuple[Sql, Value], otherwise: Value = None) -> Sql:
     ifs = [exp.If(this=sql(condition), true=sql(value)) for condition, value in branches]
     return exp.Case(ifs=ifs, default=None if otherwise is None else sql(otherwise))
@@ -83,18 +87,9 @@ def among(value: Sql, choices: Iterable[Value]) -> Sql:
     return exp.In(this=sql(value), expressions=[sql(choice) for choice in choices])
 
 
-def matches(text: Sql, pattern: str) -> Sql:
-    """Whether all of the text matches. Patterns keep to the syntax that POSIX, RE2 and Java share."""
-    return call(exp.RegexpLike, text, f"^({pattern})$")
-
-
-def removed(text: Sql, pattern: str) -> Sql:
-    return call(exp.RegexpReplace, text, pattern, "")
-
-
-def one_of(words: Iterable[str]) -> str:
-    """A pattern for any of these words."""
-    return "(" + "|".join(re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", word) for word in sorted(words)) + ")"
+def lookup(value: Sql, codes: Mapping[Any, int]) -> list[tuple[Sql, int]]:
+    """The branches of a CASE that gives each value's code."""
+    return [(among(value, [v for v in codes if codes[v] == c]), c) for c in sorted(set(codes.values()))]
 
 
 def total(terms: Sequence[Sql]) -> Sql:
@@ -108,10 +103,7 @@ def total(terms: Sequence[Sql]) -> Sql:
 class Stages:
     """Values computed once for each row of a table, each in the first stage after those that it uses.
 
-    Parameters
-    ----------
-    prefix
-        Begins the names of the values, and no name of the table's own columns.
+    `prefix` begins the names of the values, and no name of the table's own columns.
     """
 
     def __init__(self, dialect: Dialect, prefix: str) -> None:
@@ -160,10 +152,10 @@ class Stages:
             for stage in self._stages:
                 inner = exp.Select(expressions=[exp.Star(), *stage]).from_(rows, copy=False)
                 rows = inner.subquery(exp.to_identifier(SOURCE, quoted=True), copy=False)
-            own = exp.Star(except_=[exp.column(name, quoted=True) for name in self._stage_of])
-            return exp.Select(expressions=[*[own] * keep, *outputs]).from_(rows, copy=False)
-        everything = exp.Column(this=exp.Star(), table=exp.to_identifier(SOURCE, quoted=True))
-        query = exp.Select(expressions=[*[everything] * keep, *outputs]).from_(rows, copy=False)
+            own: Sql = exp.Star(except_=[exp.column(name, quoted=True) for name in self._stage_of])
+            return exp.Select(expressions=[own, *outputs] if keep else outputs).from_(rows, copy=False)
+        own = exp.Column(this=exp.Star(), table=exp.to_identifier(SOURCE, quoted=True))
+        query = exp.Select(expressions=[own, *outputs] if keep else outputs).from_(rows, copy=False)
         for number, stage in enumerate(self._stages, 1):
             inner = exp.Select(expressions=stage)
             if self.dialect.name == "postgres":
@@ -174,16 +166,3 @@ class Stages:
         if self._tables:
             query.set("with_", exp.With(expressions=self._tables))
         return query
-
-    def is_text(self, cell: Sql) -> Sql:
-        """Whether the database stores this column as text."""
-        for function in self.dialect.type_of:
-            cell = exp.Anonymous(this=function, expressions=[sql(cell)])
-        kind = call(exp.Lower, exp.cast(cell, "text"))
-        return self.named("is_text", matches(kind, "(varchar|char|string|text|citext|enum).*"))
-
-    def found(self, text: Sql, pattern: str) -> Sql:
-        """What the pattern's only group matches, or NULL."""
-        if self.dialect.name == "postgres":
-            return call(exp.Substring, text, pattern)
-        return call(exp.Nullif, call(exp.RegexpExtract, text, pattern, group=sql(1)), "")

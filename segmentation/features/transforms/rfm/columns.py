@@ -1,16 +1,19 @@
 """Which columns of a table of transactions hold the customer, the order, the date and the money."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation import phrases
+from segmentation.documents import Record
 from segmentation.features.recipe import Transactions
 from segmentation.tables import Column, Dataset
 from segmentation.tables.cells import floats
+from segmentation.tables.options import DateOrder, Decimal
 
+MEASURES = ("recency", "frequency", "monetary")
 # What databases and spreadsheets write in place of a customer or an order.
 NO_KEY = ("null", "(null)", "\\n", "n/a", "#n/a", "na", "none", "(blank)", "-")
 
@@ -41,6 +44,19 @@ _OTHER_DATES = {"signup", "sign", "registration", "registered", "joined", "join"
 _OTHER_DATES |= {"ship", "delivery"}
 
 
+class Spelling(Record):
+    """How a column of the transactions was written; it settles what a later table leaves ambiguous."""
+
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    unit: str = ""
+
+
+def spellings_of(dataset: Dataset, columns: Transactions) -> dict[str, Spelling]:
+    used = map(dataset.column, filter(None, [columns.date, columns.amount, columns.price, columns.quantity]))
+    return {c.name: Spelling(decimal=c.decimal, date_order=c.date_order, unit=c.unit) for c in used}
+
+
 def guess_columns(dataset: Dataset, given: Transactions) -> Transactions:
     """Fill in, by name, the unset columns. Where two suit a part equally well, neither is taken."""
     found = dict(given)
@@ -56,7 +72,7 @@ def guess_columns(dataset: Dataset, given: Transactions) -> Transactions:
         own, others = _NAMES[part]
         return {name: words for name, words in free.items() if words & own and words <= own | others}
 
-    def take(part: str, ranks: dict[str, tuple[bool, ...]]) -> None:
+    def take(part: str, ranks: Mapping[str, tuple[bool, ...]]) -> None:
         best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
         # An id and a code with as many values as each other name the same things.
         is_same = part in ("customer", "order") and len({len(dataset.column(n).tally[1]) for n in best}) == 1
@@ -65,17 +81,13 @@ def guess_columns(dataset: Dataset, given: Transactions) -> Transactions:
 
     # Namesakes would merge, and a "user" may be the cashier.
     customers = _telling_apart(dataset, named("customer", ("number", "text"))).items()
-    take(
-        "customer",
-        {n: ("name" not in w, w != {"email"}, "user" not in w, bool(w & _NUMBERED)) for n, w in customers},
-    )
+    ranks = {n: ("name" not in w, w != {"email"}, "user" not in w, bool(w & _NUMBERED)) for n, w in customers}
+    take("customer", ranks)
     take("date", {n: (bool(w & _SALE),) for n, w in named("date", ("date",)).items()})
     orders = named("order", ("number", "text")).items()
     plausible = ((n, w) for n, w in orders if _is_order(dataset, n, found["customer"]))
-    take(
-        "order",
-        {n: (bool(w & _NUMBERED), bool(w & {"order", "invoice"}), "order" in w) for n, w in plausible},
-    )
+    billed = {"order", "invoice"}
+    take("order", {n: (bool(w & _NUMBERED), bool(w & billed), "order" in w) for n, w in plausible})
     if not given.quantity and not given.price:
         amounts = named("amount", ("number",))
         take("amount", {n: () for n in amounts if not repeats_per_order(dataset, n, found["order"])})

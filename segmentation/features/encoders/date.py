@@ -1,0 +1,52 @@
+"""Dates, counted in days before a reference date."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from segmentation.features.encoders.scale import ScaleEncoder
+from segmentation.features.recipe import Recipe
+from segmentation.features.variables import EPOCH, Variable, days_before, last_day
+from segmentation.tables import Column
+
+if TYPE_CHECKING:
+    from segmentation.sql.building import Sql, Stages
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DateVariable(Variable):
+    reference: date
+
+    @property
+    def counted_from(self) -> str:
+        return f"days before {self.reference}"
+
+    def outline(self) -> str:
+        return f"{super().outline()} days before"
+
+    def side_words(self, is_high: bool, *, compared: bool = False) -> str:
+        return f"{'earlier' if is_high else 'recent'} {self.spoken}"
+
+
+class DateEncoder(ScaleEncoder):
+    reads_as = "date"
+    kind: str = "date"
+    reference: date
+
+    @classmethod
+    def variable(cls, column: Column, recipe: Recipe) -> Variable:
+        reference = recipe.reference_date or last_day(column.values)
+        days = days_before(reference, column.values)
+        return DateVariable(column.name, days, recipe.choice(column.name).alias, reference=reference)
+
+    def _converted(self, values: np.ndarray) -> np.ndarray:
+        return days_before(self.reference, values)
+
+    def _converted_sql(self, value: "Sql", stages: "Stages") -> "Sql":
+        return stages.named("days_before", (self.reference - EPOCH).days - value)
+
+    def moved_on(self, column: Column) -> Self:
+        latest = np.nanmin(self.read(column).values, initial=0)
+        return self.but(reference=self.reference - timedelta(days=latest))

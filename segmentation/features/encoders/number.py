@@ -1,0 +1,79 @@
+"""Numbers: amounts, counts and years, without the codes that stand for "unknown"."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from segmentation.features import vocabulary
+from segmentation.features.encoders.scale import ScaleEncoder
+from segmentation.features.recipe import Recipe
+from segmentation.features.variables import Variable, without
+from segmentation.tables import Column
+
+_SURVEY_CODES = (-7, -8, -9, -77, -88, -97, -98, -99)
+_MOST_CODED = 0.2
+
+
+class NumberVariable(Variable):
+    is_quantity = has_total = True
+
+    @cached_property
+    def is_year(self) -> bool:
+        known = self.values[np.isfinite(self.values)]
+        if not known.size or self.unit:
+            return False
+        return bool(np.mean((known >= 1880) & (known <= 2100) & (known == np.round(known))) >= 0.98)
+
+    def format(self, value: float, *, digits: int = 3) -> str:
+        if self.is_year and np.isfinite(value):
+            return f"{value:.1f}".removesuffix(".0")
+        return super().format(value, digits=digits)
+
+    def side_words(self, is_high: bool, *, compared: bool = False) -> str:
+        if self.is_year:
+            return f"{'later' if is_high else 'earlier'} {self.spoken}"
+        return vocabulary.amount_of(self.spoken, is_high, compared=compared)
+
+
+class NumberEncoder(ScaleEncoder):
+    reads_as = "number"
+    kind: str = "number"
+
+    @classmethod
+    def variable(cls, column: Column, recipe: Recipe) -> Variable:
+        choice, values = recipe.choice(column.name), column.values
+        unknown = _negative_codes(values) + _high_code(values) if choice.unknown is None else choice.unknown
+        return NumberVariable(column.name, without(unknown, values), choice.alias, column.unit, unknown)
+
+    def zero_share(self, coordinates: np.ndarray) -> float:
+        # A plain log puts zero where the least value is.
+        return 0 if self.log == "plain" else np.mean(np.abs(coordinates - self.scaled(np.zeros(1))) < 1e-8)
+
+
+def _negative_codes(values: np.ndarray) -> tuple[float, ...]:
+    """-1 or -999 as the only negative value of a count or an amount; or a survey's -8 and -9."""
+    negative = values[values < 0]
+    if not negative.size:
+        return ()
+    is_rare = negative.size <= _MOST_CODED * values.size and np.isin(negative[:100], _SURVEY_CODES).all()
+    if is_rare and np.isin(negative, _SURVEY_CODES).all() and _is_scale(values[values >= 0]):
+        return tuple(np.unique(negative).tolist())
+    is_code = negative.min() == negative.max() and re.fullmatch(r"-(10*|9+)\.0", str(negative[0]))
+    return (float(negative[0]),) if is_code and np.unique(values[values >= 0]).size > 3 else ()
+
+
+def _high_code(values: np.ndarray) -> tuple[float, ...]:
+    """99 on a scale of 1 to 5, or 999 as an age: repeated, and far beyond everything else."""
+    top = float(np.fmax.reduce(values))
+    if not re.fullmatch(r"9{2,3}0*\.0", str(top)):
+        return ()
+    others = values[values < top]
+    is_rare = 1 < np.count_nonzero(values == top) <= _MOST_CODED * values.size
+    return (top,) if is_rare and _is_scale(others) and 8 * others.max() <= top else ()
+
+
+def _is_scale(values: np.ndarray) -> bool:
+    """Mostly even steps, as answers and ages have and a price list has not."""
+    steps = np.diff(np.unique(values))
+    return bool(steps.size > 2 and np.isclose(steps, steps.min()).mean() >= 0.8)

@@ -1,0 +1,182 @@
+"""What the kinds with one coordinate share: filling, capping, the log and scaling."""
+
+import math
+from datetime import date
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from pydantic import Field
+
+from segmentation import phrases
+from segmentation.features.encoders.base import GRID, ColumnSql, ColumnValues, Encoder
+from segmentation.features.recipe import Log, Recipe
+from segmentation.features.variables import Variable, without
+from segmentation.notices import SegmentationError
+from segmentation.tables import Column
+from segmentation.tables.options import DateOrder, Decimal
+
+if TYPE_CHECKING:
+    from segmentation.sql.building import Sql, Stages
+
+CAP_SD = 4
+LARGEST_VALUE = 1e100
+
+
+class ScaleEncoder(Encoder):
+    """Fill, cap, log, then ``(x - mean) * factor``. `fill`, `low` and `high` are in original units."""
+
+    # A model's JSON has all of these for every such kind, though each kind uses only some.
+    unit: str = ""
+    unknown: tuple[float, ...] = ()
+    reference: date | None = None
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    fill: float
+    low: float | None = None
+    high: float | None = None
+    log: Log = "none"
+    log_unit: float = Field(default=1, gt=0)
+    mean: float = 0
+    factor: float = Field(default=1, gt=0)
+
+    @classmethod
+    def fit(cls, column: Column, variable: Variable, kept: np.ndarray, recipe: Recipe) -> Self:
+        values = variable.values[kept]
+        known = np.sort(values[np.isfinite(values)])
+        if abs(extreme := max(known[[0, -1]], key=abs)) > LARGEST_VALUE:
+            raise SegmentationError(
+                f'"{column.name}" holds {phrases.number(extreme)}, too large to compute with; '
+                "correct the cell or name that value as unknown."
+            )
+        # Whatever the variable was read with, such as its unit, is kept for reading later tables.
+        reading = {name: value for name, value in vars(variable).items() if name in cls.model_fields}
+        reading |= {"decimal": column.decimal, "date_order": column.date_order}
+        encoder = cls(column=column.name, fill=float(np.median(known)), **reading)._shaped(known, recipe)
+        coordinates = encoder.encode(np.append(known, np.full(values.size - known.size, np.nan)))
+        spread = coordinates.std() if recipe.scale and known[0] < known[-1] else 1
+        return encoder.but(mean=coordinates.mean(), factor=recipe.choice(column.name).weight / (spread or 1))
+
+    def _shaped(self, known: np.ndarray, recipe: Recipe) -> Self:
+        """With the log and the caps that these sorted values call for."""
+        choice = recipe.choice(self.column)
+        # Without scaling the user asks for the numbers as they are, so nothing is reshaped unasked.
+        log = choice.log or ("scaled" if recipe.scale and _is_skewed(known) else "none")
+        logging = self.but(log=log, log_unit=_log_unit(self.column, known, log))
+        should_cap = recipe.cap and recipe.scale if choice.cap is None else choice.cap
+        typical = _trimmed(logging.logged(known), 0.005)
+        if not should_cap or typical[0] == typical[-1]:
+            return logging
+        with np.errstate(over="ignore"):
+            limits = logging.unlogged(typical.mean() + np.array([-CAP_SD, CAP_SD]) * typical.std())
+        low, high = limits.clip(-LARGEST_VALUE, LARGEST_VALUE)
+        return logging.but(low=low, high=high)
+
+    def read(self, column: Column) -> ColumnValues:
+        column = column.as_kind(self.reads_as, decimal=self.decimal, date_order=self.date_order)
+        if column.ambiguity:
+            raise SegmentationError(column.ambiguity)
+        values, (low, high) = without(self.unknown, self._converted(column.values)), self._limits
+        capped = np.flatnonzero((values < low) | (values > high))
+        return ColumnValues(values, column.unreadable, capped=capped)
+
+    def _converted(self, values: np.ndarray) -> np.ndarray:
+        """From the values of a column of the kind `reads_as` to those of the variable."""
+        return values
+
+    def _converted_sql(self, value: "Sql", stages: "Stages") -> "Sql":
+        return value
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        return self.scaled(np.where(np.isnan(values), self.fill, values).clip(*self._limits))[:, None]
+
+    def to_sql(self, stages: "Stages") -> ColumnSql:
+        from segmentation.sql import cells
+        from segmentation.sql.building import among, call, case, divided, exp, sql
+
+        value, doubtful = cells.as_kind(
+            stages, self.column, self.reads_as, decimal=self.decimal, unit=self.unit, order=self.date_order
+        )
+        value = self._converted_sql(value, stages)
+        if self.unknown:
+            value = stages.named("known", case((~among(value, self.unknown), value)))
+        x = call(exp.Coalesce, value, self.fill)
+        for bound, limit in ((exp.Greatest, self.low), (exp.Least, self.high)):
+            if limit is not None:
+                x = call(bound, x, limit)
+        if self.log == "plain":
+            x = call(exp.Ln, call(exp.Greatest, x, self.log_unit))
+        elif self.log == "scaled":
+            x = stages.named("capped", x)
+            x = call(exp.Sign, x) * call(exp.Ln, divided(call(exp.Abs, x), self.log_unit) + 1)
+        x = divided(call(exp.Round, (x - sql(self.mean)) * sql(self.factor) * sql(GRID)), GRID)
+        return ColumnSql(value, [x], unreadable=doubtful)
+
+    def describe(self, variable: Variable, *, can_fill: bool) -> str:
+        (low, high), (_, least, greatest) = self._limits, variable.histogram
+        applies = {
+            f"{phrases.listing(f'{value:g}' for value in self.unknown)} read as unknown": self.unknown,
+            f"blanks filled with {variable.format(self.fill)}": can_fill and variable.blanks,
+            f"capped below {variable.format(low)}": least < low,
+            f"capped above {variable.format(high)}": greatest > high,
+            "logged for its long tail" if self.log == "scaled" else "logged": self.log != "none",
+            "as it is" if self.factor == 1 else "scaled": True,
+        }
+        return phrases.capitalised(", ".join(words for words in applies if applies[words]))
+
+    def position(self, coordinates: np.ndarray) -> np.ndarray:
+        return coordinates[:, 0] / self.factor + self.mean
+
+    def resembles(self, later: Encoder) -> bool:
+        """The typical value has no more than halved or doubled, or else has hardly moved."""
+        if not isinstance(later, ScaleEncoder):
+            return False
+        moved = np.ptp(self.scaled(np.array([self.fill, later.fill])))
+        return bool(self.fill / 2 <= later.fill <= 2 * self.fill or moved <= 0.5)
+
+    def logged(self, values: np.ndarray) -> np.ndarray:
+        if self.log == "scaled":
+            return np.copysign(np.log1p(np.abs(values) / self.log_unit), values)
+        return np.log(np.maximum(values, self.log_unit)) if self.log == "plain" else values
+
+    def unlogged(self, logged: np.ndarray) -> np.ndarray:
+        if self.log == "scaled":
+            return np.copysign(np.expm1(np.abs(logged)) * self.log_unit, logged)
+        return np.exp(logged) if self.log == "plain" else logged
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Coordinates of values as they are, neither filled nor capped."""
+        return (self.logged(values) - self.mean) * self.factor
+
+    def original(self, coordinates: np.ndarray) -> np.ndarray:
+        return self.unlogged(coordinates / self.factor + self.mean)
+
+    @property
+    def _limits(self) -> tuple[float, float]:
+        return -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
+
+
+def _is_skewed(known: np.ndarray) -> bool:
+    """Whether sorted values have a long right tail that spans an order of magnitude."""
+    typical = _trimmed(known, 0.01)
+    if typical[0] == typical[-1] or typical[-1] <= 0 or typical[-1] < 10 * typical[0]:
+        return False
+    z = (typical - typical.mean()) / (typical.std() or 1)
+    return bool(np.mean(z * z * z) > 1)
+
+
+def _trimmed(known: np.ndarray, share: float) -> np.ndarray:
+    """Sorted values with each tail clipped. The floor keeps a typo or two out of a small table."""
+    tail = max(math.ceil(share * known.size), 2) if known.size >= 30 else int(known.size >= 10)
+    return known.clip(known[tail], known[-1 - tail])
+
+
+def _log_unit(name: str, known: np.ndarray, log: Log) -> float:
+    if log == "plain":
+        if known[0] <= 0:
+            raise SegmentationError(
+                f'A plain log needs positive values, but "{name}" holds {phrases.number(known[0])}; '
+                "use the scaled log or name that value as unknown."
+            )
+        return float(known[0])
+    positive = known[known > 0]
+    return float(positive[positive.size // 10]) if log == "scaled" and positive.size else 1.0

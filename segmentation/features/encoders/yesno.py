@@ -1,0 +1,49 @@
+"""Yes and no, as 1 and 0."""
+
+from typing import Self
+
+import numpy as np
+
+from segmentation import phrases
+from segmentation.features.encoders.scale import ScaleEncoder
+from segmentation.features.recipe import Recipe
+from segmentation.features.variables import Variable, without
+from segmentation.tables import Column
+
+
+class YesNoVariable(Variable):
+    is_measured, has_total = False, True
+
+    @property
+    def telling_levels(self) -> dict[int, str | None]:
+        return {1: None}
+
+    def format(self, value: float, *, digits: int = 3) -> str:
+        return phrases.percent(value)
+
+    def outline(self) -> str:
+        return f"{self.format(np.nanmean(self.values))} yes"
+
+    def level_words(self, level: int, *, holds: bool = True) -> str:
+        return super().level_words(level if holds else 1 - level)
+
+    def side_words(self, is_high: bool, *, compared: bool = False) -> str:
+        if compared:
+            return f"{'more' if is_high else 'less'} often {self.spoken}"
+        return self.spoken if is_high else f"not {self.spoken}"
+
+
+class YesNoEncoder(ScaleEncoder):
+    reads_as, needs_scaling = "yesno", False
+    kind: str = "yesno"
+
+    @classmethod
+    def variable(cls, column: Column, recipe: Recipe) -> Variable:
+        choice = recipe.choice(column.name)
+        unknown = choice.unknown or ()
+        values = without(unknown, column.values)
+        return YesNoVariable(column.name, values, choice.alias, column.unit, unknown, levels=("no", "yes"))
+
+    def _shaped(self, known: np.ndarray, recipe: Recipe) -> Self:
+        """Two values need no log or cap, and their median would answer for a blank."""
+        return self.but(fill=known.mean())

@@ -1,0 +1,42 @@
+"""What every transform provides."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from segmentation.documents import Record
+from segmentation.features.recipe import Recipe
+from segmentation.tables import Dataset, Kind
+
+if TYPE_CHECKING:
+    from segmentation.sql.building import Reasons, Sql, Stages
+
+
+class Transform(Record):
+    """Makes one table of another. A subclass's fields are what it learns; `Model` has the same ones."""
+
+    setting: ClassVar[str]  # the field of the recipe that asks for it
+    noun: ClassVar[str | None] = None  # what its rows are, if no longer those that it was given
+
+    recipe: Recipe
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, dataset: Dataset, recipe: Recipe) -> tuple[Self, Dataset]:
+        """The transform, whose recipe spells out what was left open, and the table that it makes."""
+
+    @abstractmethod
+    def apply(self, dataset: Dataset, features: Collection[str]) -> Dataset:
+        """The same for a later table, of which a model needs these features."""
+
+    @abstractmethod
+    def to_sql(self, table: "Sql", stages: "Stages", features: Mapping[str, Kind]) -> "tuple[Sql, Reasons]":
+        """The counterpart of `apply` as a subquery, and when to leave one of its rows out."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, object]:
+        """Its lines among a report's settings."""
+
+    @abstractmethod
+    def columns(self) -> list[str]:
+        """Those that it reads."""
