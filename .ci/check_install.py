@@ -4,7 +4,8 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
+from urllib.error import HTTPError
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from segmentation.data import sample_path
 
@@ -21,9 +22,14 @@ assert "plotly" in Path("out/report.html").read_text(encoding="utf-8")
 line = [scripts / "segmentation-dashboard", "--no-browser", "--port", "0", "--workspace", "workspace"]
 with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
     try:
-        address = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
-        fetch = build_opener(ProxyHandler({})).open
-        page = fetch(address)
+        link, address = re.search(r"(http://[\d.:]+)\S+", server.stdout.readline()).group(0, 1)
+        fetch = build_opener(ProxyHandler({}), HTTPCookieProcessor()).open
+        try:
+            status = fetch(address).status
+        except HTTPError as refusal:
+            status = refusal.code
+        assert status == 401, "the dashboard answered without its token"
+        page = fetch(link)
         assert page.url.endswith("/segments")
         files = re.findall(r'(?:href|src)="(/(?:assets|bootstrap)/[^"]+)"', page.read().decode())
         assert len(files) >= 5

@@ -79,7 +79,7 @@ def started(page: Page, workspace: str, port: int) -> Iterator[float]:
     line = [sys.executable, "-m", "dashboard", "--no-browser", "--port", str(port), "--workspace", workspace]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
         try:
-            page.goto(re.search(r"http://[\d.:]+", server.stdout.readline())[0])
+            page.goto(re.search(r"http://\S+", server.stdout.readline())[0])
             page.wait_for_function(
                 "() => document.querySelector('.segment') && document.querySelector('.main-svg')", polling=10
             )

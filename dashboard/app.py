@@ -1,13 +1,14 @@
 """Put the app together."""
 
 import mimetypes
+from collections.abc import Collection
 from importlib.metadata import version
 from importlib.resources import files
 
 import dash_bootstrap_components as dbc
 from dash import Dash, dcc, html
 
-from dashboard import frame, grid, server, wiring
+from dashboard import access, frame, grid, server, wiring
 from dashboard.desk import Desk
 from dashboard.views import segments
 from dashboard.workspace import Workspace
@@ -25,8 +26,11 @@ _INDEX = f"""<!DOCTYPE html>
 </html>"""
 
 
-def create_app(workspace: Workspace, *, host: str = "127.0.0.1", token: str | None = None) -> Dash:
-    """The dashboard on a workspace. With a `token`, every request must carry it."""
+def create_app(
+    workspace: Workspace, *, token: str | None = None, hosts: Collection[str] | None = access.LOOPBACK
+) -> Dash:
+    """The dashboard on a workspace. Every request must carry `token`, by default the workspace's own."""
+    token = token or access.stored_token(workspace.folder)
     desk = Desk(workspace)
     # Windows may have these registered as plain text, which the browser is told not to second-guess.
     mimetypes.add_type("text/javascript", ".js")
@@ -60,6 +64,5 @@ def create_app(workspace: Workspace, *, host: str = "127.0.0.1", token: str | No
     for part in (frame, wiring, grid, segments):
         part.register(app, desk)
     server.add_routes(app.server, desk)
-    hosts = ["localhost", "127.0.0.1", "[::1]", host.lower()]
-    server.guard(app.server, token=token, hosts=hosts, script_hashes=app.csp_hashes())
+    access.guard(app.server, token=token, hosts=hosts, script_hashes=app.csp_hashes())
     return app

@@ -7,9 +7,8 @@ import ipaddress
 import logging
 import os
 import platform
-import secrets
 import socket
-import webbrowser
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
@@ -36,9 +35,10 @@ def dashboard(
     ] = None,
     model: Annotated[Path | None, typer.Option(help="A model to show FILE with, as it is.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8050,
-    host: Annotated[str, typer.Option(help="Any but the loopback needs an access token.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     token: Annotated[
-        str | None, typer.Option(envvar="SEGMENTATION_TOKEN", help="Default: generated if needed.")
+        str | None,
+        typer.Option(envvar="SEGMENTATION_TOKEN", help="The access token. Default: the workspace's own."),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the dashboard in the browser.")] = True,
     workspace: Annotated[Path | None, typer.Option(help="The folder of saved analyses.")] = None,
@@ -50,6 +50,7 @@ def dashboard(
     _share_memory_between_threads()
     import waitress
 
+    from dashboard import access
     from dashboard.app import create_app
     from dashboard.workspace import Workspace
     from segmentation.tables import MAX_BYTES
@@ -57,20 +58,22 @@ def dashboard(
     saved = Workspace(workspace or user_data_path("segmentation", appauthor=False))
     path = f"/a/{_open(saved, file, model)}/segments" if file else "/"
     bound, port = listener.getsockname()[:2]
-    if not ipaddress.ip_address(bound).is_loopback:
-        token = token or secrets.token_urlsafe(24)
     name = "localhost" if ipaddress.ip_address(bound).is_unspecified else f"[{host}]" if ":" in host else host
-    address = f"http://{name}:{port}{path}" + (f"?token={quote(token)}" if token else "")
+    # A token that the user chose may be for a proxy in front, which passes on a host name of its own.
+    hosts = (
+        [*access.LOOPBACK, name.lower()] if ipaddress.ip_address(bound).is_loopback and not token else None
+    )
+    token = token or access.stored_token(saved.folder)
+    address = f"http://{name}:{port}{path}?token={quote(token)}"
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    site = create_app(saved, host=name, token=token).server
+    site = create_app(saved, token=token, hosts=hosts).server
     server = waitress.create_server(
         site, sockets=[listener], threads=32, max_request_body_size=MAX_BYTES + 1, ident=None
     )
     gc.freeze()  # so that collecting an evicted analysis need not walk the libraries
     say(f"The dashboard is at {address} (Ctrl+C stops it; your work is saved as you go).")
-    if browser:
-        webbrowser.open(address)
-    server.run()
+    with access.opened_in_browser(address) if browser else nullcontext():
+        server.run()
     # Every edit is already stored, and Python's own exit would take the threads from under running jobs.
     os._exit(0)
 

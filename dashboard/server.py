@@ -1,11 +1,8 @@
-"""The plain HTTP side: who may connect, uploads and downloads."""
+"""The plain HTTP side: uploads and downloads."""
 
-import hmac
 import re
-from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
-from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, redirect, request, send_file, send_from_directory
 from werkzeug.exceptions import RequestEntityTooLarge
@@ -22,51 +19,11 @@ TOO_LARGE = (
 )
 _SETTINGS_BYTES = 50_000_000
 _YEAR = 365 * 86_400
-_COOKIE = "segmentation_token"
-
-
-def guard(server: Flask, *, token: str | None, hosts: list[str], script_hashes: Sequence[str]) -> None:
-    """Without a token, answer only to the loopback's names; with one, only to those who hold it."""
-    server.config["MAX_CONTENT_LENGTH"] = MAX_BYTES
-    policy = (
-        f"default-src 'self'; script-src 'self' {' '.join(script_hashes)}; style-src 'self' 'unsafe-inline'; "
-        "img-src 'self' data: blob:; font-src 'self' data:; object-src 'none'; base-uri 'none'; "
-        "form-action 'self'; frame-ancestors 'none'"
-    )
-
-    def holds(given: str | None) -> bool:
-        return hmac.compare_digest((given or "").encode(), (token or "").encode())
-
-    def admit() -> Any:
-        host, origin = request.host, request.headers.get("Origin")
-        # Flask's TRUSTED_HOSTS cannot match an IPv6 address.
-        if not token and re.sub(r":\d+$", "", host).lower() not in hosts:
-            return "Only this machine's own names are answered.", 400
-        if origin is not None and urlsplit(origin).netloc != host:
-            return "Requests from other sites are refused.", 403
-        if token and not holds(request.cookies.get(_COOKIE)):
-            if not holds(request.args.get("token")):
-                return "Open the link with the access token that the dashboard printed when it started.", 401
-            # The token moves to a cookie, and so leaves the address bar.
-            response = redirect("/" + request.path.lstrip("/\\"))
-            response.set_cookie(_COOKIE, token, httponly=True, samesite="Lax")
-            return response
-        return None
-
-    server.before_request_funcs.setdefault(None, []).insert(0, admit)
-
-    @server.after_request
-    def harden(response: Response) -> Response:
-        response.headers["Content-Security-Policy"] = policy
-        response.headers["X-Content-Type-Options"] = "nosniff"
-        response.headers["X-Frame-Options"] = "DENY"
-        response.headers["Referrer-Policy"] = "same-origin"
-        response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
-        return response
 
 
 def add_routes(server: Flask, desk: Desk) -> None:
     workspace = desk.workspace
+    server.config["MAX_CONTENT_LENGTH"] = MAX_BYTES
 
     def name() -> str:
         return re.split(r"[/\\]", request.args.get("name", ""))[-1][:200] or "upload"

@@ -16,7 +16,7 @@ with tempfile.TemporaryDirectory() as workspace, sync_playwright() as playwright
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
         try:
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            page.goto(re.search(r"http://[\d.:]+", server.stdout.readline())[0])
+            page.goto(re.search(r"http://\S+", server.stdout.readline())[0])
             for view, height in HEIGHTS.items():
                 page.set_viewport_size({"width": 1280, "height": height})
                 page.goto(f"{page.url.rpartition('/')[0]}/{view}")

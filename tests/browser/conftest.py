@@ -42,7 +42,8 @@ class Server:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "dashboard", *options], stdout=subprocess.PIPE, stderr=log, text=True
             )
-        self.url, self.port = re.search(r"http://[\d.]+:(\d+)", self.process.stdout.readline()).group(0, 1)
+        printed = re.search(r"(http://[\d.]+:(\d+))\S+", self.process.stdout.readline())
+        self.link, self.url, self.port = printed.group(0, 1, 2)
 
     def kill(self):
         self.process.kill()
@@ -150,8 +151,10 @@ def own_server(tmp_path):
 def new_user(browser, server):
     users = []
 
-    def make(on=server, **context):
+    def make(on=server, *, has_token=True, **context):
         users.append(User(browser, on.url, **context))
+        if has_token:
+            users[-1].page.request.get(on.link, max_redirects=0)
         return users[-1]
 
     yield make

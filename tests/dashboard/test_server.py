@@ -1,12 +1,17 @@
 """Guards and routes, through Flask's test client."""
 
 import logging
+import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
+from urllib.request import url2pathname
 
 import pytest
 
+import segmentation as sg
+from dashboard import access
 from dashboard.app import create_app
 from dashboard.jobs import explain
 from dashboard.workspace import Workspace
@@ -22,7 +27,10 @@ def workspace(tmp_path):
 
 @pytest.fixture
 def client(workspace):
-    return create_app(workspace).server.test_client()
+    client = create_app(workspace).server.test_client()
+    for base in ("http://localhost", "http://127.0.0.1:8050"):
+        client.get(f"{base}/?token={access.stored_token(workspace.folder)}")
+    return client
 
 
 @pytest.mark.parametrize(
@@ -40,17 +48,44 @@ def test_a_foreign_origin_is_refused(client, workspace, origin, path):
     assert workspace.all() == []
 
 
-def test_a_token_guards_every_route(workspace):
-    server = create_app(workspace, token="sesame").server
+@pytest.mark.parametrize("token", [None, "", "сезам"])
+def test_a_token_guards_every_route(workspace, token):
+    server = create_app(workspace, token=token).server
+    token = token or access.stored_token(workspace.folder)
     client = server.test_client()
     for rule in server.url_map.iter_rules():
         path = rule.build(dict.fromkeys(rule.arguments, "x"))[1]
-        assert (
-            client.open(path + "?token=wrong", method="POST" if "POST" in rule.methods else "GET").status_code
-            == 401
-        )
-    assert client.get("/open?token=sesame").location == "/open"
+        for query in ("", "?token=", "?token=wrong"):
+            assert (
+                client.open(path + query, method="POST" if "POST" in rule.methods else "GET").status_code
+                == 401
+            )
+    # The second time with the cookie: the token still leaves the address bar.
+    for _ in range(2):
+        assert client.get("/open", query_string={"token": token}).location == "/open"
     assert client.get("/open").status_code == 200
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_the_stored_token_lasts_while_it_is_private(tmp_path):
+    token, path = access.stored_token(tmp_path), tmp_path / "dashboard.token"
+    assert access.stored_token(tmp_path) == token
+    path.chmod(0o644)
+    assert access.stored_token(tmp_path) != token
+    assert path.stat().st_mode & 0o777 == 0o600
+    path.write_text("")
+    with pytest.raises(sg.SegmentationError, match=r"dashboard\.token holds no access token"):
+        access.stored_token(tmp_path)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_the_file_that_leads_the_browser_in_is_private_and_goes(monkeypatch):
+    given = []
+    monkeypatch.setattr("webbrowser.open", given.append)
+    with access.opened_in_browser("http://127.0.0.1:8050/?token=sesame"):
+        path = Path(url2pathname(given[0].removeprefix("file://")))
+        assert path.stat().st_mode & 0o777 == 0o600
+    assert not path.exists()
 
 
 def test_headers(client):

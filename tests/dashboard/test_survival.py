@@ -11,6 +11,7 @@ import sys
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -78,6 +79,9 @@ class Dashboard:
             encoding="utf-8",
         )
         self.link = urlsplit(re.search(r"http://\S+", self.process.stdout.readline())[0])
+        with closing(self.connect()) as connection:
+            connection.request("GET", f"/?{self.link.query}")
+            self.cookie = {"Cookie": connection.getresponse().headers["Set-Cookie"].split(";")[0]}
 
     def connect(self):
         return HTTPConnection(self.link.hostname, self.link.port, timeout=120)
@@ -85,7 +89,7 @@ class Dashboard:
     def request(self, path, body=None, headers=None):
         connection = self.connect()
         try:
-            connection.request("GET" if body is None else "POST", path, body, headers or {})
+            connection.request("GET" if body is None else "POST", path, body, self.cookie | (headers or {}))
             response = connection.getresponse()
             return response.status, response.read()
         finally:
@@ -198,7 +202,9 @@ def test_a_kill_amid_an_upload_a_fit_a_rename_and_an_export_loses_nothing(start,
     [unfinished] = eventually(lambda: [p for p in folder.glob("exports/*/*") if p.stat().st_size])
     slow, job = start_long_fit(server, folder)
     upload = server.connect()
-    upload.request("POST", "/upload?name=half.csv", PHONES, {"Content-Length": str(2 * len(PHONES))})
+    upload.request(
+        "POST", "/upload?name=half.csv", PHONES, server.cookie | {"Content-Length": str(2 * len(PHONES))}
+    )
     assert '"is_open":false' in server.rename(page, "Мейнстрім")
     assert server.kill() == ""
     upload.close()
@@ -328,13 +334,14 @@ def test_oversized_input_is_refused_unread(start, folder, run, tmp_path):
 
 
 @pytest.mark.parametrize("host", ["localhost", "::1"])
-def test_other_names_of_the_loopback_need_no_token(start, host):
+def test_other_names_of_the_loopback_are_guarded_alike(start, host):
     try:
         socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError:
         pytest.skip(f"this machine cannot listen on {host}")
     server = start("--host", host)
-    assert (server.link.hostname, server.link.query) == (host, "")
+    assert server.link.hostname == host
+    assert server.request("/open", headers={"Cookie": ""})[0] == 401
     assert "1,100 of 1,200 rows are ready" in server.show(server.upload(PHONES), "data")
     assert server.request("/open", headers={"Host": "rebound.example"})[0] == 400
 
