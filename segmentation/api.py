@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from os import PathLike as OsPath
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +10,7 @@ from segmentation.analysis import Analysis
 from segmentation.documents import PathLike
 from segmentation.features.recipe import Recipe
 from segmentation.features.study import Study
-from segmentation.model import Model, Source, is_dask, model_of
+from segmentation.model import Model, Source, model_of
 from segmentation.notices import SegmentationError
 from segmentation.result import Segmentation
 from segmentation.tables import Dataset, ReadOptions
@@ -118,11 +117,11 @@ def open_table(
     source: Source, read: ReadOptions, *, seed: int = 0, after: Model | None = None
 ) -> tuple[Dataset, Callable[[Recipe], Analysis]]:
     """The rows in memory (all of them, or a sample of a partitioned table), and how to analyse them."""
-    if is_dask(source) or (isinstance(source, str | OsPath) and Path(source).is_dir()):
+    if tables.is_partitioned(source):
         from segmentation.partitioned.analysis import PartitionedAnalysis
         from segmentation.partitioned.table import PartitionedTable
 
-        table = PartitionedTable(source, seed=seed)
+        table = PartitionedTable(source, read, seed=seed, reader=after.read if after else None)
         return table.sample, lambda recipe: PartitionedAnalysis(table, recipe).checked()
     dataset = after.read(partial(tables.read, source), read) if after else tables.read(source, read)
     return dataset, lambda recipe: Analysis(Study(dataset, recipe)).checked()

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from segmentation import engine, tables
-from segmentation.assignment import Assignment, added_stem, check_segment
+from segmentation.assignment import Assignment, check_segment
 from segmentation.description import checks, findings
 from segmentation.documents import Document, PathLike, Record
 from segmentation.evaluation import drift
@@ -31,10 +31,6 @@ Source: TypeAlias = PathLike | pd.DataFrame | Dataset
 COLOURS = 20
 LONGEST_NAME = 120
 LONGEST_NOTE = 5_000
-
-
-def is_dask(source: object) -> bool:
-    return type(source).__module__.startswith("dask.")
 
 
 class Segment(Record):
@@ -132,18 +128,17 @@ class Model(Document):
         )
 
     def assign(self, source: Source, *, read: ReadOptions | None = None) -> pd.DataFrame:
-        """Every row of a new file or DataFrame, in order, with its segment, name and a note."""
-        if is_dask(source):
-            return self._assign_partitions(source)
-        return self.place(self.rows_of(source, read=read)).frame()
+        """Every row of a new file or DataFrame, in order, with its segment, name and a note.
 
-    def _assign_partitions(self, frame: Any) -> Any:
-        """A lazy Dask DataFrame. Transactions span partitions, so an RFM model takes only customers."""
-        self.preparation.require([str(name).strip() for name in frame.columns], "the Dask DataFrame")
-        stem = added_stem([str(name) for name in frame.columns])
-        dtypes = {stem: "Int64", f"{stem}_name": "str", f"{stem}_note": "str"}
-        empty = frame._meta.assign(**{name: pd.Series(dtype=dtype) for name, dtype in dtypes.items()})
-        return frame.map_partitions(lambda part: self.assign(part) if len(part) else empty, meta=empty)
+        A folder of Parquet files or a Dask DataFrame gives a lazy Dask DataFrame.
+        """
+        if tables.is_partitioned(source):
+            from segmentation.partitioned.rows import PlacedRows
+            from segmentation.partitioned.table import PartitionedTable
+
+            table = PartitionedTable(source, read or ReadOptions(), seed=self.recipe.seed, reader=self.read)
+            return PlacedRows(table, self.preparation, self.place).frame()
+        return self.place(self.rows_of(source, read=read)).frame()
 
     def score(self, source: Source, *, read: ReadOptions | None = None) -> Scoring:
         """Like `assign`, with the drift check and notices on what could not be read."""

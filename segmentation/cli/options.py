@@ -38,11 +38,11 @@ def cluster(file: str, scheduler: str | None) -> AbstractContextManager[object]:
                 f"{file} is not a folder of Parquet files; give one, or leave out --scheduler."
             )
         return nullcontext()
-    if not any(Path(file).rglob("*.parq*")):
-        raise SegmentationError(
-            f"{file} is a folder with no Parquet files; give a file, or a folder of them."
-        )
-    from segmentation.partitioned.table import connected
+    from segmentation.tables.folder import list_parts
+
+    # Refusing a wrong folder should take neither Dask nor the time to start its workers.
+    list_parts(Path(file))
+    from segmentation.partitioned.cluster import connected
 
     return connected(scheduler or "local")
 

@@ -28,16 +28,14 @@ def assign(
         import segmentation as sg
         from segmentation import export, phrases
 
+        reading = options.given(separator=separator, encoding=encoding, sheet=sheet, header_row=header_row)
+        read = sg.ReadOptions(**reading, decimal=decimal, date_order=date_order)
         if cluster:
             from segmentation.partitioned.saving import assign_folder
 
-            scoring, rows, placed = assign_folder(sg.Model.load(model), file, out)
+            scoring, rows, placed = assign_folder(sg.Model.load(model), file, out, read=read)
         else:
             export.refuse_to_overwrite(out, file, model)
-            reading = options.given(
-                separator=separator, encoding=encoding, sheet=sheet, header_row=header_row
-            )
-            read = sg.ReadOptions(**reading, decimal=decimal, date_order=date_order)
             scoring = sg.Model.load(model).score(file, read=read)
             export.save_rows(scoring.assignment, out)
             rows, placed = scoring.assignment.dataset.n_rows, scoring.assignment.labels.size

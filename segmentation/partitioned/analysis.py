@@ -17,6 +17,7 @@ from segmentation.features.study import Study
 from segmentation.lazy import once
 from segmentation.notices import Notice, SegmentationError
 from segmentation.partitioned import passes
+from segmentation.partitioned.rows import PlacedRows
 from segmentation.partitioned.table import PartitionedTable, in_sample
 from segmentation.result import Segmentation
 
@@ -39,7 +40,7 @@ class PartitionedAnalysis(Analysis):
         return PartitionedAnalysis(self.table, recipe)
 
     def rows_of(self, result: Segmentation) -> Any:
-        return result.model.assign(self.table.frame)
+        return PlacedRows(self.table, result.model.preparation, result.model.place).frame()
 
     def notices(self) -> tuple[Notice, ...]:
         text = (
@@ -87,10 +88,14 @@ class _CountedEvidence(Evidence):
         texts, folds, clusters = (outcomes.index.get_level_values(level).to_numpy() for level in range(3))
         # The classes come from all rows: the sample may have missed a rare one.
         column = tables.read(pd.DataFrame({sampled.column: texts, "": 0})).column(sampled.column)
+        # Its kind comes from the sample, because here a stray answer weighs as much as a common one.
+        column = column.as_kind(self.study.dataset.column(sampled.column).kind)
         codes, classes = target.classes_of(column)
         known, counts = ~np.isnan(codes), outcomes.to_numpy()
-        if column.kind != "yesno":
-            order = np.argsort(-np.bincount(codes[known].astype(int), counts[known]), kind="stable")
+        if column.kind == "yesno":
+            classes = sampled.classes
+        else:
+            order = np.lexsort([classes, -np.bincount(codes[known].astype(int), counts[known])])
             classes, codes = (
                 tuple(classes[i] for i in order),
                 np.argsort(order)[np.nan_to_num(codes).astype(int)],

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from distributed import default_client
 
-from segmentation import engine, progress, tables
+from segmentation import engine, progress
 from segmentation.evaluation.labels import FOLDS
 from segmentation.features.preparation import Preparation
 from segmentation.features.recipe import Recipe
@@ -15,6 +15,7 @@ from segmentation.features.target import MOST_CLASSES
 from segmentation.features.variables import without
 from segmentation.notices import SegmentationError
 from segmentation.partitioned.table import PartitionedTable
+from segmentation.tables import Dataset
 
 MOST_PASSES = 30
 # A pass that lowers inertia by less than this share is the last.
@@ -35,6 +36,8 @@ class Census:
 
 def finish(table: PartitionedTable, preparation: Preparation, centres: np.ndarray) -> np.ndarray:
     """Lloyd's passes from the sample's centres."""
+    if table.sample.n_rows == table.n_rows:
+        return centres
     matrices = table.map(_prepared, list(preparation.spans), preparation)
     if table.n_rows * preparation.width * 8 <= KEPT_SHARE * _worker_memory():
         matrices = list(dask.persist(*matrices))
@@ -60,7 +63,9 @@ def count(
     """`unknown` holds the values of the recipe's `total` column that mean blank."""
     progress.report(f"Counting all {table.n_rows:,} rows")
     columns = [*preparation.spans, *filter(None, [recipe.label, recipe.total])]
-    parts = dask.compute(*table.map(_census, columns, preparation, centres, recipe, unknown), traverse=False)
+    total_is_yesno = bool(recipe.total and table.sample.column(recipe.total).kind == "yesno")
+    tasks = table.map(_census, columns, preparation, centres, recipe, unknown, total_is_yesno)
+    parts = dask.compute(*tasks, traverse=False)
     parts = [part for part in parts if part is not None]
     return Census(
         sizes=np.sum([part.sizes for part in parts], axis=0),
@@ -79,8 +84,8 @@ def _worker_memory() -> int:
     return sum(worker["memory_limit"] or 0 for worker in workers.values())
 
 
-def _prepared(number: int, part: pd.DataFrame, preparation: Preparation) -> np.ndarray:
-    return preparation.apply(tables.read(part)).X if len(part) else np.empty((0, preparation.width))
+def _prepared(number: int, dataset: Dataset, preparation: Preparation) -> np.ndarray:
+    return preparation.apply(dataset).X
 
 
 def _sums(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
@@ -90,22 +95,21 @@ def _sums(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, f
 
 def _census(
     number: int,
-    part: pd.DataFrame,
+    dataset: Dataset,
     preparation: Preparation,
     centres: np.ndarray,
     recipe: Recipe,
     unknown: tuple[float, ...],
+    total_is_yesno: bool,
 ) -> Census | None:
-    if not len(part):
+    prepared, k = preparation.apply(dataset), len(centres)
+    if not prepared.index.size:
         return None
-    dataset, k = tables.read(part), len(centres)
-    prepared = preparation.apply(dataset)
     labels, distances = engine.assign(prepared.X, centres)
     amounts, texts = np.zeros(labels.size), pd.Series("", range(labels.size), "category")
     if recipe.total:
-        amounts = np.nan_to_num(
-            without(unknown, dataset.column(recipe.total).as_kind("number").values)[prepared.index]
-        )
+        total = dataset.column(recipe.total).as_kind("yesno" if total_is_yesno else "number")
+        amounts = np.nan_to_num(without(unknown, total.values)[prepared.index])
     if recipe.label:
         texts = (
             dataset.column(recipe.label)

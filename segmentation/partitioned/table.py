@@ -1,122 +1,87 @@
-"""A table in partitions: connecting, opening, sampling and writing. No process holds all of it."""
+"""A table in partitions, and the sample that settles how all of them are read. No process holds all of it."""
 
-import logging
-import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from typing import Any
 
 import dask
 import dask.dataframe as dd
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-from distributed import Client, KilledWorker
+from dask.delayed import Delayed
 
 from segmentation import engine, progress, tables
-from segmentation.documents import PathLike, scratch_beside, writing
 from segmentation.notices import Notice, SegmentationError
-from segmentation.tables import Dataset
+from segmentation.partitioned.sources import Cells, FolderSource, FrameSource, shared
+from segmentation.tables import Dataset, ReadOptions
+from segmentation.tables.column import Pattern
+from segmentation.tables.reader import read_part
 
 SAMPLE_ROWS = 100_000
 SAMPLE_CELLS = 20_000_000
 
-
-@contextmanager
-def connected(scheduler: str) -> Iterator[Client]:
-    """Work on the scheduler at an address or, for "local", on worker processes of this machine."""
-    try:
-        if scheduler == "local":
-            client = Client(host="127.0.0.1", dashboard_address=None, silence_logs=logging.ERROR)
-        else:
-            client = Client(scheduler, timeout=10)
-    except (OSError, ValueError) as error:
-        raise SegmentationError(
-            f'No Dask scheduler answers at "{scheduler}"; check the address, or use --scheduler local.'
-        ) from error
-    with client:
-        try:
-            yield client
-        except KilledWorker as error:
-            raise SegmentationError(
-                "Workers kept dying on one partition, most likely for lack of memory; "
-                "give them more, or write the Parquet files in smaller row groups."
-            ) from error
+# `Model.read`, which adds what the model knows to the options.
+Reader = Callable[[Callable[[ReadOptions], Dataset], ReadOptions], Dataset]
 
 
 class PartitionedTable:
-    """A Dask DataFrame with its number of rows, and a sample drawn evenly across all partitions."""
+    """A folder of Parquet files or a Dask DataFrame, with a sample drawn evenly across all partitions."""
 
-    def __init__(self, source: Any, *, seed: int) -> None:
-        self.folder = None if isinstance(source, dd.DataFrame) else Path(source).resolve()
-        self.name = self.folder.name if self.folder else "the Dask DataFrame"
-        progress.report(f"Sampling {self.name}")
-        try:
-            self.frame = (
-                dd.read_parquet(self.folder, split_row_groups="adaptive", blocksize="32MB")
-                if self.folder
-                else source
-            )
-            lengths = np.array(
-                dask.compute(*map(dask.delayed(len), self.frame[list(self.frame)[:1]].to_delayed()))
-            )
-            self.n_rows = int(lengths.sum())
-            self.sample = self._draw(lengths, seed)
-        except (OSError, pa.ArrowException, ValueError, KeyError) as error:
-            if self.folder is None or isinstance(error, SegmentationError):
-                raise
+    def __init__(self, source: Any, options: ReadOptions, *, seed: int, reader: Reader | None = None) -> None:
+        if isinstance(source, dd.Series | dd.Index):
             raise SegmentationError(
-                f"{self.name} could not be read as Parquet; give a folder of Parquet files with the "
-                f"same columns."
-            ) from error
+                "A Dask Series is not a table; give a Dask DataFrame, as .to_frame() makes."
+            )
+        self.source = FrameSource(source) if isinstance(source, dd.DataFrame) else FolderSource(source)
+        self._options, self._seed, self._reader = options, seed, reader
+        self._patterns: dict[str, Pattern] = {}
 
-    def map(self, function: Callable[..., Any], columns: list[str], *arguments: Any) -> list[Any]:
-        """Delayed calls of ``function(number, partition, *arguments)``, reading only these columns."""
-        wanted = [label for label in self.frame if str(label).strip() in columns]
-        shared = [dask.delayed(argument, traverse=False) for argument in arguments]
-        return [
-            dask.delayed(function)(n, part, *shared) for n, part in enumerate(self.frame[wanted].to_delayed())
-        ]
+    @property
+    def n_rows(self) -> int:
+        return int(self.source.lengths.sum())
 
-    def _draw(self, lengths: np.ndarray, seed: int) -> Dataset:
-        if not self.n_rows:
-            raise SegmentationError(f"{self.name} has no rows; give a folder of Parquet files with data.")
-        size = min(self.n_rows, SAMPLE_ROWS, SAMPLE_CELLS // len(self.frame.columns))
-        rows = np.sort(engine.generator(seed, "partitioned sample").choice(self.n_rows, size, replace=False))
+    @cached_property
+    def sample(self) -> Dataset:
+        progress.report(f"Sampling {self.source.name}")
+        read = partial(tables.read, self._draw(), name=self.source.name)
+        return self._reader(read, self._options) if self._reader else read(self._options)
+
+    def reading(self, columns: Iterable[str]) -> Callable[[Cells], Dataset]:
+        """What a worker calls to read these columns of a partition as the sample's were read."""
+        patterns = {name: self._pattern(name) for name in columns}
+        return partial(read_part, patterns=patterns, name=self.source.name)
+
+    def map(self, function: Callable[..., Any], columns: list[str], *arguments: Any) -> list[Delayed]:
+        """Delayed calls of ``function(number, dataset, *arguments)`` on these columns of each partition."""
+        columns = list(dict.fromkeys(columns))
+        common = [shared(value) for value in (function, self.reading(columns), *arguments)]
+        partitions = enumerate(self.source.partitions(columns))
+        return [dask.delayed(_call)(n, cells, *common) for n, cells in partitions if self.source.lengths[n]]
+
+    def _pattern(self, column: str) -> Pattern:
+        if column not in self._patterns:
+            # Stored numbers and dates need no sample, so scoring them computes nothing ahead.
+            is_written = self.source.may_be_text(column)
+            self._patterns[column] = self.sample.column(column).pattern() if is_written else Pattern()
+        return self._patterns[column]
+
+    def _draw(self) -> Cells:
+        source, lengths = self.source, self.source.lengths
+        if not (source.columns and self.n_rows):
+            raise SegmentationError(f"{source.name} is empty; give a table with data.")
+        size = min(self.n_rows, SAMPLE_ROWS, SAMPLE_CELLS // len(source.columns))
+        generator = engine.generator(self._seed, "partitioned sample")
+        rows = np.sort(generator.choice(self.n_rows, size, replace=False))
         starts = np.cumsum(lengths) - lengths
         wanted = np.split(rows, np.searchsorted(rows, starts[1:]))
-        parts = zip(self.frame.to_delayed(), wanted, starts, strict=True)
-        taken = dask.compute(*(part.take(at - start) for part, at, start in parts if at.size))
-        return tables.read(pd.concat(taken, ignore_index=True), name=self.name)
+        parts = zip(source.partitions(source.columns), wanted, starts, strict=True)
+        return source.joined(dask.compute(*(part.take(at - start) for part, at, start in parts if at.size)))
+
+
+def _call(
+    number: int, cells: Cells, function: Callable[..., Any], read: Callable[[Cells], Dataset], *arguments: Any
+) -> Any:
+    return function(number, read(cells), *arguments)
 
 
 def in_sample(notices: Iterable[Notice]) -> tuple[Notice, ...]:
     return tuple(Notice(notice.code, f"In the sample: {notice.text}") for notice in notices)
-
-
-def write_parts(rows: dd.DataFrame, folder: PathLike, *, source: Path | None) -> None:
-    """Write partitioned Parquet. The folder appears whole, in place only of an earlier such output."""
-    target = Path(folder).resolve()
-    if source and target.is_relative_to(source):
-        raise SegmentationError(
-            f"Writing {folder} would overwrite or add to the input; choose another folder."
-        )
-    if target.exists() and not (
-        target.is_dir() and all(path.match("rows-*.parquet") for path in target.iterdir())
-    ):
-        raise SegmentationError(f"{folder} already holds other files; choose a new or empty folder.")
-    scratch = scratch_beside(target)
-    progress.report("Writing the rows")
-    with writing(target):
-        try:
-            width = len(str(rows.npartitions))
-            rows.to_parquet(
-                scratch,
-                write_index=rows.index.name is not None,
-                name_function=lambda n: f"rows-{n:0{width}}.parquet",
-            )
-            shutil.rmtree(target, ignore_errors=True)
-            scratch.replace(target)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)

@@ -4,7 +4,7 @@ from segmentation.tables.column import Column, Kind
 from segmentation.tables.dataset import Dataset
 from segmentation.tables.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 from segmentation.tables.options import Layout, Notation, ReadOptions
-from segmentation.tables.reader import read
+from segmentation.tables.reader import is_partitioned, read
 
 __all__ = [
     "MAX_BYTES",
@@ -16,5 +16,6 @@ __all__ = [
     "Layout",
     "Notation",
     "ReadOptions",
+    "is_partitioned",
     "read",
 ]

@@ -1,6 +1,6 @@
 """One column: its cells, and what they mean."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.tables.cells import text_of
+from segmentation.tables.cells import is_text, text_of
 from segmentation.tables.dates import read_dates
 from segmentation.tables.numbers import read_numbers
 from segmentation.tables.options import DateOrder, Decimal, Notation
-from segmentation.tables.reading import Conventions, Reading
+from segmentation.tables.reading import Conventions, Reading, Style
 from segmentation.tables.yesno import read_yesno
 
 Kind = Literal["number", "date", "yesno", "text", "empty"]
@@ -79,6 +79,7 @@ class Column:
     _conventions: Conventions = field(repr=False)
     _notation: Notation | None = field(repr=False)
     _reading: Reading = field(repr=False)
+    _styles: dict[Kind, Style] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(
@@ -127,8 +128,16 @@ class Column:
         if kind == self.kind and not self._reading.needs_context:
             return self
         notation = Notation(column=self.name, decimal=decimal, date_order=date_order)
-        reading = self._source.read(kind, self._conventions.fitted(self._notation).fitted(notation))
-        return Column.of(self._source, kind, reading, self._conventions, self._notation)
+        conventions = self._conventions.fitted(self._notation).fitted(notation)
+        reading = self._source.read(kind, replace(conventions, style=self._styles.get(kind)))
+        column = Column.of(self._source, kind, reading, self._conventions, self._notation)
+        return replace(column, _styles=self._styles)
+
+    def pattern(self) -> "Pattern":
+        """What it takes to read more cells of this column as these were read."""
+        kinds: tuple[Kind, ...] = ("number", "date") if is_text(self._source.cells) else ()
+        styles = {kind: self.as_kind(kind)._reading.style for kind in kinds}
+        return Pattern(self._conventions.fitted(self._notation), styles)
 
     def depends_on(self, notation: Notation) -> bool:
         """Whether the column reads differently with a model's notation than it does without."""
@@ -142,3 +151,16 @@ class Column:
             told.decimal,
             told.date_order,
         )
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """How a whole column is written, so that no part of it decides that for itself."""
+
+    conventions: Conventions = field(default_factory=Conventions)
+    styles: dict[Kind, Style] = field(default_factory=dict)
+
+    def column(self, source: Source) -> Column:
+        """The cells of one part. They stay text until `as_kind` is asked for their values."""
+        column = Column.of(source, "text", source.read("text", self.conventions), self.conventions, None)
+        return replace(column, _styles=self.styles)

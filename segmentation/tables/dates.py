@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from segmentation.phrases import excerpt
 from segmentation.tables.cells import Distinct, cast_whole, flags, floats, is_text, matches, sample
 from segmentation.tables.options import DateOrder
-from segmentation.tables.reading import SLIPS, Conventions, Reading, prevails
+from segmentation.tables.reading import SLIPS, Conventions, Reading, Style, prevails
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
@@ -54,7 +54,8 @@ def read_dates(cells: pa.ChunkedArray, conventions: Conventions, *, serials: boo
         if not ((days < _FIRST_DAY) | (days > _LAST_DAY)).any():
             return Reading(days)
 
-    distinct = Distinct.of(cells)
+    distinct, given = Distinct.of(cells), conventions.style
+    serials = given.has_serials if given else serials
     day, *clock = pc.extract_regex(pc.utf8_lower(distinct.text), _DAY_AND_TIME).flatten()
     encoded = day.fill_null("").dictionary_encode()
     by_day = np.array([_both_orders(text, compact=serials) for text in encoded.dictionary.to_pylist()])
@@ -71,7 +72,9 @@ def read_dates(cells: pa.ChunkedArray, conventions: Conventions, *, serials: boo
         proven = lie_together and not conventions.is_order_stated
     order: DateOrder | None = None
     ambiguity = None
-    if proven:
+    if given and given.date_order:
+        order, ambiguity = given.date_order, given.ambiguity
+    elif proven:
         order = "dmy" if dmy > mdy else "mdy"
     elif either.any():
         order = conventions.date_order or ("mdy" if mdy > dmy else "dmy")
@@ -93,6 +96,7 @@ def read_dates(cells: pa.ChunkedArray, conventions: Conventions, *, serials: boo
         proven=proven,
         needs_context=bool(either.any() and (are_strays or not proven)),
         ambiguity=ambiguity,
+        style=Style(date_order=order, ambiguity=ambiguity, has_serials=serials),
     )
 
 

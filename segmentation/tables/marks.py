@@ -19,15 +19,15 @@ LARGEST = 1e150  # beyond any quantity, and its square would overflow
 
 def find_slips(
     distinct: Distinct, digits: pa.Array, point: np.ndarray, comma: np.ndarray, unit: str
-) -> np.ndarray:
-    """Cells such as 3,06 among many like 12,669: too few to decide for them, and no numbers if outvoted."""
+) -> tuple[np.ndarray, bool]:
+    """Cells such as 3,06 among many like 12,669, and whether they are too few to decide for those."""
     one_way = (np.isnan(point) != np.isnan(comma)) & matches(digits, _ONE_MARK)
     either = np.abs(point - comma) > 0
     if unit_key(unit) in _WRITTEN_WITH_A_POINT:
         # Dollars vouch for a point, so a comma needs the majority.
         one_way &= np.isnan(point)
-        return one_way & (distinct.count(one_way) < distinct.count(either & matches(digits, ",")))
-    return one_way & (distinct.count(one_way) < SLIPS * distinct.count(either))
+        return one_way, distinct.count(one_way) < distinct.count(either & matches(digits, ","))
+    return one_way, distinct.count(one_way) < SLIPS * distinct.count(either)
 
 
 def with_mark(digits: pa.Array, mark: Decimal) -> np.ndarray:
@@ -56,6 +56,8 @@ def with_decimal(
     conventions: Conventions,
 ) -> Reading:
     """Choose the decimal mark for the cells that make sense with either."""
+    if conventions.style and conventions.style.decimal:
+        return replace(reading, decimal=conventions.style.decimal, ambiguity=conventions.style.ambiguity)
     is_point, is_comma = ~np.isnan(point) & ~slips, ~np.isnan(comma) & ~slips
     by_hand = ~matches(digits, "[eE]")  # an exponent says nothing of the locale
     points = distinct.count(is_point & ~is_comma & by_hand)

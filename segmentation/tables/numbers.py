@@ -21,7 +21,8 @@ from segmentation.tables.cells import (
     sample,
 )
 from segmentation.tables.marks import LARGEST, find_slips, with_decimal, with_mark
-from segmentation.tables.reading import SLIPS, Conventions, Reading
+from segmentation.tables.options import Decimal
+from segmentation.tables.reading import SLIPS, Conventions, Reading, Style
 from segmentation.tables.shapes import Shapes
 from segmentation.tables.units import CURRENCIES, Affix, read_affix, unit_key
 
@@ -44,8 +45,8 @@ def read_numbers(cells: pa.ChunkedArray, conventions: Conventions) -> Reading:
 
 def _written(cells: pa.ChunkedArray, conventions: Conventions) -> Reading:
     """The same result in whichever of three ways is quickest for these cells."""
-    few = sample(cells)
-    if plain := _plain(cells, few):
+    few, style = sample(cells), conventions.style or Style()
+    if style.decimal != "," and style.bare_is_in_unit and (plain := _plain(cells, few)):
         return plain
     if _is_varied(cells, few):
         shapes = Shapes.of(cells)
@@ -95,13 +96,16 @@ def _plain(cells: pa.ChunkedArray, few: pa.ChunkedArray) -> Reading | None:
         if largest >= 1e9:
             suspects = suspects | (np.abs(values) >= 1e9)
     codes = int(matches(cells.filter(suspects), _CODE).sum()) if suspects.any() else 0
-    return Reading(values, decimal="." if proven else None, proven=proven, code_cells=codes)
+    mark: Decimal | None = "." if proven else None
+    return Reading(values, decimal=mark, proven=proven, code_cells=codes, style=Style(decimal=mark))
 
 
 def _formatted(distinct: Distinct, conventions: Conventions, shapes: Shapes | None = None) -> Reading:
-    before, digits, after = (
-        part.fill_null("") for part in pc.extract_regex(_with_zeros(distinct), _PARTS).flatten()
-    )
+    given = conventions.style
+    # Where columns are aligned, every cell is padded, and a dash is only a blank.
+    is_aligned = given.is_aligned if given else len(pc.utf8_length(distinct.written).unique()) == 1
+    text = _with_zeros(distinct, is_aligned=is_aligned)
+    before, digits, after = (part.fill_null("") for part in pc.extract_regex(text, _PARTS).flatten())
     point, comma = with_mark(digits, "."), with_mark(digits, ",")
     is_number = ~(np.isnan(point) & np.isnan(comma))
 
@@ -109,10 +113,11 @@ def _formatted(distinct: Distinct, conventions: Conventions, shapes: Shapes | No
     encoded = pc.if_else(is_number, around, "?0").dictionary_encode()
     affixes = [read_affix(*text.split("0", 1)) or _NOT_A_NUMBER for text in encoded.dictionary.to_pylist()]
     affix_of = encoded.indices.to_numpy()
-    factors, reading = _factors(affixes, affix_of, distinct.counts, np.fmin(point, comma))
+    factors, reading = _factors(affixes, affix_of, distinct.counts, np.fmin(point, comma), given)
     factors = factors[affix_of]
 
-    slips = find_slips(distinct, digits, point * factors, comma * factors, reading.unit)
+    one_way, are_few = find_slips(distinct, digits, point * factors, comma * factors, reading.unit)
+    slips = one_way & (given.slips_are_outvoted if given else are_few)
     reading = with_decimal(reading, distinct, digits, point * factors, comma * factors, slips, conventions)
     chosen, other = (comma, point) if reading.decimal == "," else (point, comma)
     sizes = np.where(np.isnan(chosen) & ~slips, other, chosen)
@@ -120,17 +125,23 @@ def _formatted(distinct: Distinct, conventions: Conventions, shapes: Shapes | No
     unreadable = distinct.unreadable(np.isnan(sizes * factors))
     codes = distinct.count(matches(distinct.text, _CODE))
     remark = reading.remark or _about_nothings(distinct, sizes)
-    return replace(reading, values=values, unreadable=unreadable, code_cells=codes, remark=remark)
+    style = replace(
+        reading.style,
+        decimal=reading.decimal,
+        ambiguity=reading.ambiguity,
+        slips_are_outvoted=are_few,
+        is_aligned=is_aligned,
+    )
+    return replace(
+        reading, values=values, unreadable=unreadable, code_cells=codes, remark=remark, style=style
+    )
 
 
-def _with_zeros(distinct: Distinct) -> pa.Array:
+def _with_zeros(distinct: Distinct, *, is_aligned: bool) -> pa.Array:
     """The text, with a 0 for the dash that accounting formats show in its place: "$ -", or padded by two."""
     dashed = matches(distinct.text, r"^\D{0,8}-\D{0,8}$")
     if not dashed.any():
         return distinct.text
-
-    # Where columns are aligned, every cell is padded, and a dash is only a blank.
-    is_aligned = len(pc.utf8_length(distinct.written).unique()) == 1
 
     def as_zero(written: str, text: str) -> str:
         found = _DASH_AND_UNIT.fullmatch(text)
@@ -155,7 +166,7 @@ def _about_nothings(distinct: Distinct, sizes: np.ndarray) -> str | None:
 
 
 def _factors(
-    affixes: list[Affix], affix_of: np.ndarray, counts: np.ndarray, sizes: np.ndarray
+    affixes: list[Affix], affix_of: np.ndarray, counts: np.ndarray, sizes: np.ndarray, given: Style | None
 ) -> tuple[np.ndarray, Reading]:
     """Each affix's factor (NaN if it is not in the column's unit), and that unit."""
     rows = np.bincount(affix_of, counts, len(affixes)).astype(int)
@@ -165,7 +176,9 @@ def _factors(
     # A stray "150k" or a column of "4K" and "8K" is not a count of thousands; "1.2K" throughout is.
     lettered = np.array([bool(affix.letter) for affix in affixes], dtype=bool)
     is_quantity = any(affix.letter.islower() for affix in affixes) or (sizes[lettered[affix_of]] % 1).any()
-    if not is_quantity or rows[lettered].sum() < 0.05 * rows[~np.isnan(factors)].sum():
+    is_common = rows[lettered].sum() >= 0.05 * rows[~np.isnan(factors)].sum()
+    letters_multiply = given.letters_multiply if given else bool(is_quantity and is_common)
+    if not letters_multiply:
         factors[lettered] = np.nan
 
     by_key: Counter[str] = Counter()
@@ -184,12 +197,14 @@ def _factors(
             f"has {excerpt(written[key])} in only {count(with_unit, 'cell')}; "
             "the other numbers were taken to be in that currency too."
         )
-    in_unit = (keys == key) | (keys == "")
     bare_sizes = sizes[((keys == "") & ~np.isnan(factors))[affix_of]]
-    if key == "%" and len(bare_sizes) and 0 < bare_sizes.max() <= 1:
-        in_unit = keys == key  # 0.12 beside 15% could be 12% or 0.12%
+    # 0.12 beside 15% could be 12% or 0.12%.
+    are_fractions = key == "%" and len(bare_sizes) and 0 < bare_sizes.max() <= 1
+    style = given or Style(unit_key=key, bare_is_in_unit=not are_fractions, letters_multiply=letters_multiply)
+    in_unit = (keys == style.unit_key) | ((keys == "") & style.bare_is_in_unit)
     others = [other for other in by_key if other != key]
     is_mixed = len(by_key) > 1 and sum(by_key[other] for other in others) > 0.1 * total
     mixed = tuple(written[each] for each, _ in by_key.most_common()) if is_mixed else ()
-    reading = Reading(np.empty(0), unit=written.get(key, ""), remark=remark, mixed_units=mixed)
+    unit = written.get(style.unit_key, style.unit_key)
+    reading = Reading(np.empty(0), unit=unit, remark=remark, mixed_units=mixed, style=style)
     return np.where(in_unit, factors, np.nan), reading

@@ -1,7 +1,7 @@
 """The one way in: a file or a DataFrame becomes a Dataset."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from segmentation.notices import Notice, SegmentationError
-from segmentation.tables.column import Source
+from segmentation.tables.column import Pattern, Source
 from segmentation.tables.dataset import Dataset
 from segmentation.tables.delimited import read_text
 from segmentation.tables.detection import type_columns
@@ -26,7 +26,7 @@ _DETECT_ALL = ReadOptions()
 
 
 def read(
-    source: str | os.PathLike | pd.DataFrame | Dataset,
+    source: str | os.PathLike | pd.DataFrame | pa.Table | Dataset,
     options: ReadOptions = _DETECT_ALL,
     *,
     name: str | None = None,
@@ -36,8 +36,8 @@ def read(
     Parameters
     ----------
     source
-        A local text, Excel, ODS or Parquet file, told apart by content; a DataFrame; or a Dataset, which is
-        returned as it is.
+        A local text, Excel, ODS or Parquet file, told apart by content; a DataFrame; an Arrow table; or a
+        Dataset, which is returned as it is.
     options
         Whatever should not be detected. Options that do not apply to the format are ignored.
     name
@@ -58,6 +58,8 @@ def read(
         return source
     if isinstance(source, pd.DataFrame):
         return _read_frame(source, name or "the DataFrame", options)
+    if isinstance(source, pa.Table):
+        return _read_arrow(source, name or "the Arrow table", options)
     if not isinstance(source, str | os.PathLike):
         raise SegmentationError(
             f"A table cannot be read from a {type(source).__name__}: give the path of a file or "
@@ -83,6 +85,27 @@ def read(
         ) from None
 
 
+def read_part(part: pa.Table | pd.DataFrame, patterns: Mapping[str, Pattern], *, name: str) -> Dataset:
+    """Some rows of a larger table. The columns are those of `patterns`, in that order."""
+    if isinstance(part, pa.Table):
+        found = [(cells, None) for cells in part.columns]
+    else:
+        found = [from_series(series) for _, series in part.items()]
+    columns = {
+        label: pattern.column(source_of(label, *cells))
+        for (label, pattern), cells in zip(patterns.items(), found, strict=True)
+    }
+    table = pa.table([cells for cells, _ in found], names=list(patterns))
+    return Dataset(name, columns, Layout("parquet"), (), table)
+
+
+def is_partitioned(source: object) -> bool:
+    """Whether a source is a folder or a Dask DataFrame, which `segmentation.partitioned` reads."""
+    if isinstance(source, str | os.PathLike):
+        return os.path.isdir(os.path.expanduser(source))  # noqa: PTH111, PTH112  (as in `read`)
+    return type(source).__module__.startswith("dask.")
+
+
 def name_of(path: Path) -> str:
     """A file's name as valid text, even if the locale could not decode it."""
     return os.fsencode(path.name or path).decode(errors="replace")
@@ -101,9 +124,7 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Dataset:
 
     # A header may begin with PAR1 too, but not with a control character after it.
     if signature.startswith(PARQUET_SIGNATURE) and signature[4:] < b" " and signature[4:] not in b"\t\r\n":
-        table = read_parquet(path, name)
-        columns = [(cells, None) for cells in table.columns]
-        return _from_typed(table.column_names, columns, name, Layout("parquet"), options)
+        return _read_arrow(read_parquet(path, name), name, options)
 
     fractions = None
     if signature.startswith((ZIP_SIGNATURE, COMPOUND_SIGNATURE)):
@@ -120,6 +141,11 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Dataset:
     ]
     layout = replace(layout, header_row=found.header_row)
     return _dataset(name, found.cells, sources, layout, options, notices + found.notices)
+
+
+def _read_arrow(table: pa.Table, name: str, options: ReadOptions) -> Dataset:
+    columns = [(cells, None) for cells in table.columns]
+    return _from_typed(table.column_names, columns, name, Layout("parquet"), options)
 
 
 def _read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Dataset:

@@ -9,6 +9,21 @@ from segmentation.tables.options import DateOrder, Decimal, Notation
 
 
 @dataclass(frozen=True, kw_only=True)
+class Style:
+    """Every choice that a parser makes for a column as a whole. Given these, each cell reads by itself."""
+
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    ambiguity: str | None = None  # the mark or the order is only the likelier one
+    unit_key: str = ""
+    bare_is_in_unit: bool = True
+    letters_multiply: bool = False  # 1.2K is 1,200
+    slips_are_outvoted: bool = False  # 3,06 among many like 12,669 is no number
+    is_aligned: bool = False  # a padded dash is a blank, not a zero
+    has_serials: bool = False  # 45322 is a date
+
+
+@dataclass(frozen=True, kw_only=True)
 class Conventions:
     """What is known from outside a column. It counts only where the column's own cells leave a choice."""
 
@@ -18,6 +33,7 @@ class Conventions:
     is_order_stated: bool = False  # the date order is the user's or a model's, not that of the other columns
     plain_point: bool = False  # a bare 1.234 has a decimal point, as in any comma-separated file
     likelier_decimal: Decimal = "."
+    style: Style | None = None  # that of the whole column, where the cells are only a part of it
 
     def fitted(self, notation: Notation | None) -> "Conventions":
         """With a model's notation in place of every guess. Only the user's own word outranks it."""
@@ -47,6 +63,7 @@ class Reading:
     mixed_units: tuple[str, ...] = ()
     code_cells: int = 0  # zero-padded, or too long for a float
     from_digits: bool = False  # read as numbers, not from words or dates
+    style: Style = Style()
 
     @cached_property
     def n_read(self) -> int:

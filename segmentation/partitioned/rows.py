@@ -1,0 +1,89 @@
+"""Every row of a partitioned table with its segment, as a Dask DataFrame or as Parquet files."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import dask
+import dask.dataframe as dd
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
+
+from segmentation import progress
+from segmentation.assignment import Assignment, added_stem
+from segmentation.features.preparation import Preparation
+from segmentation.partitioned.sources import Adding, Cells, FolderSource, FrameSource, pandas_dtype, shared
+from segmentation.partitioned.table import PartitionedTable
+from segmentation.tables import Dataset
+
+Placing = Callable[[Dataset], Assignment]
+
+
+class PlacedRows:
+    """`place` is a model's. Transactions span partitions, so an RFM model takes only customers."""
+
+    def __init__(self, table: PartitionedTable, preparation: Preparation, place: Placing) -> None:
+        preparation.require(table.source.columns, table.source.name)
+        self._table, self._features = table, list(preparation.spans)
+        stem, text = added_stem(table.source.columns), pa.large_string()
+        self._added = pa.schema({stem: pa.int64(), f"{stem}_name": text, f"{stem}_note": text})
+        self._add = partial(_added, read=table.reading(self._features), place=place, schema=self._added)
+
+    def frame(self) -> dd.DataFrame:
+        return self._table.source.frame(self._add, self._features, self._added)
+
+    def write(self, folder: Path, *, segment: int | None = None) -> int:
+        """Write the rows, or one segment's, into a new folder. Gives the number written with a segment."""
+        progress.report("Writing the rows")
+        source = self._table.source
+        write = partial(
+            _write,
+            kind=type(source),
+            schema=source.schema(self._table.sample),
+            features=[source.columns.index(name) for name in self._features],
+            add=self._add,
+            segment=segment,
+        )
+        partitions, task = source.partitions(source.columns), shared(write)
+        width = len(str(len(partitions)))
+        folder.mkdir(exist_ok=True)
+        paths = (folder.resolve() / f"rows-{n:0{width}}.parquet" for n in range(len(partitions)))
+        return sum(dask.compute(*map(task, partitions, paths)))
+
+
+def _added(cells: Cells, *, read: Callable[[Cells], Dataset], place: Placing, schema: pa.Schema) -> pa.Table:
+    if not len(cells):
+        return schema.empty_table()
+    return place(read(cells)).added().rename_columns(schema.names)
+
+
+def _write(
+    cells: Cells,
+    path: Path,
+    *,
+    kind: type[FolderSource | FrameSource],
+    schema: pa.Schema,
+    features: list[int],
+    add: Adding,
+    segment: int | None,
+) -> int:
+    added = add(kind.select(cells, features))
+    columns = [*kind.table(cells, schema).columns, *added.columns]
+    table = pa.table(columns, schema=_with_dtypes(pa.schema([*schema, *added.schema])))
+    if segment is not None:
+        table = table.filter(pc.equal(added[0], segment))
+    # Measurements seldom repeat, so trying a dictionary on them only costs time.
+    repeating = [field.name for field in table.schema if field.type != pa.float64()]
+    parquet.write_table(table, path, use_dictionary=repeating)
+    return len(table) - table[added.column_names[0]].null_count
+
+
+def _with_dtypes(schema: pa.Schema) -> pa.Schema:
+    """With a note for pandas, which would otherwise round whole numbers beside a blank to floats."""
+    dtypes = {field.name: pandas_dtype(field) for field in schema if field.nullable}
+    empty = pd.DataFrame(
+        {name: pd.Series(dtype=dtype) for name, dtype in dtypes.items() if dtype is not None}
+    )
+    return schema.with_metadata(pa.Schema.from_pandas(empty, preserve_index=False).metadata)
