@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from segmentation import engine, tables
+from segmentation import engine, phrases, tables
 from segmentation.assignment import Assignment, check_segment
 from segmentation.description import checks, findings
 from segmentation.documents import Document, PathLike, Record
@@ -23,6 +23,8 @@ from segmentation.notices import Notice, SegmentationError
 from segmentation.tables import Dataset, Notation, ReadOptions
 
 if TYPE_CHECKING:
+    from segmentation.partitioned.rows import PlacedRows
+    from segmentation.partitioned.table import PartitionedTable
     from segmentation.result import Segmentation
 
 Source: TypeAlias = PathLike | pd.DataFrame | Dataset
@@ -133,11 +135,10 @@ class Model(Document):
         A folder of Parquet files or a Dask DataFrame gives a lazy Dask DataFrame.
         """
         if tables.is_partitioned(source):
-            from segmentation.partitioned.rows import PlacedRows
             from segmentation.partitioned.table import PartitionedTable
 
             table = PartitionedTable(source, read or ReadOptions(), seed=self.recipe.seed, reader=self.read)
-            return PlacedRows(table, self.preparation, self.place).frame()
+            return self.place_partitions(table).frame()
         return self.place(self.rows_of(source, read=read)).frame()
 
     def score(self, source: Source, *, read: ReadOptions | None = None) -> Scoring:
@@ -211,6 +212,17 @@ class Model(Document):
             engine.assign(prepared.X, np.array(self.centres))[0] if prepared.index.size else np.empty(0, int)
         )
         return Assignment.of(dataset, prepared, labels, self.names, self.recipe)
+
+    def place_partitions(self, table: "PartitionedTable") -> "PlacedRows":
+        """`place` for every partition of a table, once its rows are asked for."""
+        from segmentation.partitioned.rows import PlacedRows
+
+        if self.recipe.transactions and not self.preparation.spans.keys() <= set(table.source.columns):
+            raise SegmentationError(
+                "Transactions cannot be turned into customers across partitions; give them as one file, "
+                f"or give a table of customers with {phrases.quoted(self.preparation.spans)}."
+            )
+        return PlacedRows(table, self.preparation, self.place)
 
     def __repr__(self) -> str:
         return f"<Model: {self.k} segments on {', '.join(self.preparation.spans)}>"

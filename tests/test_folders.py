@@ -275,6 +275,15 @@ def test_output_replaces_only_an_earlier_runs_files(model, run, tmp_path):
     assert run("assign model.json in --out in/scored")[0] == 2
 
 
+def test_a_model_of_transactions_takes_a_folder_only_of_customers(tmp_path):
+    lines = pd.DataFrame({"customer": list("abcde"), "date": "2024-01-31", "amount": X})
+    result = sg.analyze(lines, ["monetary"], transactions={}, k_max=2).at(2)
+    with pytest.raises(sg.SegmentationError, match="Transactions cannot be turned into customers"):
+        result.model.assign(write(tmp_path / "lines", {"a": lines}))
+    customers = write(tmp_path / "customers", {"a": {"monetary": X}})
+    assert result.model.assign(customers).compute()["segment"].tolist() == SEGMENTS
+
+
 def test_one_segments_rows_can_be_saved(tmp_path):
     result = sg.analyze(write(tmp_path / "in", {"a": {"x": X[:3]}, "b": {"x": X[3:]}}), ["x"], k_max=2).at(2)
     sg.save(result, tmp_path / "out", segment=2)

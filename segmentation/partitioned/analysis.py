@@ -17,7 +17,6 @@ from segmentation.features.study import Study
 from segmentation.lazy import once
 from segmentation.notices import Notice, SegmentationError
 from segmentation.partitioned import passes
-from segmentation.partitioned.rows import PlacedRows
 from segmentation.partitioned.table import PartitionedTable, in_sample
 from segmentation.result import Segmentation
 
@@ -40,7 +39,7 @@ class PartitionedAnalysis(Analysis):
         return PartitionedAnalysis(self.table, recipe)
 
     def rows_of(self, result: Segmentation) -> Any:
-        return PlacedRows(self.table, result.model.preparation, result.model.place).frame()
+        return result.model.place_partitions(self.table).frame()
 
     def notices(self) -> tuple[Notice, ...]:
         text = (
@@ -95,7 +94,7 @@ class _CountedEvidence(Evidence):
         if column.kind == "yesno":
             classes = sampled.classes
         else:
-            order = np.lexsort([classes, -np.bincount(codes[known].astype(int), counts[known])])
+            order = np.lexsort([np.array(classes), -np.bincount(codes[known].astype(int), counts[known])])
             classes, codes = (
                 tuple(classes[i] for i in order),
                 np.argsort(order)[np.nan_to_num(codes).astype(int)],

@@ -22,7 +22,7 @@ Placing = Callable[[Dataset], Assignment]
 
 
 class PlacedRows:
-    """`place` is a model's. Transactions span partitions, so an RFM model takes only customers."""
+    """`place` is a model's, and is given only the features of each partition."""
 
     def __init__(self, table: PartitionedTable, preparation: Preparation, place: Placing) -> None:
         preparation.require(table.source.columns, table.source.name)

@@ -11,7 +11,6 @@ from segmentation.documents import PathLike
 from segmentation.export.files import FILES, fit_folder
 from segmentation.export.folder import OutputFolder
 from segmentation.model import Model, Scoring
-from segmentation.partitioned.rows import PlacedRows
 from segmentation.partitioned.table import PartitionedTable, in_sample
 from segmentation.result import Segmentation
 from segmentation.tables import ReadOptions
@@ -28,7 +27,7 @@ def save(
     """The rows as a folder of Parquet files, and the sample, on which the dashboard can open the model."""
     output = fit_folder(folder, partitioned=True, inputs=[*inputs, table.source.folder])
     check_segment(segment, result.k)
-    rows = PlacedRows(table, result.model.preparation, result.model.place)
+    rows = result.model.place_partitions(table)
     with output.replacing() as staged:
         for path in (staged / path.name for path in output.paths):
             if path.name == "rows":
@@ -47,7 +46,7 @@ def assign_folder(
     output = OutputFolder(folder, ["."], inputs=[source], command="assign")
     output.check()
     table = PartitionedTable(source, read, seed=model.recipe.seed, reader=model.read)
-    rows = PlacedRows(table, model.preparation, model.place)
+    rows = model.place_partitions(table)
     scoring = model.score(table.sample)
     with output.replacing() as staged:
         placed = rows.write(staged)

@@ -11,7 +11,7 @@ from segmentation.tables.reader import name_of
 # In these, a log says which files count. The others hold deleted, replaced or unfinished rows.
 _LOGS = {
     "_delta_log": "a Delta table",
-    "metadata/*.metadata.json*": "an Iceberg table",
+    "metadata/[v0-9]*.metadata.json*": "an Iceberg table",
     ".hoodie": "a Hudi table",
     "_spark_metadata": "the output of a Spark stream",
 }

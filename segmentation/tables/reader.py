@@ -87,6 +87,7 @@ def read(
 
 def read_part(part: pa.Table | pd.DataFrame, patterns: Mapping[str, Pattern], *, name: str) -> Dataset:
     """Some rows of a larger table. The columns are those of `patterns`, in that order."""
+    found: list[tuple[pa.ChunkedArray, np.ndarray | None]]
     if isinstance(part, pa.Table):
         found = [(cells, None) for cells in part.columns]
     else:
