@@ -50,19 +50,24 @@ def create_app(
         suppress_callback_exceptions=True,
         add_log_handler=False,
     )
-    app.layout = html.Div(
+    app.layout = lambda: _layout(workspace.problems())
+    for part in (frame, wiring, grid, segments):
+        part.register(app, desk)
+    server.add_routes(app.server, desk)
+    access.guard(app.server, token=token, hosts=hosts, script_hashes=app.csp_hashes())
+    return app
+
+
+def _layout(problems: list[str]) -> html.Div:
+    said = [html.Div(problem) for problem in problems[:5]]
+    return html.Div(
         [
             dcc.Location("url", refresh="callback-nav"),
             dcc.Store("redraw-page"),
             dcc.Store("redraw-panels"),
             frame.wanted_k(),
             html.Div(id="root"),
-            dbc.Alert(id="message", is_open=False, dismissable=True, color="danger", fade=False),
+            dbc.Alert(said, id="message", is_open=bool(said), dismissable=True, color="danger", fade=False),
             dbc.Alert(id="done", is_open=False, duration=6000, color="success", fade=False),
         ]
     )
-    for part in (frame, wiring, grid, segments):
-        part.register(app, desk)
-    server.add_routes(app.server, desk)
-    access.guard(app.server, token=token, hosts=hosts, script_hashes=app.csp_hashes())
-    return app

@@ -56,6 +56,7 @@ def dashboard(
     from segmentation.tables import MAX_BYTES
 
     saved = Workspace(workspace or user_data_path("segmentation", appauthor=False))
+    problems = saved.problems()
     path = f"/a/{_open(saved, file, model)}/segments" if file else "/"
     bound, port = listener.getsockname()[:2]
     name = "localhost" if ipaddress.ip_address(bound).is_unspecified else f"[{host}]" if ":" in host else host
@@ -72,6 +73,8 @@ def dashboard(
     )
     gc.freeze()  # so that collecting an evicted analysis need not walk the libraries
     say(f"The dashboard is at {address} (Ctrl+C stops it; your work is saved as you go).")
+    for problem in problems:
+        say(problem, aside=True)
     with access.opened_in_browser(address) if browser else nullcontext():
         server.run()
     # Every edit is already stored, and Python's own exit would take the threads from under running jobs.
@@ -103,7 +106,7 @@ def _open(workspace: "Workspace", file: Path, model_file: Path | None) -> str:
     model = _model_for(file, model_file) if model_file else None
 
     def has_model(key: str) -> bool:
-        fit = workspace.find_fit(key, model.recipe.fit_key(), model.k) if model else None
+        fit = workspace.find_fit(key, model.recipe, model.k) if model else None
         return model is None or (fit is not None and fit.model.centres == model.centres)
 
     try:

@@ -75,9 +75,7 @@ class Desk:
     def delete(self, key: str) -> None:
         self.jobs.cancel(key)
         self.choices.pop(key, None)
-        file = self.workspace.path(self.workspace.get(key).file)
-        self.workspace.delete(key)
-        if not file.exists():
+        if self.workspace.delete(key):
             for cache in (self._datasets, self._analyses, self._scorings, self.grids):
                 cache.clear()
             gc.collect()
@@ -121,9 +119,9 @@ class Desk:
         if saved.recipe != analysis.recipe:
             # Stored with its features listed, a fit is found again whatever a later release proposes.
             workspace.change_recipe(saved.id, lambda r: analysis.recipe if r == saved.recipe else r)
-        stored = workspace.find_fit(saved.id, analysis.recipe.fit_key(), saved.k)
+        stored = workspace.find_fit(saved.id, analysis.recipe, saved.k)
         if stored is None or stored.id != saved.last_fit or saved.inherited:
-            stored = self._arrive(saved, analysis, stored)
+            stored = self._move_to(saved, analysis, stored)
         if stored.model.recipe != analysis.recipe:
             # Computed before the transaction, which should hold the database only briefly.
             analysis.restore(stored.model)
@@ -137,10 +135,10 @@ class Desk:
         dataset = self.new_rows(saved, model)
         return self._scorings.get((dataset, model.to_json()), lambda: model.score(dataset))
 
-    def _arrive(self, saved: Saved, analysis: Analysis, stored: StoredFit | None) -> StoredFit:
-        earlier = Model.from_json(saved.inherited) if saved.inherited else None
-        if earlier is None and saved.last_fit:
-            earlier = self.workspace.fit(saved.last_fit).model
+    def _move_to(self, saved: Saved, analysis: Analysis, stored: StoredFit | None) -> StoredFit:
+        """Make the fit if it is new, give it the last one's names, and mark it as shown."""
+        last = self.workspace.last_fit(saved)
+        earlier = saved.inherited or (last.model if last else None)
         # After a change of sheet or of transactions, the earlier model may not apply to these rows.
         if earlier and not analysis.dataset.columns.keys() >= earlier.preparation.spans.keys():
             earlier = None
@@ -148,10 +146,10 @@ class Desk:
         is_own = has_words and bool(saved.inherited)
         if stored is None:
             result = analysis.at(saved.k or analysis.fitting.sweep().glance(), after=earlier)
-            stored = self.workspace.add_fit(saved.id, result.model, edited=is_own)
+            stored = self.workspace.add_fit(saved.id, result.model, edited=is_own, parent=saved.last_fit)
         elif earlier and has_words and (is_own or not stored.edited):
             succession = analysis.restore(stored.model).compared_with(earlier)
             carry = partial(succession.carry_words, replace=not stored.edited)
             self.workspace.change_model(stored.id, carry, by_user=is_own)
-        self.workspace.arrive(stored, earlier)
+        self.workspace.mark_shown(stored, earlier)
         return stored

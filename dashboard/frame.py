@@ -12,7 +12,7 @@ from dashboard.desk import Desk
 from dashboard.jobs import explain
 from dashboard.views import VIEWS, files
 from dashboard.wiring import OPTIONS, PAGE, PATIENCE, Action, Page, Panel, options_held
-from dashboard.workspace import Gone
+from dashboard.workspace import Unavailable
 from segmentation.description.findings import VERDICTS
 from segmentation.features.recipe import MAX_K
 
@@ -36,7 +36,7 @@ def draw(desk: Desk, address: str, options: dict[tuple[str, str], Any]) -> Node:
     page = Page(desk, key, deadline=time.monotonic() + 2 * PATIENCE)
     try:
         saved = page.saved
-    except Gone as error:
+    except Unavailable as error:
         return _framed(Page(desk), "", "", [ui.problem(str(error)), files.draw(Page(desk))])
     desk.workspace.touch(key)
     view = view if view in VIEWS else "segments"
@@ -44,11 +44,7 @@ def draw(desk: Desk, address: str, options: dict[tuple[str, str], Any]) -> Node:
 
     def whole() -> Node:
         # The Data view starts no fit, but its header shows one that is already there.
-        fit = (
-            desk.workspace.find_fit(key, saved.recipe.fit_key(), saved.k)
-            if view == "data"
-            else desk.current(saved)
-        )
+        fit = desk.workspace.find_fit(key, saved.recipe, saved.k) if view == "data" else desk.current(saved)
         ready = Page(desk, key, fit.id if fit else "", options)
         return _framed(ready, view, part, VIEWS[view].parts[part].draw(ready))
 

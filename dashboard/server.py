@@ -8,6 +8,7 @@ from flask import Flask, Response, abort, redirect, request, send_file, send_fro
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from dashboard.desk import Desk
+from dashboard.workspace.files import is_download
 from segmentation import phrases
 from segmentation.features.recipe import Recipe
 from segmentation.model import Model
@@ -82,10 +83,7 @@ def add_routes(server: Flask, desk: Desk) -> None:
 
     @server.get("/download/<key>/<token>/<file>")
     def download(key: str, token: str, file: str) -> Response:
-        if (
-            not re.fullmatch(r"[0-9a-f]+\.[a-z]+", token)
-            or not (path := workspace.export_path(key, token)).is_file()
-        ):
+        if not is_download(token) or not (path := workspace.export_path(key, token)).is_file():
             abort(404)
         response = send_file(
             path, "application/octet-stream", as_attachment=True, download_name=" ".join(file.split())

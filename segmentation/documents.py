@@ -18,6 +18,8 @@ from segmentation.notices import SegmentationError
 
 PathLike = str | os.PathLike[str]
 Fields = dict[str, Any]
+# For each earlier version of a document, the step that turns its JSON fields into those of the next.
+Migrations = Mapping[int, Callable[[Fields], Fields]]
 
 # Lists, objects and keys in one document. A column needs some 35, and a table has 5,000 at most.
 MOST_PARTS = 300_000
@@ -157,14 +159,18 @@ class Record(BaseModel):
             subject = (known and known.title) or (f'The setting "{where}"' if where else "A setting")
             raise SegmentationError(f"{subject} is not valid: {what}.") from error
 
+    def without(self, *names: str) -> Self:
+        """A copy with these fields at their defaults, unchecked."""
+        fields = type(self).model_fields
+        return self.model_copy(update={n: fields[n].get_default(call_default_factory=True) for n in names})
+
 
 class Document(Record):
     """A record with a file format of its own, named and versioned."""
 
     NOUN: ClassVar[str]
     VERSION: ClassVar[int]
-    # For each earlier version, the step that turns its JSON fields into those of the next.
-    MIGRATIONS: ClassVar[Mapping[int, Callable[[Fields], Fields]]] = {}
+    MIGRATIONS: ClassVar[Migrations] = {}
 
     @classmethod
     def migrated(cls, fields: Fields, *, start: int, end: int | None = None) -> Fields:

@@ -1,13 +1,21 @@
 """What a release stored opens, whole, in every later one. The fixtures are synthetic and never change."""
 
+import json
 import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
+
+import pytest
 
 import segmentation as sg
 from dashboard.desk import Desk
-from dashboard.workspace import Workspace
+from dashboard.workspace import Workspace, schema
 
 ONE = Path(__file__).parent / "fixtures/version-1"
+NAMED = Path(__file__).parent / "fixtures/version-1-named"
 SEGMENTS = "312131332321311211111211213213111222121111321231211111111211"
 
 
@@ -38,3 +46,58 @@ def test_a_workspace_of_version_1(tmp_path):
     assert digits(desk.scoring(saved, result.model).assignment.segment) == SEGMENTS
     desk.workspace.set_k(saved.id, 2)
     assert desk.current(desk.workspace.get(saved.id)).model.names[1] == "At two"
+
+
+# Shows each of the fixture's recipes at each k that was named, with fitting made impossible.
+SHOW_ALL = """
+import json, sys, pathlib, segmentation as sg, segmentation.engine
+from dashboard.desk import Desk
+from dashboard.workspace import Workspace
+segmentation.engine.fit = None
+desk = Desk(Workspace(pathlib.Path(sys.argv[1], "workspace")))
+(saved,) = desk.workspace.all()
+shown = []
+for fit in json.loads(pathlib.Path(sys.argv[1], "expected.json").read_bytes()):
+    desk.workspace.change_recipe(saved.id, lambda _: sg.Recipe.from_json(json.dumps(fit["recipe"])))
+    desk.workspace.set_k(saved.id, fit["k"])
+    result = desk.shown(desk.current(desk.workspace.get(saved.id)).id).result
+    segments = "".join(map(str, result.assignment(confidence=False).segment))
+    notes = [segment.note for segment in result.model.segments]
+    shown.append(fit | {"names": result.names, "notes": notes, "segments": segments})
+print(json.dumps([shown, ["added" in kind.model_fields for kind in (sg.Recipe, sg.ColumnChoice)]]))
+"""
+
+
+def test_names_at_every_k_outlast_the_migration_and_then_new_fields(tmp_path):
+    stored = shutil.copytree(NAMED, tmp_path / "stored")
+    expected = json.loads((NAMED / "expected.json").read_bytes())
+    assert [fit["k"] for fit in expected] == [3, 7, 4, 2, 7, 5]
+
+    def show_all(folder, code):
+        return json.loads(subprocess.check_output([sys.executable, "-c", SHOW_ALL, folder], cwd=code))
+
+    source = Path(sg.__file__).parent
+    assert show_all(stored, source.parent) == [expected, [False, False]]
+
+    # A later release: a copy of the library, with one more field in a recipe and in a column's choices.
+    later = shutil.copytree(source, tmp_path / "later/segmentation")
+    recipe = later / "features/recipe.py"
+    text = recipe.read_text(encoding="utf-8")
+    for field in ("    scale: bool", "    categorical: bool"):
+        text = text.replace(field, f"    added: int = 0\n{field}")
+    recipe.write_text(text, encoding="utf-8")
+    for folder in (stored, shutil.copytree(NAMED, tmp_path / "untouched")):
+        assert show_all(folder, later.parent) == [expected, [True, True]]
+
+
+def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
+    def full(db):
+        schema._version_2(db)
+        raise sqlite3.OperationalError("database or disk is full")
+
+    folder = shutil.copytree(NAMED / "workspace", tmp_path / "workspace")
+    monkeypatch.setattr(schema, "MIGRATIONS", (schema._version_1, full))
+    with pytest.raises(sg.SegmentationError, match="free some space"):
+        Workspace(folder)
+    with closing(sqlite3.connect(folder / "workspace.sqlite")) as db:
+        assert (schema.version_of(db), db.execute("SELECT count(fit_key) FROM fits").fetchone()) == (1, (6,))

@@ -1,7 +1,6 @@
 """Export: files to hand over, and the code and SQL that give the same segments."""
 
 import re
-import secrets
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
 from typing import Any
@@ -13,6 +12,7 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.views.segments import segment_options
 from dashboard.wiring import Action, Page, Panel
+from dashboard.workspace.files import new_id
 from segmentation import phrases
 from segmentation.export import reproduce
 from segmentation.export.files import FILES
@@ -66,7 +66,7 @@ def deliver(page: Page, kind: str, name: str, write: Callable[[Path], None]) -> 
     """Write a file in the background and, once it is whole, have the browser fetch it."""
 
     def work() -> Node:
-        token = secrets.token_hex(8) + PurePath(name).suffix
+        token = new_id() + PurePath(name).suffix
         with page.desk.workspace.exporting(page.analysis, token) as scratch:
             write(scratch)
         link = html.A(

@@ -1,6 +1,5 @@
 """Data: open a file, a sample or a saved analysis."""
 
-from datetime import datetime
 from typing import Any
 
 from dash import dcc, html
@@ -34,6 +33,7 @@ def draw(page: Page) -> Node:
         for name, sample in SAMPLES.items()
     ]
     saved = [_saved(page, found) for found in page.desk.workspace.all()]
+    saved += [_line(damage.key, ui.problem(str(damage))) for damage in page.desk.workspace.damaged()]
     return html.Div(
         [
             ui.finding("Bring a table with one row for each listing, customer or transaction."),
@@ -53,24 +53,29 @@ def draw(page: Page) -> Node:
 
 
 def _saved(page: Page, saved: Saved) -> Node:
-    """The id keeps an open confirmation with its own line when the list changes."""
     features = phrases.listing(saved.recipe.features or (), most=4)
-    names = page.desk.workspace.fit(saved.last_fit).model.names if saved.last_fit else []
+    last = page.desk.workspace.last_fit(saved)
+    names = last.model.names if last else []
     about = [
-        f"opened {datetime.fromtimestamp(saved.opened):%d %b %Y, %H:%M}",
+        f"opened {saved.opened:%d %b %Y, %H:%M}",
         names and f"{len(names)} segments: {phrases.examples(names, most=1)}",
         saved.recipe.label and f"label {saved.recipe.label}",
         features and f"on {features}",
     ]
     view = "segments" if saved.last_fit else "data"
+    return _line(
+        saved.id,
+        dcc.Link(saved.name, href=f"/a/{saved.id}/{view}"),
+        html.Span(" · ".join(str(part) for part in about if part), className="aside"),
+    )
+
+
+def _line(key: str, *content: Node) -> Node:
+    """The id keeps an open confirmation with its own line when the list changes."""
     confirm = html.Details(
         [
             html.Summary("Delete…", className="btn btn-sm btn-bare"),
-            ui.button("Delete with its names and data", delete.on_click(saved.id), kind="danger"),
+            ui.button("Delete with its names and data", delete.on_click(key), kind="danger"),
         ]
     )
-    link = dcc.Link(saved.name, href=f"/a/{saved.id}/{view}")
-    return html.Li(
-        [link, html.Span(" · ".join(str(part) for part in about if part), className="aside"), confirm],
-        id=f"saved-{saved.id}",
-    )
+    return html.Li([*content, confirm], id=f"saved-{key}")

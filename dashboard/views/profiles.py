@@ -11,7 +11,6 @@ from dashboard.views.segments import segment_options
 from dashboard.wiring import PANELS, Action, Page, Panel
 from segmentation.description import findings
 from segmentation.figures import distributions, tables
-from segmentation.model import Model
 
 MOST_LINES = 120
 
@@ -176,7 +175,7 @@ def _moves(page: Page) -> Node:
             "Who moved",
             ui.aside("Change k or the features, and this shows how rows moved from the fit before."),
         )
-    succession = page.result.compared_with(Model.from_json(earlier))
+    succession = page.result.compared_with(earlier)
     note = (
         "The earlier segments are those that the earlier model gives these same rows. A match is clear "
         "when each of two segments holds three quarters of the other. Only then are a "

@@ -47,9 +47,7 @@ def refit(page: Page, of: str, clicks: int) -> str | None:
     # The second click of a double click finds the analysis that the first one made.
     others = (saved for saved in workspace.all()[:1] if clicks > 1 and saved.id != page.analysis)
     made = (saved.id for saved in others if (saved.file, saved.recipe) == (file, recipe))
-    key = next(made, None) or workspace.create(
-        file, name, recipe=recipe, k=model.k, inherited=model.to_json()
-    )
+    key = next(made, None) or workspace.create(file, name, recipe=recipe, k=model.k, inherited=model)
     return f"/a/{key}/segments/compare"
 
 

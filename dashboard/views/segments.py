@@ -18,7 +18,7 @@ from segmentation.description.portraits import standing_out
 from segmentation.description.profiles import Profile
 from segmentation.evaluation.resampling import band
 from segmentation.figures import maps, plane, style
-from segmentation.model import LONGEST_NAME, LONGEST_NOTE, Model
+from segmentation.model import LONGEST_NAME, LONGEST_NOTE
 from segmentation.notices import Notice
 from segmentation.result import Segmentation
 
@@ -96,7 +96,7 @@ def overview(page: Page) -> Node:
 def _names_left_behind(page: Page) -> list[Notice]:
     """Until the user names anything here."""
     fit = page.shown.fit
-    earlier = Model.from_json(fit.earlier) if fit.earlier and not fit.edited else None
+    earlier = None if fit.edited else fit.earlier
     if earlier is None or not (
         lost := [s.own_name for s in earlier.segments if s.own_name and s.own_name not in fit.model.names]
     ):

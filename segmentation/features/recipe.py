@@ -1,15 +1,14 @@
 """Everything the user decides before a fit. Whatever is left unset is decided from the data."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from segmentation.documents import Document, Record
+from segmentation.documents import Document, Migrations, Record
 from segmentation.tables import ReadOptions
 
 MAX_K = 100
@@ -65,6 +64,7 @@ class Recipe(Document):
 
     NOUN = "recipe"
     VERSION = 1
+    MIGRATIONS: ClassVar[Migrations] = {}
 
     read: ReadOptions = ReadOptions()
     transactions: Transactions | None = None
@@ -124,13 +124,13 @@ class Recipe(Document):
         """This recipe for next month's file, which may be saved differently and lack the label."""
         return self.within({*columns, *(self.features or ())}).but(read=ReadOptions(), reference_date=None)
 
-    def fit_key(self) -> str:
-        """Equal for two recipes that list their features exactly when they give the same fits."""
-        shaping = self.model_dump(
-            mode="json", exclude={"features", "columns", "k_max", "resampling", "label", "positive", "total"}
-        )
-        features = [
-            (name, self.choice(name).model_dump(exclude={"role", "alias"}))
-            for name in sorted(self.features or ())
-        ]
-        return hashlib.sha256(repr((shaping, features)).encode()).hexdigest()
+    def fit_key(self) -> "Recipe":
+        """This recipe with only what shapes a fit, for comparing. It is never stored.
+
+        Equal for two recipes that list their features exactly when they give the same fits. A new field
+        counts unless it is listed here.
+        """
+        features = tuple(sorted(self.features or ()))
+        choices = {name: self.choice(name).without("role", "alias") for name in features}
+        shaping = self.without("k_max", "resampling", "label", "positive", "total")
+        return shaping.model_copy(update={"features": features, "columns": choices})

@@ -20,7 +20,8 @@ import pandas as pd
 import pytest
 from segmentation.data import sample_path
 
-from dashboard.workspace import STALE_SECONDS, Workspace
+from dashboard.workspace import Workspace
+from dashboard.workspace.files import STALE_SECONDS
 from segmentation.tables import MAX_BYTES
 
 PHONES = sample_path("phones").read_bytes()

@@ -16,7 +16,7 @@ from dashboard.desk import Desk
 from dashboard.rows import Rows
 from dashboard.views import settings
 from dashboard.wiring import Page
-from dashboard.workspace import Workspace
+from dashboard.workspace import Workspace, schema
 from segmentation import engine, tables
 
 
@@ -77,6 +77,17 @@ def test_a_model_fills_gaps_and_its_names_then_stand(desk):
     assert show(desk, key, 3).result.names == names
 
 
+def test_each_fit_keeps_its_id_and_its_parent(desk):
+    key = desk.open_sample("phones")
+    three, four = show(desk, key, 3).fit, show(desk, key, 4).fit
+    desk.change_recipe(key, lambda recipe: recipe.with_column("price", weight=2))
+    weighted = show(desk, key).fit
+    desk.change_recipe(key, lambda recipe: recipe.with_column("price", weight=1.0, alias="cost"))
+    again = [show(desk, key, k).fit for k in (4, 3)]
+    assert [(fit.id, fit.parent) for fit in again] == [(four.id, three.id), (three.id, None)]
+    assert weighted.parent == four.id != weighted.id
+
+
 def test_a_fit_that_was_left_behind_is_not_the_last_one(desk):
     key = desk.open_sample("phones")
     three = show(desk, key)
@@ -126,7 +137,7 @@ def test_a_full_disk_leaves_nothing_half_written(desk, monkeypatch):
 
 def test_a_newer_or_unusable_workspace_is_refused(desk, tmp_path):
     with closing(sqlite3.connect(tmp_path / "workspace.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute(f"PRAGMA user_version = {schema.VERSION + 1}")
     with pytest.raises(sg.SegmentationError, match="newer release"):
         Workspace(tmp_path)
     with pytest.raises(sg.SegmentationError, match="--workspace"):
