@@ -117,6 +117,8 @@ def _open(workspace: "Workspace", file: Path, model_file: Path | None) -> str:
             key = next(filter(has_model, known), None) or (
                 workspace.create_fitted(stream, name, model) if model else workspace.create(stream, name)
             )
+            if not workspace.path(identity[0]).exists():
+                workspace.restore_upload(stream, name)
     except OSError as error:
         raise SegmentationError(f"Could not read {file} ({error.strerror}); check the path.") from error
     workspace.touch(key)

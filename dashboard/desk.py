@@ -82,6 +82,11 @@ class Desk:
 
     def dataset(self, file: str, name: str, options: ReadOptions) -> Dataset:
         def read() -> Dataset:
+            if not self.workspace.path(file).exists():
+                raise SegmentationError(
+                    f"The workspace has lost its copy of {name}; open that file again, and this "
+                    "analysis will work too."
+                )
             progress.report(f"Reading {name}")
             return tables.read(self.workspace.path(file), options, name=name)
 

@@ -5,6 +5,7 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from dashboard.workspace.files import is_upload
 from segmentation.features.recipe import MAX_K, Recipe
@@ -83,7 +84,7 @@ def analysis_of(row: sqlite3.Row) -> Saved:
             raise ValueError("a value of the wrong kind")
         if not is_upload(row["file"]) or (row["new_file"] and not is_upload(row["new_file"])):
             raise ValueError("not the name of an upload")
-        parsed = {
+        parsed: dict[str, Any] = {
             "recipe": Recipe.from_json(row["recipe"]),
             "inherited": Model.from_json(row["inherited"]) if row["inherited"] else None,
             "new_read": ReadOptions(**json.loads(row["new_read"] or "{}")),

@@ -85,6 +85,12 @@ class Workspace:
         self.add_fit(key, model, edited=True)
         return key
 
+    def restore_upload(self, stream: IO[bytes], name: str) -> None:
+        """Store a file again for the analyses that have lost it."""
+        with self._storing(stream, name) as (db, file):
+            _discard(db, file)
+        self._tidy()
+
     def attach(self, key: str, stream: IO[bytes], name: str) -> None:
         """Keep a file of new rows to score, in place of the last one."""
         with self._storing(stream, name) as (db, file):

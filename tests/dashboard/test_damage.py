@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import segmentation as sg
-from dashboard import frame
+from dashboard import cli, frame
 from dashboard.app import create_app
 from dashboard.desk import Desk
 from dashboard.workspace import Workspace
@@ -95,6 +95,16 @@ def test_an_upload_that_is_open_elsewhere_goes_at_the_next_start(folder, monkeyp
         workspace.delete(saved.id)
     assert workspace.path(saved.file).exists()
     assert not Workspace(folder).path(saved.file).exists()
+
+
+def test_a_lost_upload_is_named_and_comes_back_with_its_file(folder, tmp_path):
+    desk = Desk(Workspace(folder))
+    saved = shoppers(desk.workspace)
+    file = desk.workspace.path(saved.file).rename(tmp_path / "shoppers.csv")
+    with pytest.raises(sg.SegmentationError, match=r"lost its copy of shoppers\.csv"):
+        desk.current(saved)
+    assert cli._open(desk.workspace, file, None) == saved.id
+    assert desk.current(saved).model.names[0] == "Weighted 1 of 5"
 
 
 def test_another_programs_database_is_left_alone(tmp_path):
