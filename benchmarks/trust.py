@@ -1,4 +1,4 @@
-"""The calibration runs behind docs/trust.md. Each prints a Markdown table.
+"""The calibration runs behind docs/trust-measured.md. Each prints a Markdown table.
 
     python benchmarks/trust.py [RUN ...] [--seed 1000] [--scale 1]
 
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from segmentation.data import sample_path
-from sklearn import datasets
+from sklearn import datasets, metrics
 
 import segmentation as sg
 from segmentation.evaluation.labels import make_label
@@ -57,13 +57,25 @@ def likert(rng: Rng, n: int, d: int) -> np.ndarray:
     return np.round(answers).clip(1, top).astype(int)
 
 
-STRUCTURELESS: dict[str, Callable[[Rng, int, int], np.ndarray]] = {
+def categories(rng: Rng, n: int, d: int) -> pd.DataFrame:
+    """Unrelated, of two to six levels, even or uneven."""
+    shares = [rng.dirichlet(np.full(levels, rng.choice([2, 100]))) for levels in rng.integers(2, 7, d)]
+    return pd.DataFrame({f"c{j}": rng.choice(list("ABCDEF")[: p.size], n, p=p) for j, p in enumerate(shares)})
+
+
+STRUCTURELESS: dict[str, Callable[[Rng, int, int], Any]] = {
     "Gaussian": lambda rng, n, d: rng.normal(size=(n, d)),
     "correlated": correlated,
     "uniform": lambda rng, n, d: rng.random((n, d)),
     "log-normal": lambda rng, n, d: np.exp(either(rng, n, d) * rng.uniform(0.4, 1.5)),
     "Likert": likert,
     "counts": lambda rng, n, d: rng.poisson(rng.uniform(1, 12, d), (n, d)),
+    "yes/no": lambda rng, n, d: 1 * (rng.random((n, d)) < rng.uniform(0.15, 0.85, d)),
+    "categories": categories,
+    "categories and numbers": lambda rng, n, d: categories(rng, n, 1 + d // 4).join(
+        frame(either(rng, n, 1 + d // 3))
+    ),
+    "16 to 80 columns": lambda rng, n, d: either(rng, min(n, 1_000), 8 * d),
 }
 
 
@@ -106,7 +118,7 @@ SHAPED: dict[str, Callable[[Rng, int, int], np.ndarray]] = {
 ROUND = {"blobs": partial(some_blobs, unequal=False), "unequal blobs": partial(some_blobs, unequal=True)}
 
 
-def frame(X: np.ndarray) -> pd.DataFrame:
+def frame(X: np.ndarray | pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(X).add_prefix("x")
 
 
@@ -117,7 +129,8 @@ def analyses(
     for trial in range(seed, seed + count):
         rng = np.random.default_rng(trial)
         n = int(np.exp(rng.uniform(np.log(least), np.log(20_000))))
-        yield sg.analyze(frame(make(rng, n, int(rng.integers(2, 11)))), seed=trial)
+        table = frame(make(rng, n, int(rng.integers(2, 11))))
+        yield sg.analyze(table, list(table), seed=trial)
 
 
 def reference(folder: str, name: str) -> Path:
@@ -134,26 +147,76 @@ def tally(values: Iterable[Any]) -> str:
 
 
 def verdict_at(analysis: sg.Analysis, k: int) -> str:
-    return analysis.fitting.sweep().solution(k).verdict().kind
+    return analysis.fitting.sweep().solution(k).verdict().answer
 
 
 def has_shapes(analysis: sg.Analysis) -> bool:
     return analysis.fitting.sweep().solution(1).dbscan().has_shapes
 
 
+def stability(seed: int, scale: float) -> Table:
+    yield "Table", "Mean difference", "Largest difference", "At k = 10: shown", "Fresh fits"
+    rng = np.random.default_rng(seed)
+    tables = {name: sg.analyze(reference("business", name), **options) for name, options in BUSINESS.items()}
+    tables |= {
+        f"Noise, {n:,} x {d}": sg.analyze(frame(rng.normal(size=(n, d)))) for n, d in ((1_000, 2), (3_000, 8))
+    }
+    for name, analysis in tables.items():
+        X, shown, fresh = analysis.fitting.prepared().X, analysis.sweep["stability"].to_numpy()[1:], []
+        for k in range(2, 11):
+            own, samples = (
+                sg.KMeans(k).fit(X).labels_,
+                rng.integers(len(X), size=(round(100 * scale), len(X))),
+            )
+            fits = (sg.KMeans(k, random_state=n).fit(X[rows]) for n, rows in enumerate(samples))
+            fresh.append(np.mean([metrics.adjusted_rand_score(own, fit.predict(X)) for fit in fits]))
+        off = np.abs(shown - fresh)
+        yield name, f"{off.mean():.3f}", f"{off.max():.3f}", f"{shown[-1]:.2f}", f"{fresh[-1]:.2f}"
+
+
 def structureless(seed: int, scale: float) -> Table:
-    yield "Table", "`slices` at the suggested k", "`slices` at each k of 2 to 10", "Shape notice"
+    yield "Table", "`slices` at every k of 2 to 10", "Shape notice"
     for number, (name, make) in enumerate(STRUCTURELESS.items()):
-        suggested, others, shapes = [], [], []
-        for analysis in analyses(make, seed + 1000 * number, round(20 * scale)):
-            suggested.append(analysis.at().verdict == "slices")
-            others += [verdict_at(analysis, k) == "slices" for k in analysis.fitting.sweep().ks[1:]]
-            shapes.append(has_shapes(analysis))
-        yield name, share(suggested), share(others), share(shapes)
+        found = [
+            ((analysis.sweep["verdict"][1:] == "slices").all(), has_shapes(analysis))
+            for analysis in analyses(make, seed + 1000 * number, round(20 * scale))
+        ]
+        yield name, *map(share, zip(*found, strict=True))
+
+
+def cases(seed: int, scale: float) -> Table:
+    yield "Table", "Right answer", "Draws"
+
+    def two_long(rng: Rng) -> bool:
+        X = np.c_[rng.normal(50, 10, 60), rng.normal(20 + 8 * (np.arange(60) % 2))]
+        result = sg.analyze(frame(X)).at()
+        return (result.k, result.verdict) == (2, "distinct")
+
+    def crossed(rng: Rng) -> bool:
+        table = pd.DataFrame({"age": rng.normal(40, 12, 600).round(), "gender": rng.choice(["F", "M"], 600)})
+        table["plan"] = rng.choice(list("abc"), 600)
+        return sg.analyze(table, list(table)).at(7).verdict == "slices"
+
+    def one_apart(rng: Rng) -> bool:
+        X = np.r_[rng.normal(size=(540, 2)), rng.normal(9, 0.3, (60, 2))]
+        segments = sg.analyze(frame(X)).at(4).segments
+        return segments["size"][segments["stands_apart"]].tolist() == [60]
+
+    for name, answer, is_right in (
+        ("60 rows: two groups 8 SD apart in one of two columns", "k = 2, `distinct`", two_long),
+        ("600 rows: unrelated age, gender and plan", "`slices` at k = 7", crossed),
+        ("540 rows in a cloud, and 60 far off", "At k = 4, only the 60 stand apart", one_apart),
+    ):
+        yield (
+            name,
+            answer,
+            share(is_right(np.random.default_rng(seed + n)) for n in range(round(100 * scale))),
+        )
 
 
 def mixtures(seed: int, scale: float) -> Table:
-    yield "Gap between centres (SD)", "`distinct`", "`overlapping`", "`slices`", "True k suggested"
+    answers = ("distinct", "mixed", "overlapping", "slices")
+    yield "Gap between centres (SD)", *(f"`{answer}`" for answer in answers), "True k suggested"
     for gap in (3, 3.5, 4, 6, 8):
         found, suggested = [], []
         for k in (2, 3, 5):
@@ -162,18 +225,21 @@ def mixtures(seed: int, scale: float) -> Table:
             ):
                 found.append(verdict_at(analysis, k))
                 suggested.append(analysis.suggested_k == k)
-        yield gap, *(found.count(kind) for kind in ("distinct", "overlapping", "slices")), share(suggested)
+        yield gap, *map(found.count, answers), share(suggested)
 
 
 def known(seed: int, scale: float) -> Table:
-    yield "Data", "True k", "Suggested k (seeds)", "Verdict (seeds)"
-    cases: list[tuple[str, int, Any, dict[str, Any]]] = [
-        (name, k, reference("groups", name), {"label": "label", "k_max": 20})
-        for name, k in (("s1", 15), ("s4", 15), ("unbalance", 8))
-    ]
-    for name, k, source, options in [*cases, ("wine", 3, datasets.load_wine(as_frame=True).data, {})]:
-        results = [sg.analyze(source, seed=s, **options).at() for s in (0, *range(seed, seed + 4))]
-        yield name, k, tally(r.k for r in results), tally(r.verdict for r in results)
+    yield "Data", "True k", "Suggested k (seeds)", "Verdict (seeds)", "Best silhouette"
+    tables = {path.stem: pd.read_csv(path) for path in sorted(reference("groups", "*").parent.glob("*.csv"))}
+    for name in ("wine", "iris", "breast_cancer"):
+        tables[name] = getattr(datasets, f"load_{name}")(as_frame=True).frame.rename(
+            columns={"target": "label"}
+        )
+    for name, table in tables.items():
+        k = table["label"].nunique()
+        found = [sg.analyze(table, label="label", k_max=max(10, k + 5), seed=s) for s in (0, seed, seed + 1)]
+        best = found[0].sweep.set_index("k")["silhouette"].idxmax()
+        yield name, k, tally(a.suggested_k for a in found), tally(a.at().verdict for a in found), best
 
 
 def business(seed: int, scale: float) -> Table:
@@ -256,7 +322,10 @@ def drift(seed: int, scale: float) -> Table:
         yield f"{fitted:,}", f"{new:,}", *map(share, zip(*alarms, strict=True))
 
 
-RUNS = {run.__name__: run for run in (structureless, mixtures, known, business, shapes, labels, drift)}
+RUNS = {
+    run.__name__: run
+    for run in (stability, structureless, cases, mixtures, known, business, shapes, labels, drift)
+}
 
 
 def main() -> None:
@@ -267,7 +336,7 @@ def main() -> None:
     given = parser.parse_args()
     for name in given.runs or RUNS:
         print(f"\n### {name}\n")
-        if name in ("known", "business") and not os.environ.get("SEGMENTATION_REFERENCE_DATA"):
+        if name in ("stability", "known", "business") and not os.environ.get("SEGMENTATION_REFERENCE_DATA"):
             print("Skipped: SEGMENTATION_REFERENCE_DATA does not name the folder of reference files.")
             continue
         for number, row in enumerate(RUNS[name](given.seed, given.scale)):

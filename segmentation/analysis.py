@@ -128,10 +128,10 @@ class Analysis(Lazy):
             return None
         column = self.dataset.column(self.recipe.label)
         values, classes = target.classes_of(column)
-        positive = target.positive_class(column, classes, self.recipe.positive)
-        return make_label(
-            column.name, classes, positive, values[self.fitting.prepared().index], self.recipe.seed
-        )
+        values = values[self.fitting.prepared().index]
+        counts = np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=len(classes))
+        positive = target.positive_class(column, classes, counts, self.recipe.positive)
+        return make_label(column.name, classes, positive, values, self.recipe.seed)
 
     @property
     def _sweep(self) -> Sweep:

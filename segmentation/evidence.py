@@ -50,7 +50,14 @@ class Fitting(Lazy):
     def sweep(self) -> Sweep:
         self.check()
         r = self._study.recipe
-        return Sweep(self.prepared().X, k_max=r.k_max, restarts=r.restarts, init=r.init, seed=r.seed)
+        return Sweep(
+            self.prepared().X,
+            k_max=r.k_max,
+            restarts=r.restarts,
+            init=r.init,
+            seed=r.seed,
+            preparation=self.preparation(),
+        )
 
 
 class Evidence(Lazy):

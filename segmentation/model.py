@@ -148,7 +148,7 @@ class Model(Document):
             self.preparation, placed.prepared, np.array(self.centres), placed.labels, self.baseline
         )
         change = drift.compare(self.baseline, now)
-        finding = findings.drift(change, placed.labels.size)
+        finding = findings.drift(change, self.names)
         notices = [
             *placed.dataset.notices,
             *checks.of_units(self.preparation, placed.dataset),

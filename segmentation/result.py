@@ -59,8 +59,8 @@ class Segmentation:
 
     @property
     def verdict(self) -> str:
-        """ "distinct", "overlapping" or "slices"."""
-        return self.solution.verdict().kind
+        """ "distinct", "mixed", "overlapping" or "slices"."""
+        return self.solution.verdict().answer
 
     def summary(self, *, flagged: Collection[int] | None = None) -> dict[str, Any]:
         """The figures, findings and notices as plain JSON values.
@@ -108,16 +108,14 @@ class Segmentation:
             case "k":
                 return self.analysis.finding()
             case "verdict":
-                return findings.verdict(solution.verdict(), self.k)
+                return findings.verdict(solution.verdict(), self.names)
             case "stability":
-                return findings.stability(
-                    evidence.resampling(), self.names, evidence.sweep.with_another_seed(solution)
-                )
+                return findings.stability(evidence.resampling(), self.names)
             case "restarts":
                 return findings.restarts(evidence.sweep.restarts(solution, evidence.sweep.init))
             case "label":
                 check = evidence.label_check()
-                return findings.label(check, self.names) if check else None
+                return findings.label(check, evidence.column_rule(), self.names) if check else None
             case "moves":
                 return self.succession.finding() if self.succession else None
         raise ValueError(f"There is no finding on {topic!r}.")
@@ -130,11 +128,6 @@ class Segmentation:
         """On what drives the segments. Quick, unlike `notices`."""
         return checks.of_segments(self.evidence.separation(), self.evidence.sizes, self.names)
 
-    def doubts(self) -> list[Notice]:
-        """What another method, and another seed, hold against these segments."""
-        agreement = self.evidence.sweep.with_another_seed(self.solution)
-        return [*checks.of_shapes(self.solution.dbscan()), *checks.of_seed(agreement)]
-
     def notices(self) -> list[Notice]:
         """Everything worth a warning, from reading the file to second opinions."""
         sweep = self.evidence.sweep
@@ -144,7 +137,7 @@ class Segmentation:
             *self.segment_notices(),
             *checks.of_sweep(sweep.candidates(), sweep.suggestion(), self.analysis.recipe.k_max),
             *checks.of_estimates(self.solution),
-            *self.doubts(),
+            *checks.of_shapes(self.solution.dbscan()),
             *checks.of_label(self.evidence.label_check()),
         ]
 

@@ -30,8 +30,14 @@ def as_json(result: "Segmentation", flagged: Collection[int] | None) -> dict[str
         "k": result.k,
         "inertia": evidence.inertia,
         "silhouette": solution.silhouette().mean if result.k > 1 else None,
-        "verdict": verdict.kind,
-        "verdict_evidence": {key: value for key, value in asdict(verdict).items() if key != "kind"},
+        "verdict": verdict.answer,
+        "verdict_evidence": {
+            "stability": verdict.stability,
+            "borders": [
+                {"segments": [b.a + 1, b.b + 1], "valley": b.valley, "standard_errors": b.sureness}
+                for b in verdict.borders
+            ],
+        },
         "suggested_k": analysis.suggested_k,
         "runners_up": list(evidence.sweep.suggestion().runners_up),
         "elbow": elbow and asdict(elbow),
@@ -59,6 +65,7 @@ def _segments(result: "Segmentation") -> list[dict[str, Any]]:
         evidence.resampling().jaccard,
         result.descriptions(),
     )
+    stands_apart = result.solution.verdict().stands_apart
     return [
         {
             "segment": c + 1,
@@ -66,6 +73,7 @@ def _segments(result: "Segmentation") -> list[dict[str, Any]]:
             "size": int(sizes[c]),
             "share": float(sizes[c] / sizes.sum()),
             "stability": float(jaccard[c]),
+            "stands_apart": stands_apart[c],
             "centre": {name: float(values[c]) for name, values in centroids.items()},
             "description": descriptions[c],
             "note": segment.note,

@@ -135,10 +135,10 @@ def test_typos_and_collectors_head_the_unusual_rows(demo):
     assert set(oddest.dropna(subset="segment_note")["segment_unusual_in"]) == {"price"}
 
 
-def test_cuts_that_depend_on_the_seed_are_called_so(demo):
+def test_one_of_many_equally_good_cuts_is_called_unstable(demo):
     cloud = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 8)))
-    assert [notice.code for notice in sg.analyze(cloud, k_max=2).at(12).doubts()] == ["depends_on_seed"]
-    assert demo.at(3).doubts() == []
+    assert "change when rows are resampled" in sg.analyze(cloud, k_max=2).at(12).finding("stability")
+    assert "come back when rows are resampled" in demo.at(3).finding("stability")
 
 
 def test_notebooks_get_escaped_html():

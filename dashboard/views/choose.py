@@ -7,11 +7,9 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import PAGE, Action, Page
-from segmentation import phrases
 from segmentation.description import checks
 from segmentation.description.findings import VERDICTS
-from segmentation.evaluation.resampling import STABLE
-from segmentation.evaluation.verdict import DEEP_VALLEY, SHALLOW_VALLEY
+from segmentation.evaluation.verdict import DEEP_VALLEY, SHALLOW_VALLEY, SURE
 from segmentation.figures import choosing, tables
 
 _CURVES: dict[Literal["inertia", "silhouette", "stability"], tuple[str, str]] = {
@@ -93,41 +91,12 @@ def _evidence(page: Page) -> list[Node]:
 
 def _verdict(page: Page) -> Node:
     result = page.result
-    verdict = result.solution.verdict()
-    tests = [
-        (
-            "Do they come back on resampled rows?",
-            verdict.is_stable,
-            f"Stability {phrases.score(verdict.stability)}; {STABLE:.2f} is needed",
-        ),
-        (
-            "Is it nearly empty between them?",
-            verdict.valley <= DEEP_VALLEY,
-            f"Valley {phrases.score(verdict.valley)}; {DEEP_VALLEY:.2f} or less is needed",
-        ),
-    ]
-    if verdict.kind == "overlapping" and verdict.excess is None:
-        tests.append(
-            ("Do rows at least thin out there?", True, f"Valley {SHALLOW_VALLEY:.2f} or less, beyond chance")
-        )
-    if verdict.excess is not None and verdict.excess_needed:
-        gain = f"Silhouette higher by {verdict.excess:.3f}; {verdict.excess_needed:.3f} is needed"
-        tests.append(
-            (
-                "Are they better separated than data with no groups?",
-                verdict.excess >= verdict.excess_needed,
-                gain,
-            )
-        )
-    answers = tables.table(
-        ["Test", "Answer", "Evidence"],
-        [[question, "Yes" if holds else "No", figure] for question, holds, figure in tests],
-        text_columns=3,
-    )
     note = (
-        "The valley is how crowded it is midway between neighbouring segments, against their centres. "
-        "Look-alike data has the same columns and correlations but no groups."
+        "The valley is how crowded it is between two segments, against the thinner of their centres: 1 or "
+        f"more is a plain cut. Rows thin out at {SHALLOW_VALLEY} or less, and a segment stands apart if "
+        f"every valley around it is {DEEP_VALLEY} or less. Either must be beyond chance: {SURE} standard "
+        "errors, or fewer if rows thin out at every border."
     )
-    chip = html.Span(VERDICTS[verdict.kind], className=f"chip {verdict.kind}")
+    chip = html.Span(VERDICTS[result.verdict], className=f"chip {result.verdict}")
     said = html.P([chip, result.finding("verdict")], className="verdict")
-    return ui.card(f"Verdict for k = {result.k}", said, ui.table(answers), note=note)
+    return ui.card(f"Verdict for k = {result.k}", said, ui.table(tables.borders_table(result)), note=note)

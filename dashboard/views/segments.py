@@ -14,6 +14,7 @@ from dashboard.grid import Grid, with_segments
 from dashboard.rows import Rows
 from dashboard.wiring import PANELS, Action, Page, Panel
 from segmentation import phrases
+from segmentation.description import checks
 from segmentation.description.portraits import standing_out
 from segmentation.description.profiles import Profile
 from segmentation.evaluation.resampling import band
@@ -85,7 +86,7 @@ def overview(page: Page) -> Node:
         if not result.analysis.recipe.scale
         else []
     )
-    shapes = page.later(lambda: ui.notices(result.doubts()), small=True)
+    shapes = page.later(lambda: ui.notices(checks.of_shapes(result.solution.dbscan())), small=True)
     return [
         ui.finding(result.finding("segments")),
         ui.notices([*_names_left_behind(page), *unscaled, *result.segment_notices()]),

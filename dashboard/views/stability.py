@@ -27,14 +27,14 @@ def draw(page: Page) -> Node:
     limit = phrases.percent(BORDERLINE)
     return [
         ui.finding(result.finding("stability")),
-        ui.notices([*result.doubts(), *checks.of_estimates(result.solution)]),
+        ui.notices([*checks.of_shapes(result.solution.dbscan()), *checks.of_estimates(result.solution)]),
         ui.side_by_side(
             ui.card(
                 "Agreement of the refits",
                 ui.graph(stability.ari_spread(result.evidence.resampling())),
                 tools=[method],
-                note="Each refit segments resampled rows afresh. The adjusted Rand index is 1 for the same "
-                "segments and 0 for chance.",
+                note="Each refit segments resampled rows from fresh starts, knowing nothing of the fit. "
+                "The adjusted Rand index is 1 for the same segments and 0 for chance.",
             ),
             ui.card(
                 "Each segment",

@@ -11,7 +11,6 @@ from segmentation.evaluation import choosing
 from segmentation.evaluation.drift import Baseline
 from segmentation.evaluation.labels import LabelCheck
 from segmentation.evaluation.opinions import Dbscan
-from segmentation.evaluation.resampling import STABLE
 from segmentation.evaluation.solution import Solution
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.study import Study
@@ -194,7 +193,7 @@ def of_segments(separation: dict[str, float], sizes: np.ndarray, names: Sequence
 
 def of_sweep(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion, k_max: int) -> list[Notice]:
     notices = []
-    if text := findings.elbow_against_silhouette(sweep, found):
+    if found.reason != "natural" and (text := findings.elbow_against_silhouette(sweep)):
         notices.append(Notice("indices_disagree", text))
     if found.k == k_max:
         text = (
@@ -206,7 +205,7 @@ def of_sweep(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion, k_
 
 
 def of_estimates(solution: Solution) -> list[Notice]:
-    samples = {"stability and the verdict": solution.resampling("bootstrap").sample}
+    samples = {"stability": solution.resampling("bootstrap").sample, "the verdict": solution.judged()}
     if solution.k > 1:
         samples["silhouette"] = solution.silhouette().sample
     said = [f"{what} on {count(s.rows.size, 'row')}" for what, s in samples.items() if not s.is_whole]
@@ -223,14 +222,6 @@ def of_shapes(dbscan: Dbscan) -> list[Notice]:
         "cut across groups that DBSCAN keeps whole, so do not take them for natural groups."
     )
     return [Notice("shapes", text)] if dbscan.has_shapes else []
-
-
-def of_seed(agreement: float) -> list[Notice]:
-    text = (
-        f"Another seed finds other segments (ARI {score(agreement)}): many cuts are about equally good, so "
-        "however well these hold on resampled rows, they are one choice among several."
-    )
-    return [Notice("depends_on_seed", text)] if agreement < STABLE else []
 
 
 def of_label(check: LabelCheck | None) -> list[Notice]:

@@ -8,7 +8,7 @@ import numpy as np
 from segmentation.description.profiles import Profile
 from segmentation.evaluation import choosing
 from segmentation.evaluation.baseline import ColumnRule
-from segmentation.evaluation.drift import Drift
+from segmentation.evaluation.drift import Drift, Shift
 from segmentation.evaluation.labels import Label, LabelCheck, Score
 from segmentation.evaluation.opinions import NOISE, Dbscan, Ward
 from segmentation.evaluation.resampling import STABLE, Resampling, band
@@ -21,12 +21,14 @@ from segmentation.phrases import count, listing, percent, quoted, score, spoken
 
 VERDICTS = {
     "distinct": "Distinct groups",
+    "mixed": "Some stand apart",
     "overlapping": "Overlapping but real",
-    "slices": "Slices of one cloud",
+    "slices": "Slices, not groups",
 }
 
-# Fewer new rows than this say nothing about a population.
-_ENOUGH_FOR_DRIFT = 30
+_WHY_SLICES_ARE_STABLE = "Slices can still be stable and useful, because a lopsided cloud is best cut in the same places each time."
+# Two F1 scores this close do as well as each other.
+_SAME_F1 = 0.01
 
 
 def segments(names: Sequence[str], sizes: np.ndarray, separation: dict[str, float], noun: str) -> str:
@@ -39,92 +41,85 @@ def segments(names: Sequence[str], sizes: np.ndarray, separation: dict[str, floa
     return f"{rows} fall into {len(names)} segments, set apart {how} {drivers}."
 
 
-def verdict(found: Verdict, k: int) -> str:
+def verdict(found: Verdict, names: Sequence[str]) -> str:
+    k = len(names)
     if k == 1:
         return "One segment is the whole table, so there is nothing to test."
-    if found.kind == "distinct":
-        return (
-            f"These {k} segments are distinct groups: they come back on resampled rows, with few rows "
-            f"between them."
-        )
-    if found.kind == "overlapping" and found.excess is None:
-        return (
-            f"These {k} segments overlap but are real: they come back on resampled rows, and rows thin out "
-            f"between them."
-        )
-    if found.kind == "overlapping":
-        return (
-            f"These {k} segments overlap but are real: they come back on resampled rows, and are better "
-            "separated than the same cut of look-alike data with no groups."
-        )
-    if found.is_stable:
-        return (
-            f"These {k} segments are slices of one cloud, not natural groups: the cuts are steady under "
-            "resampling and can still be useful, but look-alike data with no groups divides about as well."
-        )
+    apart = [name for name, is_apart in zip(names, found.stands_apart, strict=True) if is_apart]
+    if found.answer == "slices":
+        text = f"These {k} segments are slices, not natural groups: {_plain_cuts(found, names)}."
+    elif found.answer == "overlapping":
+        text = f"These {k} segments overlap but are real: rows thin out at every border between them."
+    elif found.answer == "distinct":
+        text = f"These {k} segments are distinct groups, with few rows between any two of them."
+    else:
+        few = quoted(apart) if len(apart) <= 3 else f"{len(apart)} of the {k} segments"
+        rest = "overlap but are real" if found.is_natural else _slices_of(len(found.groups) - len(apart))
+        text = f"{few} {'stands' if len(apart) == 1 else 'stand'} apart; the other {k - len(apart)} {rest}."
+    if found.stability >= STABLE:
+        return text if found.is_natural else f"{text} {_WHY_SLICES_ARE_STABLE}"
+    advice = "this is one grouping among several" if found.is_natural else "treat the cuts as arbitrary"
     return (
-        f"These {k} segments are slices that move when rows are resampled (stability "
-        f"{score(found.stability)}), so treat their borders as arbitrary or try another k."
+        f"{text} Resampled rows are often divided otherwise "
+        f"(stability {score(found.stability)}), so {advice}."
     )
+
+
+def _plain_cuts(found: Verdict, names: Sequence[str]) -> str:
+    cuts = [border for border in found.borders if not found.is_dip(border)]
+    if len(cuts) == len(found.borders):
+        return "rows do not clearly thin out between any two of them"
+    plainest = max(cuts, key=lambda border: border.valley)
+    return f'rows thin out at some borders, but not between "{names[plainest.a]}" and "{names[plainest.b]}"'
+
+
+def _slices_of(groups: int) -> str:
+    return "are slices of one cloud" if groups <= 1 else "overlap, and some are slices of one group"
 
 
 def choice(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion) -> str:
-    row = sweep[found.k - 1]
-    if not found.is_stable:
+    if found.reason == "natural":
+        text = f"{found.k} segments are suggested: the most at which rows thin out at every border."
+    elif found.halves:
         text = (
-            f"No k is stable; {found.k} is suggested as the least unstable (stability "
-            f"{score(row.stability)})."
+            f"{found.k} segments are suggested, as the stable k nearest the elbow. The rows also fall into "
+            "2 natural groups, but these have smaller ones inside them."
+        )
+    elif found.reason == "stable":
+        text = (
+            f"No k gives natural groups; {found.k} segments are suggested, as the stable k nearest the elbow."
         )
     else:
         text = (
-            f"{found.k} segments are suggested: they are stable, and more would not be reliably better "
-            f"separated (silhouette {score(row.silhouette)})."
+            f"No k gives natural groups or stable slices; {found.k} is suggested as the least unstable "
+            f"(stability {score(sweep[found.k - 1].stability)})."
         )
-        if found.held_at_elbow:
-            text = (
-                f"{found.k} segments are suggested: they are stable and at the elbow, and more score higher "
-                f"only because many rows repeat."
-            )
-        if found.skipped_two:
-            text += " k = 2 scores higher, but only cuts the cloud in half."
-    if others := [k for k in found.runners_up if not (k == 2 and found.skipped_two)]:
-        text += f" Also worth a look: {listing(others)}."
-    return text
+    return f"{text} Also worth a look: {listing(found.runners_up)}." if found.runners_up else text
 
 
-def elbow_against_silhouette(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion) -> str | None:
+def elbow_against_silhouette(sweep: Sequence[choosing.Candidate]) -> str | None:
     """A sentence if the two classic indices disagree."""
     elbow = choosing.elbow([row.inertia for row in sweep])
-    if elbow is None or elbow.low <= found.best_silhouette <= elbow.high:
+    best = max(sweep[1:], key=lambda row: row.silhouette or 0).k
+    if elbow is None or elbow.low <= best <= elbow.high:
         return None
     span = elbow.k if elbow.low == elbow.high else f"{elbow.low} to {elbow.high}"
     return (
-        f"Elbow and silhouette disagree: the elbow is at {span}, the best silhouette at "
-        f"{found.best_silhouette}. "
-        "That is common where groups overlap, so choose among the stable k by what you can act on."
+        f"Elbow and silhouette disagree: the elbow is at {span}, the best silhouette at {best}. "
+        "That is common among slices, so choose among the stable k by what you can act on."
     )
 
 
-def stability(found: Resampling, names: Sequence[str], with_another_seed: float) -> str:
+def stability(found: Resampling, names: Sequence[str]) -> str:
     weak = [n for n, j in zip(names, found.jaccard, strict=True) if band(j) in ("doubtful", "unreliable")]
-    if weak and len(weak) < len(names):
-        each = (
-            f"{'but' if found.is_stable else 'and'} {quoted(weak)} "
-            f"{'is' if len(weak) == 1 else 'are'} not stable"
-        )
-    elif found.is_stable and with_another_seed < STABLE:
-        each = (
-            f"but they are one of several equally good cuts: another seed agrees at only "
-            f"{score(with_another_seed)}"
-        )
+    joint = "but" if found.is_stable == bool(weak) else "and"
+    if 0 < len(weak) < len(names):
+        each = f"{joint} {quoted(weak)} {'is' if len(weak) == 1 else 'are'} not stable"
     else:
-        each = (
-            f"{'and' if found.is_stable != bool(weak) else 'though'} {'no' if weak else 'each'} "
-            f"segment is stable"
-        )
+        each = f"{joint} {'no' if weak else 'each'} segment is stable"
     return (
         f"The segments {'come back' if found.is_stable else 'change'} when rows are resampled: "
-        f"{len(found.aris)} refits agree with them at ARI {score(found.stability)}, {each}."
+        f"{len(found.aris)} fresh fits agree with them at ARI {score(found.stability)}, {each}."
     )
 
 
@@ -163,7 +158,7 @@ def positives(found: Label) -> str:
     return f"{found.column} = {name}"
 
 
-def label(check: LabelCheck, names: Sequence[str]) -> str:
+def label(check: LabelCheck, rule: ColumnRule | None, names: Sequence[str]) -> str:
     what, base = positives(check.label), percent(check.base_rate)
     if not check.is_mixed:
         which = "Every" if check.positives else "No"
@@ -183,8 +178,23 @@ def label(check: LabelCheck, names: Sequence[str]) -> str:
     text = f'"{names[check.best]}" holds {percent(best.recall)} of all "{what}" rows'
     rate = f"{best.lift:.1f} times the overall rate of {base}"
     if best.precision >= 0.5:
-        return f"{text}, and they make up {percent(best.precision)} of it: {rate}."
-    return f'{text}, at {rate}, but {percent(1 - best.precision)} of its rows are not "{what}".'
+        text = f"{text}, and they make up {percent(best.precision)} of it: {rate}."
+    else:
+        text = f'{text}, at {rate}, but {percent(1 - best.precision)} of its rows are not "{what}".'
+    own = check.score(check.best_flagged())
+    if rule is None or not (rivalry := _rivalry(own, rule)):
+        return text
+    return (
+        f'{text} One column alone does {rivalry}: "{rule.text}" has an F1 of {rule.score.f1:.3f}, against '
+        f"{own.f1:.3f} for the best segments."
+    )
+
+
+def _rivalry(own: Score, rule: ColumnRule) -> str | None:
+    """How the rule does beside flagging segments, unless it does worse."""
+    if rule.score.f1 < own.f1 - _SAME_F1:
+        return None
+    return "better" if rule.score.f1 > own.f1 + _SAME_F1 else "as well"
 
 
 def opinions(ward: Ward, dbscan: Dbscan) -> str:
@@ -207,23 +217,31 @@ def moves(matched: int, k: int, moved: int, rows: int, *, relative: bool) -> str
     )
 
 
-def drift(found: Drift, rows: int) -> str:
-    if not found.needs_refit:
-        if rows < _ENOUGH_FOR_DRIFT:
-            return (
-                f"With {count(rows, 'row')} segmented, it is too early to tell whether the data has drifted."
-            )
+def drift(found: Drift, names: Sequence[str]) -> str:
+    if found.is_steady:
         return "The new rows look like those that the model was fitted on; there is no need to refit."
-    shifted = sorted(
-        (n for n, s in found.features.items() if s.has_shifted), key=lambda n: -found.features[n].index
-    )
-    changes = [f"the values of {quoted(shifted)}"] * bool(shifted)
-    changes += ["the segments' shares"] * found.segments.has_shifted
-    changes += ["the distances to the centres"] * found.distance.has_shifted
+    if not found.needs_refit:
+        return (
+            f"With {count(found.segments.rows, 'new row')} and {found.segments.fitted_rows:,} fitted, there "
+            "are too few to tell whether the data has drifted."
+        )
+    shifted = [name for name, shift in found.features.items() if shift.has_shifted]
+    changes = []
+    if found.segments.has_shifted:
+        changes.append(f"the segments' shares ({_largest_move(found.segments, names)})")
+    if shifted:
+        changes.append(f"the values of {quoted(sorted(shifted, key=lambda n: -found.features[n].index))}")
+    if found.distance.has_shifted:
+        changes.append("the distances to the centres")
     return (
         f"The new rows have drifted from the fitted ones in {listing(changes)}; refit if they are "
         f"your new normal."
     )
+
+
+def _largest_move(shares: Shift, names: Sequence[str]) -> str:
+    c = int(np.abs(np.sqrt(shares.now) - np.sqrt(shares.before)).argmax())
+    return f'"{names[c]}" went from {percent(shares.before[c])} to {percent(shares.now[c])}'
 
 
 def data(study: Study, prepared: Prepared) -> str:
@@ -276,12 +294,9 @@ def flagging(own: Score, rule: ColumnRule | None) -> str:
         f"Flagging {count(int(own.flagged), 'row')} catches {percent(own.recall)} of the positives, at "
         f"{percent(own.precision)} precision"
     )
-    if rule is None or rule.score.f1 < own.f1 - 0.01:
+    if rule is None or not (rivalry := _rivalry(own, rule)):
         return f"{text}: better than any rule on a single column."
-    return (
-        f'{text}; the simple rule "{rule.text}" does '
-        f"{'better' if rule.score.f1 > own.f1 + 0.01 else 'as well'}."
-    )
+    return f'{text}; the simple rule "{rule.text}" does {rivalry}.'
 
 
 def unusual(found: Unusual, held: Score | None, label: Label | None) -> str:

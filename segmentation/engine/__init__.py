@@ -1,7 +1,7 @@
 """k-means and the silhouette on plain arrays. The only home of numba."""
 
 from segmentation.engine.distinct import distinct_rows
-from segmentation.engine.kmeans import fit, refit
+from segmentation.engine.kmeans import fit
 from segmentation.engine.nearest import assign
 from segmentation.engine.replaying import replay
 from segmentation.engine.results import Fit, Restart, Step
@@ -20,7 +20,6 @@ __all__ = [
     "fit",
     "generator",
     "parallel_map",
-    "refit",
     "replay",
     "silhouette_samples",
     "thread_count",

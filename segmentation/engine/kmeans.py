@@ -99,28 +99,6 @@ def fit(
     return Fit(run.centres, labels, min(run.inertia, best.inertia), runs)
 
 
-def refit(X: np.ndarray, weights: np.ndarray, start: np.ndarray, *, restarts: int, seed: int) -> np.ndarray:
-    """The best centres, in no order, from fresh restarts and from ``start``; lean, for resampling.
-
-    Weights are positive. With fewer distinct rows than ``start`` has centres, there are as few centres.
-
-    Examples
-    --------
-    >>> X = np.array([[0.0], [10.0], [12.0]])
-    >>> sorted(refit(X, np.array([1, 3, 1]), X[1:], restarts=1, seed=0).tolist())
-    [[0.0], [10.5]]
-    """
-    points = all_points(frozen(X), weights.astype(np.float64))
-    k = distinct_rows(points.X, len(start))
-    sampler = Sampler(points, k, generator(seed, "sampler", k)) if k > 1 and sample_sizes(len(X), k) else None
-    runs = [
-        _seeded_run(points, sampler, k, False, generator(seed, "restart", k, n))[1] for n in range(restarts)
-    ]
-    if k == len(start):
-        runs.append(Descent(points, np.array(start, np.float64, order="C")).settle(plain=True))
-    return min(runs, key=lambda run: run.inertia).centres
-
-
 def _seeded_run(
     points: Points, sampler: Sampler | None, k: int, uniform: bool, rng: np.random.Generator
 ) -> tuple[np.ndarray, Descent]:

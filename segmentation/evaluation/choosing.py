@@ -1,17 +1,13 @@
-"""Which k: the elbow as a range, and a suggestion from stability and silhouette."""
+"""Which k: the number of natural groups or, where there is none, a stable k near the elbow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from segmentation.evaluation.resampling import STABLE
-from segmentation.evaluation.sampling import STANDARD_ERRORS
-
-# Silhouettes closer than this are a tie, however many rows there are.
-SILHOUETTE_NOISE = 0.005
-# The share of rows that repeat one of the commonest few, from which a rising silhouette means little.
-REPEATED = 0.2
+from segmentation.evaluation.verdict import Answer, Verdict
 
 
 @dataclass(frozen=True)
@@ -27,6 +23,7 @@ class Candidate:
     smallest: int
     silhouette_error: float | None = None
     stability_error: float | None = None
+    verdict: Answer | None = None
 
 
 @dataclass(frozen=True)
@@ -40,14 +37,12 @@ class Elbow:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`held_at_elbow`: a larger k scores higher, but only by giving repeated rows segments of their own."""
+    """`halves`: k = 2 gives natural groups, but was passed over because they hold smaller ones."""
 
     k: int
+    reason: Literal["natural", "stable", "least unstable"]
     runners_up: tuple[int, ...]
-    is_stable: bool
-    skipped_two: bool
-    best_silhouette: int
-    held_at_elbow: bool = False
+    halves: bool = False
 
 
 def elbow(inertias: Sequence[float]) -> Elbow | None:
@@ -61,54 +56,18 @@ def elbow(inertias: Sequence[float]) -> Elbow | None:
     return Elbow(int(sag.argmax()) + 1, int(near.min()), int(near.max()))
 
 
-def repeated_share(X: np.ndarray, patterns: int) -> float:
-    """The share of rows that are copies of one of the `patterns` most common rows."""
-    counts = np.sort(np.unique(X, axis=0, return_counts=True)[1])
-    return float((counts[-patterns:] - 1).sum() / len(X))
-
-
-def suggest(
-    sweep: Sequence[Candidate], is_parted: Callable[[int], bool], *, repeated: float = 0.0
-) -> Suggestion:
-    """The smallest stable k that no larger one clearly beats on silhouette.
-
-    2 must be the only stable k, or be parted by a valley: halving any long cloud scores well.
-    """
-    ranked = sorted((row for row in sweep if row.k > 1), key=lambda row: -(row.silhouette or 0))
-    stable = [row for row in ranked if (row.stability or 0) >= STABLE]
-    if not stable:
-        by_stability = sorted(ranked, key=lambda row: -(row.stability or 0))
-        top = by_stability[0]
-        least = (top.stability or 0) - (top.stability_error or 0)
-        k = min(row.k for row in ranked if (row.stability or 0) >= least)
-        return Suggestion(k, _others(by_stability, k), False, False, ranked[0].k)
-    k, skipped = _simplest_best(stable), False
-    if k == 2 and len(stable) > 1 and not is_parted(2):
-        k, skipped = _simplest_best([row for row in stable if row.k > 2]), True
-    bend, held = elbow([row.inertia for row in sweep]), False
-    # Where rows repeat, the silhouette climbs to 1 as each pattern gets a cluster, with groups or without.
-    if repeated >= REPEATED and bend and k > bend.high:
-        simpler = [row for row in stable if 2 < row.k <= bend.high]
-        if simpler and not is_parted(k):
-            k, held = _simplest_best(simpler), True
-    two_is_higher = skipped and (sweep[1].silhouette or 0) > (sweep[k - 1].silhouette or 0)
-    return Suggestion(k, _others(stable, k), True, two_is_higher, ranked[0].k, held)
-
-
-def _simplest_best(ranked: Sequence[Candidate]) -> int:
-    """The smallest k within a standard error of the best silhouette.
-
-    A k that is stable only within the error of its refits cannot displace a smaller one.
-    """
-    smallest = min(row.k for row in ranked)
-    sure = [
-        row
-        for row in ranked
-        if row.k == smallest or (row.stability or 0) - STANDARD_ERRORS * (row.stability_error or 0) >= STABLE
-    ]
-    least = (sure[0].silhouette or 0) - max(SILHOUETTE_NOISE, sure[0].silhouette_error or 0)
-    return min(row.k for row in sure if (row.silhouette or 0) >= least)
-
-
-def _others(ranked: Sequence[Candidate], k: int) -> tuple[int, ...]:
-    return tuple(row.k for row in ranked if row.k != k)[:2]
+def suggest(sweep: Sequence[Candidate], verdicts: Sequence[Verdict]) -> Suggestion:
+    """The largest k with no plain cut; or else the stable k nearest to where the elbow begins."""
+    natural = [verdict.k for verdict in reversed(verdicts) if verdict.is_natural]
+    stabilities = {row.k: row.stability for row in sweep if row.stability is not None}
+    bend = elbow([row.inertia for row in sweep])
+    # Halving a cloud is nearly always stable, and seldom enough to act on.
+    aim = max(3, bend.low if bend else 0)
+    stable = sorted((k for k in stabilities if stabilities[k] >= STABLE), key=lambda k: (abs(k - aim), -k))
+    halves = natural == [2] and max(len(verdict.groups) for verdict in verdicts) > 2
+    if halves and stable[:1] not in ([], [2]):
+        return Suggestion(stable[0], "stable", tuple(k for k in stable[1:] if k != 2)[:2], halves=True)
+    k, *others = dict.fromkeys(natural + stable or [max(stabilities, key=lambda k: stabilities[k])])
+    return Suggestion(
+        k, "natural" if natural else "stable" if stable else "least unstable", tuple(others[:2])
+    )

@@ -1,7 +1,7 @@
 """Do new rows still look like those that the model was fitted on?"""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -14,7 +14,13 @@ from segmentation.features.preparation import Preparation, Prepared
 
 # The customary limit of the population stability index for "a moderate change".
 SHIFTED = 0.1
+# One segment is news by itself if its odds change by this factor and its share by this much.
+SHIFTED_ODDS, SHIFTED_SHARE = 1.5, 0.01
 FALSE_ALARMS = 0.01
+# A large change that chance would give less often than this is no proof of a shift, but rules out "steady".
+SUSPICIOUS = 0.05
+# With this many rows against a much larger table, half an SD is seen 19 times in 20.
+ENOUGH_ROWS = 80
 SAMPLE_ROWS = 50_000
 
 
@@ -43,12 +49,18 @@ class Baseline(Record):
 
 @dataclass(frozen=True, eq=False)
 class Shift:
-    """One comparison: its population stability index, and whether that is both large and not chance."""
+    """One comparison: its population stability index, what that says, and the shares of the bins."""
 
     index: float
-    has_shifted: bool
+    reading: Literal["shifted", "steady", "too few to tell"]
     before: np.ndarray
     now: np.ndarray
+    fitted_rows: int
+    rows: int
+
+    @property
+    def has_shifted(self) -> bool:
+        return self.reading == "shifted"
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,10 @@ class Drift:
     @property
     def needs_refit(self) -> bool:
         return any(shift.has_shifted for shift in (self.segments, self.distance, *self.features.values()))
+
+    @property
+    def is_steady(self) -> bool:
+        return all(s.reading == "steady" for s in (self.segments, self.distance, *self.features.values()))
 
 
 def describe(
@@ -124,29 +140,42 @@ def _binned(ordered: np.ndarray, edges: tuple[float, ...], blanks: int) -> Bins:
 
 def compare(before: Baseline, now: Baseline) -> Drift:
     tests = len(before.features) + 2
-    distance = _shift(before.distance, now.distance, tests)
-    # Rows that fit the centres better than before are no reason to refit.
-    is_farther = bool((distance.now - distance.before) @ np.arange(distance.now.size) > 0)
     return Drift(
-        _shift(before.segments, now.segments, tests),
+        _shift(before.segments, now.segments, tests, by_bin=True),
         {name: _shift(bins, now.features[name], tests) for name, bins in before.features.items()},
-        replace(distance, has_shifted=distance.has_shifted and is_farther),
+        # Rows that fit the centres better than before are no reason to refit.
+        _shift(before.distance, now.distance, tests, only_up=True),
     )
 
 
-def _shift(before: Bins, now: Bins, tests: int) -> Shift:
+def _shift(before: Bins, now: Bins, tests: int, *, by_bin: bool = False, only_up: bool = False) -> Shift:
+    """Shifted if the change is large and not chance; steady only if a large one would have shown."""
     table = np.array([before.counts, now.counts], float)
-    totals = np.maximum(table.sum(axis=1, keepdims=True), 1)
-    used = table[:, table.any(axis=0)]
+    totals = table.sum(axis=1, keepdims=True)
+    shares, used = table / np.maximum(totals, 1), table[:, table.any(axis=0)]
     old, new = (used + 0.5) / (totals + 0.5 * used.shape[1])
     index = float(((new - old) * np.log(new / old)).sum())
-    chances = [_any_difference(used)]
-    if before.edges:
-        known = table[:, :-1]
-        chances += [_trend(known), _any_difference(np.column_stack([known.sum(axis=1), table[:, -1]]))]
-    is_chance = min(chances) * len(chances) * tests > FALSE_ALARMS
-    shares = table / totals
-    return Shift(index, index >= SHIFTED and not is_chance, shares[0], shares[1])
+    # For each test that sees a large change, how often chance would give it.
+    chances = [1.0]
+    if index >= SHIFTED and not (only_up and (shares[1] - shares[0]) @ np.arange(table.shape[1]) <= 0):
+        chances = [_any_difference(used)]
+        if before.edges:
+            chances += [_trend(table[:, :-1]), _one_bin(table, -1)]
+    chance = min(chances) * len(chances)
+    if by_bin and old.size > 1:
+        odds = np.abs(np.log(new / (1 - new) * (1 - old) / old))
+        moved = np.flatnonzero((odds >= np.log(SHIFTED_ODDS)) & (np.abs(new - old) >= SHIFTED_SHARE))
+        chance = min([chance, *(_one_bin(used, at) * old.size for at in moved.tolist())])
+    is_enough = totals.prod() >= ENOUGH_ROWS * max(totals.sum(), 1)
+    found = Shift(index, "shifted", shares[0], shares[1], sum(before.counts), sum(now.counts))
+    if chance * tests <= FALSE_ALARMS:
+        return found
+    return replace(found, reading="steady" if is_enough and chance > SUSPICIOUS else "too few to tell")
+
+
+def _one_bin(table: np.ndarray, at: int) -> float:
+    """The p-value of one bin against all others."""
+    return _any_difference(np.column_stack([table.sum(axis=1) - table[:, at], table[:, at]]))
 
 
 def _any_difference(table: np.ndarray) -> float:

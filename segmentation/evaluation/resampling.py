@@ -7,11 +7,15 @@ import numpy as np
 
 from segmentation import engine, progress
 from segmentation.evaluation.agreement import ari, best_jaccard, crosstab, matching
-from segmentation.evaluation.sampling import FLOOR, Sample, standard_error, stratified, until_settled
+from segmentation.evaluation.sampling import FLOOR, Sample, standard_error, stratified
 
 REFITS = 20
-MOST_REFITS = 200
+MOST_REFITS = 160
 MOST_REFITS_SAMPLED = 40
+# The standard error of the stability at which refitting stops.
+PRECISION = 0.02
+# With refinement, two starts find what ten do.
+RESTARTS = 2
 WHOLE_ROWS = 8_000
 SAMPLE_ROWS = 3_000
 DROPPED = 0.1
@@ -63,9 +67,9 @@ def band(jaccard: float) -> str:
     return next(name for least, name in _BANDS if jaccard >= least)
 
 
-def resample(X: np.ndarray, centres: np.ndarray, labels: np.ndarray, seed: int, method: str) -> Resampling:
-    """Refit `REFITS` times, or more often while the stability is too near `STABLE` to call."""
-    k, is_whole = len(centres), len(X) <= WHOLE_ROWS
+def resample(X: np.ndarray, labels: np.ndarray, k: int, seed: int, method: str) -> Resampling:
+    """Refit on other rows, `REFITS` times at a go. A refit knows nothing of the fit but its k."""
+    is_whole = len(X) <= WHOLE_ROWS
     size = len(X) if is_whole else SAMPLE_ROWS
     sample = stratified(labels, size, engine.generator(seed, "resampling rows"))
     rows, own = X[sample.rows], labels[sample.rows]
@@ -74,14 +78,21 @@ def resample(X: np.ndarray, centres: np.ndarray, labels: np.ndarray, seed: int, 
     def refit(repeat: int) -> tuple[float, np.ndarray, np.ndarray]:
         rng = engine.generator(seed, "resampling", k, repeat)
         drawn, weights = draw(rng)
-        found = _best_centres(X.take(drawn, axis=0), weights, centres, rng)
+        found = _fresh_centres(X.take(drawn, axis=0), weights, k, rng)
         table = crosstab(own, engine.assign(rows, found)[0], (k, k), weights=sample.weights)
         return ari(table), found, table
 
     most = MOST_REFITS if is_whole else MOST_REFITS_SAMPLED
-    refits = until_settled(refit, lambda result: result[0], STABLE, batch=REFITS, most=most)
+    refits = engine.parallel_map(refit, range(REFITS))
+    while len(refits) < most and not is_settled([agreement for agreement, _, _ in refits]):
+        refits += engine.parallel_map(refit, range(len(refits), len(refits) + REFITS))
     aris, refitted, tables = map(np.array, zip(*refits, strict=True))
     return Resampling(aris, refitted, tables, sample)
+
+
+def is_settled(aris: list[float]) -> bool:
+    """Whether their mean is precise, and clearly on one side of `STABLE`."""
+    return standard_error(aris) <= min(PRECISION, abs(np.mean(aris) - STABLE) / 2.5)
 
 
 def _from_all(n: int, method: str) -> _Draw:
@@ -112,13 +123,11 @@ def _from_clusters(labels: np.ndarray, method: str) -> _Draw:
     return draw
 
 
-def _best_centres(
-    X: np.ndarray, weights: np.ndarray, own: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Fresh starts compete with the fit's own centres, so an unlucky start is not blamed on the data."""
-    best = engine.refit(X, weights, own, restarts=3, seed=int(rng.integers(2**31)))
+def _fresh_centres(X: np.ndarray, weights: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    most, seed = engine.distinct_rows(X, k), int(rng.integers(2**31))
+    centres = engine.fit(X, most, restarts=RESTARTS, seed=seed, weights=weights).centres
     # A resample with too few distinct rows repeats a centre, which then wins no row.
-    return best[np.minimum(np.arange(len(own)), len(best) - 1)]
+    return centres[np.minimum(np.arange(k), most - 1)]
 
 
 def confidence(X: np.ndarray, labels: np.ndarray, resampling: Resampling) -> np.ndarray:

@@ -1,18 +1,11 @@
-"""Samples that keep every segment in view, and random repeats that stop once the answer is clear."""
+"""Samples that keep every segment in view."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
-
-from segmentation import engine
 
 FLOOR = 50
-STANDARD_ERRORS = 2.5
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,18 +41,3 @@ def stratified(labels: np.ndarray, size: int, rng: np.random.Generator, *, floor
 
 def standard_error(values: Sequence[float] | np.ndarray) -> float:
     return float(np.std(values, ddof=1) / np.sqrt(len(values)))
-
-
-def until_settled(
-    repeat: Callable[[int], T], value: Callable[[T], float], threshold: float, *, batch: int, most: int
-) -> list[T]:
-    """Repeats, in batches, for as long as chance could put their mean on the wrong side of `threshold`."""
-    results: list[T] = []
-    while len(results) < most:
-        results += engine.parallel_map(repeat, range(len(results), len(results) + batch))
-        values = [value(result) for result in results]
-        # Student's t, as a few repeats can lie close together by chance.
-        margin = stdtrit(len(values) - 1, ndtr(STANDARD_ERRORS)) * standard_error(values)
-        if abs(np.mean(values) - threshold) >= margin:
-            break
-    return results

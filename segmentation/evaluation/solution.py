@@ -3,10 +3,14 @@
 import numpy as np
 
 from segmentation import engine, progress
-from segmentation.evaluation import opinions, resampling, silhouette, verdict
+from segmentation.evaluation import opinions, resampling, silhouette
+from segmentation.evaluation.borders import measure_borders
 from segmentation.evaluation.sampling import Sample, stratified
+from segmentation.evaluation.verdict import Verdict
+from segmentation.features.preparation import Preparation
 from segmentation.lazy import Lazy, once
 
+JUDGED_ROWS = 8_000
 SHOWN_ROWS = 5_000
 DRAWN_ROWS = 1_500
 
@@ -14,8 +18,11 @@ DRAWN_ROWS = 1_500
 class Solution(Lazy):
     """The rows of `X`, each at its nearest centre."""
 
-    def __init__(self, X: np.ndarray, centres: np.ndarray, seed: int) -> None:
+    def __init__(
+        self, X: np.ndarray, centres: np.ndarray, seed: int, preparation: Preparation | None
+    ) -> None:
         super().__init__()
+        self.preparation = preparation
         self.X, self.centres, self.seed, self.k = X, centres, seed, len(centres)
         labels, distances = engine.assign(X, centres)
         self.labels = labels.astype(np.int8)
@@ -38,21 +45,27 @@ class Solution(Lazy):
 
     @once
     def resampling(self, method: str) -> resampling.Resampling:
-        return resampling.resample(self.X, self.centres, self.labels, self.seed, method)
+        return resampling.resample(self.X, self.labels, self.k, self.seed, method)
 
     @once
     def confidence(self, method: str) -> np.ndarray:
         return resampling.confidence(self.X, self.labels, self.resampling(method))
 
     @once
-    def verdict(self) -> verdict.Verdict:
-        progress.report(f"Testing whether the {self.k} segments are real")
-        return verdict.judge(self.X, self.labels, self.k, self.resampling("bootstrap"), self.seed)
+    def judged(self) -> Sample:
+        """The rows on which borders are judged. No seed enters, so that none can change the verdict."""
+        return stratified(self.labels, JUDGED_ROWS, engine.generator(0, "judged"))
 
-    def is_parted(self) -> bool:
-        """Whether a clear valley lies between the clusters."""
-        sample = self.resampling("bootstrap").sample
-        return verdict.sampled_valley(self.X, self.labels, sample, self.seed).dips_to(verdict.CLEAR_VALLEY)
+    @once
+    def verdict(self) -> Verdict:
+        resampled, sample = self.resampling("bootstrap"), self.judged()
+        X, categories = self.X[sample.rows], []
+        if self.preparation:
+            X, categories = self.preparation.evened(X), self.preparation.categories
+        borders = measure_borders(
+            X, self.labels[sample.rows], sample.weights, engine.generator(0, "borders"), categories=categories
+        )
+        return Verdict(self.k, tuple(borders), resampled.stability)
 
     @once
     def ward(self) -> opinions.Ward:

@@ -6,9 +6,10 @@ import numpy as np
 
 from segmentation import engine, progress
 from segmentation.evaluation import choosing, restarts
-from segmentation.evaluation.agreement import ari, crosstab
+from segmentation.evaluation.agreement import crosstab
 from segmentation.evaluation.sampling import uniform
 from segmentation.evaluation.solution import Solution
+from segmentation.features.preparation import Preparation
 from segmentation.lazy import Lazy, once
 
 Init = Literal["k-means++", "random"]
@@ -19,8 +20,18 @@ GLANCE_ROWS = 4_000
 class Sweep(Lazy):
     """Each k is fitted once, when first needed, to a result that does not depend on when that is."""
 
-    def __init__(self, X: np.ndarray, *, k_max: int, restarts: int, init: Init, seed: int) -> None:
+    def __init__(
+        self,
+        X: np.ndarray,
+        *,
+        k_max: int,
+        restarts: int,
+        init: Init,
+        seed: int,
+        preparation: Preparation | None = None,
+    ) -> None:
         super().__init__()
+        self.preparation = preparation
         self.X, self.n_restarts, self.init, self.seed = X, restarts, init, seed
         self.ks = range(1, min(engine.distinct_rows(X, k_max), max(2, len(X) - 1)) + 1)
 
@@ -37,7 +48,7 @@ class Sweep(Lazy):
 
     def around(self, centres: np.ndarray) -> Solution:
         """The solution with these centres, which may come from a stored model instead of a fit."""
-        return self._once(centres.tobytes(), lambda: Solution(self.X, centres, self.seed))
+        return self._once(centres.tobytes(), lambda: Solution(self.X, centres, self.seed, self.preparation))
 
     @once
     def candidates(self) -> tuple[choosing.Candidate, ...]:
@@ -59,22 +70,28 @@ class Sweep(Lazy):
                     smallest=int(solution.sizes.min()),
                     silhouette_error=silhouette.error if silhouette else None,
                     stability_error=resampling.error if resampling else None,
+                    verdict=solution.verdict().answer if k > 1 else None,
                 )
             )
         return tuple(found)
 
     @once
     def suggestion(self) -> choosing.Suggestion:
-        # Rows are in an order that depends only on their values, so a stride is the same for every seed.
-        repeated = choosing.repeated_share(self.X[:: len(self.X) // GLANCE_ROWS + 1], self.ks[-1])
-        return choosing.suggest(self.candidates(), lambda k: self.solution(k).is_parted(), repeated=repeated)
+        return choosing.suggest(self.candidates(), [self.solution(k).verdict() for k in self.ks])
 
     @once
     def glance(self) -> int:
         """A k to start with at once: the suggestion, taken from a sample if the table is large."""
         if len(self.X) > 10 * GLANCE_ROWS:
             rows = uniform(len(self.X), GLANCE_ROWS, engine.generator(self.seed, "glance"))
-            sample = Sweep(self.X[rows], k_max=self.ks[-1], restarts=3, init=self.init, seed=self.seed)
+            sample = Sweep(
+                self.X[rows],
+                k_max=self.ks[-1],
+                restarts=3,
+                init=self.init,
+                seed=self.seed,
+                preparation=self.preparation,
+            )
             if len(sample.ks) > 1:
                 return sample.suggestion().k
         return self.suggestion().k
@@ -90,19 +107,6 @@ class Sweep(Lazy):
                 self.X, solution.k, restarts=self.n_restarts, seed=self.seed, init=init, refine=False
             )
         return restarts.compare(self.X, solution.labels, solution.inertia, fit.restarts, solution.shown())
-
-    @once
-    def with_another_seed(self, solution: Solution) -> float:
-        """The ARI between a solution and a whole fit from another seed, both on the shown rows."""
-        progress.report("Fitting with another seed")
-        sample, seed = solution.shown(), int(engine.generator(self.seed, "another seed").integers(2**31))
-        X, own = self.X[sample.rows], solution.labels[sample.rows]
-        k = engine.distinct_rows(X, solution.k)
-        if not sample.is_whole and k == solution.k:
-            # Settled on the sample too, so that the sample itself makes no difference.
-            own = engine.fit(X, k, init=solution.centres, weights=sample.weights, refine=False).labels
-        other = engine.fit(X, k, restarts=self.n_restarts, seed=seed, init=self.init, weights=sample.weights)
-        return ari(crosstab(own, other.labels, (solution.k, k), weights=sample.weights))
 
     @once
     def flow(self, k: int) -> np.ndarray:

@@ -193,7 +193,7 @@ def _label(book: Book, result: Segmentation, check: LabelCheck) -> None:
 
 def _stability(book: Book, result: Segmentation) -> None:
     findings, sweep = result.findings(), result.evidence.sweep.candidates()
-    sheet = Sheet(book, "Stability", [44, 18, *[16] * 5])
+    sheet = Sheet(book, "Stability", [44, 18, *[16] * 5, 22])
     sheet.title("Stability")
     for topic in ("verdict", "stability", "restarts"):
         sheet.paragraph(findings[topic])
@@ -206,13 +206,22 @@ def _stability(book: Book, result: Segmentation) -> None:
     sheet.paragraph(findings["k"])
     shown = tables.sweep_table(result)
     sheet.header([cell.text for cell in shown.header])
-    looks = [_amounts(row.inertia for row in sweep), SHARE, {"num_format": "0.000"}, COUNT, SCORE, COUNT]
-    for row, (k, *_) in zip(sweep, shown.rows, strict=True):
+    looks = [
+        _amounts(row.inertia for row in sweep),
+        SHARE,
+        {"num_format": "0.000"},
+        COUNT,
+        SCORE,
+        COUNT,
+        {"align": "right"},
+    ]
+    for row, (k, *_, verdict) in zip(sweep, shown.rows, strict=True):
         values = row.inertia, row.drop, row.silhouette, row.calinski_harabasz, row.stability, row.smallest
         # The number stays a number; "(suggested)" is part of its format.
         marked = WORDS | {"num_format": f'0"{k.text.removeprefix(str(row.k))}"'.removesuffix('""')}
         sheet.line(
-            [Styled(row.k, marked), *map(Styled, values, looks)], RULED | {"bold": k.strong} | _fill(k.tint)
+            [Styled(row.k, marked), *map(Styled, (*values, verdict.text), looks)],
+            RULED | {"bold": k.strong} | _fill(k.tint),
         )
     sheet.paragraph(about.GUIDES["k"], QUIET)
 

@@ -109,6 +109,16 @@ class Preparation(Record):
         """The features whose coordinate can be turned back into original units."""
         return {encoder.column: encoder for encoder in self.encoders if isinstance(encoder, ScaleEncoder)}
 
+    @property
+    def categories(self) -> list[slice]:
+        """The coordinates of each feature that has nothing between its values."""
+        return [span for name, span in self.spans.items() if not self.encoder(name).is_graded]
+
+    def evened(self, X: np.ndarray) -> np.ndarray:
+        return np.hstack(
+            [e.evened(X[:, span]) for e, span in zip(self.encoders, self.spans.values(), strict=True)]
+        )
+
     def encoder(self, column: str) -> Encoder:
         return next(encoder for encoder in self.encoders if encoder.column == column)
 

@@ -36,11 +36,17 @@ def classes_of(column: Column) -> tuple[np.ndarray, tuple[str, ...]]:
     return codes, classes
 
 
-def positive_class(column: Column, classes: tuple[str, ...], chosen: str | None) -> int:
-    """The user's choice; otherwise yes, a class named like trouble, or the rarest."""
+def positive_class(column: Column, classes: tuple[str, ...], counts: np.ndarray, chosen: str | None) -> int:
+    """The user's choice; otherwise yes, a class named like trouble, or the rarest.
+
+    `counts` are of the segmented rows: a class that is only in rows left out is nowhere to be found.
+    """
     if chosen is None:
-        named = (i for i, name in enumerate(classes) if name.lower() in _POSITIVE)
-        return next(named, len(classes) - 1)
+        if column.kind == "yesno":
+            return 1
+        present = np.flatnonzero(counts).tolist() or [len(classes) - 1]
+        named = (i for i in present if classes[i].lower() in _POSITIVE)
+        return next(named, min(reversed(present), key=lambda i: counts[i]))
     if chosen in classes:
         return classes.index(chosen)
     if column.kind == "yesno" and (meaning := _meaning(chosen)) in (0, 1):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmentation import phrases
+from segmentation.description.findings import VERDICTS
 from segmentation.description.profiles import Profile
 from segmentation.evaluation.drift import Drift
 from segmentation.evaluation.labels import LabelCheck, Score
@@ -65,10 +66,11 @@ def sweep_table(result: Segmentation) -> Table:
             number(np.nan if row.calinski_harabasz is None else row.calinski_harabasz),
             score(row.stability),
             f"{row.smallest:,}",
+            VERDICTS[row.verdict] if row.verdict else "–",
         ]
         tint = faded(LOWER, 0.12) if row.k == result.k else None
         rows.append([Cell(text, tint=tint, strong=row.k == suggested) for text in texts])
-    header = ["k", "Inertia", "Drop", "Silhouette", "Calinski-Harabasz", "Stability", "Smallest segment"]
+    header = ["k", "Inertia", "Drop", "Silhouette", "Calinski-Harabasz", "Stability", "Smallest", "Verdict"]
     return Table([Cell(text) for text in header], rows)
 
 
@@ -141,6 +143,21 @@ def stability_table(result: Segmentation) -> Table:
     pairs = zip(segment_cells(result.model), result.evidence.resampling().jaccard, strict=True)
     rows: list[list[str | Cell]] = [[name, phrases.capitalised(band(j)), score(j)] for name, j in pairs]
     return table(["Segment", "Reading", "Overlap with refits"], rows, text_columns=2)
+
+
+def borders_table(result: Segmentation) -> Table:
+    """For each segment, the border at which it is least apart from a neighbour."""
+    verdict, names = result.solution.verdict(), segment_cells(result.model)
+    rows: list[list[str | Cell]] = []
+    for c, name in enumerate(names):
+        for border in verdict.of(c)[:1]:
+            reading = "Rows thin out" if verdict.is_dip(border) else "A plain cut"
+            if verdict.is_gap(border):
+                reading = "Stands apart"
+            neighbour = names[border.b if border.a == c else border.a]
+            rows.append([name, neighbour, reading, score(border.valley), f"{max(border.sureness, 0):.1f}"])
+    header: list[str | Cell] = ["Segment", "Least clear border, with", "Reading", "Valley", "Standard errors"]
+    return table(header, rows, text_columns=3)
 
 
 def solutions_table(restarts: Restarts) -> Table:
@@ -268,7 +285,9 @@ def drift_tables(model: Model, drift: Drift) -> tuple[Table, Table]:
     readings: list[list[str | Cell]] = [
         [
             name,
-            Cell("Shifted", tint=faded(HIGHER, 0.25), strong=True) if s.has_shifted else "Steady",
+            Cell("Shifted", tint=faded(HIGHER, 0.25), strong=True)
+            if s.has_shifted
+            else phrases.capitalised(s.reading),
             score(s.index),
         ]
         for name, s in shifts

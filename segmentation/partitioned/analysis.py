@@ -101,6 +101,6 @@ class _CountedEvidence(Evidence):
             )
         table = np.zeros((FOLDS, self.solution.k, len(classes)), np.int64)
         np.add.at(table, (folds[known], clusters[known], codes[known].astype(int)), counts[known])
-        positive = target.positive_class(column, classes, self.study.recipe.positive)
+        positive = target.positive_class(column, classes, table.sum(axis=(0, 1)), self.study.recipe.positive)
         label = replace(sampled, classes=classes, positive=positive, unlabelled=int(counts[~known].sum()))
         return LabelCheck(label, table, self.solution.seed)

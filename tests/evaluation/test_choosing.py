@@ -1,11 +1,12 @@
 from collections import Counter
 
-import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
 import segmentation as sg
-from segmentation.evaluation.choosing import Candidate, elbow, repeated_share, suggest
+from segmentation.evaluation.borders import Border
+from segmentation.evaluation.choosing import Candidate, elbow, suggest
+from segmentation.evaluation.verdict import Verdict
 
 
 @pytest.mark.parametrize(
@@ -26,50 +27,39 @@ def test_a_straight_line_has_no_elbow(inertias):
     assert elbow(inertias) is None
 
 
-def sweep(silhouettes, stabilities=None, *, silhouette_error=0.0, stability_error=0.0):
-    pairs = enumerate(zip(silhouettes, stabilities or [1] * len(silhouettes), strict=True), 2)
-    rows = [Candidate(k, 1 / k, 0, s, 0, t, 9, silhouette_error, stability_error) for k, (s, t) in pairs]
-    return [Candidate(1, 1, None, None, None, None, 9), *rows]
+def suggested(stabilities, groups=None):
+    """For k from 2, with the elbow at 3; `groups` says how many groups each k is cut from."""
+    ks = range(2, len(stabilities) + 2)
+    rows = [Candidate(k, max(4 - k, 1) ** 2, 0, 0, 0, s, 9) for k, s in zip(ks, stabilities, strict=True)]
+    verdicts = [
+        Verdict(k, tuple(Border(c - 1, c, *((0.1, 9) if c < found else (1.3, 0))) for c in range(1, k)), 1)
+        for k, found in zip(ks, groups or [1] * len(ks), strict=True)
+    ]
+    found = suggest([Candidate(1, 20, None, None, None, None, 9), *rows], verdicts)
+    return found.k, found.reason, found.runners_up
 
 
-def never(k):
-    return False
+def test_the_largest_k_with_no_plain_cut_wins_however_stable():
+    assert suggested([1, 1, 0.7, 1], [2, 3, 4, 4]) == (4, "natural", (3, 2))
+    assert suggested([1, 1, 1, 1], [2, 2, 2, 2]) == (2, "natural", (3, 4))
 
 
-def test_the_best_silhouette_counts_only_if_stable():
-    found = suggest(sweep([0.2, 0.3, 0.5, 0.4], [1, 0.9, 0.79, 0.9]), never)
-    assert (found.k, found.runners_up, found.best_silhouette, found.is_stable) == (5, (3, 2), 4, True)
+def test_two_groups_that_hold_smaller_ones_are_passed_over_and_not_recommended():
+    assert suggested([1, 1, 0.5, 1], [2, 1, 3, 3]) == (3, "stable", (5,))
 
 
-def test_two_needs_a_valley_or_to_be_alone():
-    found = suggest(sweep([0.5, 0.4]), never)
-    assert (found.k, found.skipped_two) == (3, True)
-    assert suggest(sweep([0.5, 0.4]), lambda k: True).k == 2
-    assert suggest(sweep([0.5, 0.4], [1, 0.5]), never).k == 2
+def test_among_slices_the_stable_k_nearest_the_elbow_wins():
+    assert suggested([1, 0.9, 1, 1]) == (3, "stable", (4, 2))
+    assert suggested([1, 0.79, 0.8, 1]) == (4, "stable", (2, 5))
+    assert suggested([1, 0.5, 0.5, 0.5]) == (2, "stable", ())
+    assert suggested([0.4, 0.5, 0.7, 0.6]) == (4, "least unstable", ())
 
 
-def test_the_smaller_k_wins_within_noise():
-    assert suggest(sweep([0.1, 0.300, 0.304]), never).k == 3
-    assert suggest(sweep([0.1, 0.300, 0.315]), never).k == 4
-    assert suggest(sweep([0.1, 0.300, 0.315], silhouette_error=0.02), never).k == 3
-
-
-def test_a_barely_stable_k_does_not_displace_a_smaller_one():
-    assert suggest(sweep([0.1, 0.3, 0.4], [1, 0.81, 0.81], stability_error=0.01), never).k == 3
-    assert suggest(sweep([0.1, 0.3, 0.4], [1, 0.81, 0.83], stability_error=0.01), never).k == 4
-
-
-def test_with_no_stable_k_the_least_unstable_is_taken():
-    found = suggest(sweep([0.3, 0.2, 0.1], [0.4, 0.69, 0.7], stability_error=0.02), never)
-    assert (found.k, found.is_stable) == (3, False)
-
-
-def test_repeated_rows_hold_the_suggestion_at_the_elbow_unless_valleys_part_the_groups():
-    rising = sweep(np.linspace(0.2, 0.6, 9))
-    found = suggest(rising, never, repeated=0.5)
-    assert (found.k, found.held_at_elbow) == (elbow([row.inertia for row in rising]).high, True)
-    assert suggest(rising, never).k == suggest(rising, lambda k: True, repeated=0.5).k == 10
-    assert repeated_share(np.array([[1], [1], [1], [2], [2], [3], [4], [4]]), 2) == 3 / 8
+@pytest.mark.parametrize(
+    ("name", "k"), [("unbalance", 8), ("twodiamonds", 2), ("x3", 4), ("dense", 2), ("mk3", 3)]
+)
+def test_known_groups(reference, name, k):
+    assert sg.analyze(reference / "groups" / f"{name}.csv", label="label").suggested_k == k
 
 
 def test_wine_has_three_cultivars():

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import segmentation as sg
+from segmentation.description import findings
 from segmentation.evaluation.drift import Baseline, Bins, compare
 
 
@@ -84,3 +85,19 @@ def test_blanks_count_even_when_their_rows_are_left_out(blanks):
     rows = customers(300, 1)
     rows.loc[: blanks - 1, "age"] = np.nan
     assert "age" in shifted(fitted(customers(1_000, 0)[["age", "spend"]]), rows)
+
+
+def test_one_segment_that_grows_is_drift_though_the_index_is_small():
+    before, now = Bins(counts=(3_000, 2_500, 821)), Bins(counts=(2_650, 2_220, 1_451))
+    found = compare(*(Baseline(segments=bins, features={}, distance=before) for bins in (before, now)))
+    assert found.segments.index < 0.1
+    assert findings.drift(found, "abc").startswith(
+        'The new rows have drifted from the fitted ones in the segments\' shares ("c" went from 13% to 23%)'
+    )
+
+
+def test_few_rows_are_never_called_steady(model):
+    for n, reading, words in ((25, "too few to tell", "too few"), (2_000, "steady", "no need to refit")):
+        scoring = model.score(customers(n, 1))
+        assert {s.reading for s in (scoring.drift.segments, *scoring.drift.features.values())} == {reading}
+        assert words in scoring.finding

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 import segmentation as sg
 from segmentation.evaluation.sweep import Sweep
@@ -25,10 +26,20 @@ def examine(result, table):
     json.dumps(result.summary(), allow_nan=False)
     solution, evidence = result.solution, result.evidence
     for method in ("bootstrap", "drop"):
-        assert (solution.confidence(method) >= 0).all()
+        # A row is kept by a refit if its nearest matched centre is its own; ties may fall either way.
+        refits = solution.resampling(method).centres
+        distances = np.array([cdist(solution.X, centres) for centres in refits])
+        own = distances[:, np.arange(len(table)), solution.labels]
+        is_nearest = own <= distances.min(axis=2) + 1e-9
+        is_tied = (distances <= own[..., None] + 1e-9).sum(axis=2) > 1
+        assert ((is_nearest & ~is_tied).mean(axis=0) <= solution.confidence(method)).all()
+        assert (solution.confidence(method) <= is_nearest.mean(axis=0)).all()
     assert np.isfinite([solution.ward().ari, solution.dbscan().ari, *evidence.unusual().distance]).all()
-    assert len(evidence.typical_rows()) == result.k
-    assert evidence.sweep.restarts(solution, "random").solutions >= 1
+    segment_of = result.rows["segment"].to_numpy()
+    assert [set(segment_of[rows]) for rows in evidence.typical_rows()] == [{n + 1} for n in range(result.k)]
+    endings = evidence.sweep.restarts(solution, "random").endings
+    assert len(endings) == 10
+    assert all(solution.inertia <= ending.restart.inertia + 1e-9 for ending in endings)
     assert evidence.sweep.glance() in evidence.lift_by_k()
     assert not result.model.score(table).drift.needs_refit
 
@@ -63,7 +74,7 @@ def test_a_tiny_far_group_beside_a_huge_one_stays_in_view():
     fits = Sweep(X, k_max=3, restarts=3, init="k-means++", seed=0)
     solution = fits.solution(fits.suggestion().k)
     assert solution.sizes.tolist() == [120_000, 12]
-    assert (solution.verdict().kind, solution.verdict().stability) == ("distinct", 1)
+    assert (solution.verdict().answer, solution.verdict().stability) == ("distinct", 1)
     assert solution.silhouette().by_cluster[1] > 0.99
     assert (solution.confidence("drop") == 1).all()
 
@@ -79,13 +90,14 @@ def test_empty_clusters_in_a_restored_solution(n, empty):
     assert not solution.sizes[empty].any()
     figures = [
         solution.silhouette().mean,
-        solution.verdict().valley,
+        *(border.valley for border in solution.verdict().borders),
         solution.ward().ari,
         solution.dbscan().ari,
     ]
     assert np.isfinite([*figures, *solution.resampling("drop").jaccard, *solution.confidence("drop")]).all()
     evidence = analysis.restore(model.but(centres=centres.tolist())).evidence
     assert evidence.label_check().best not in empty
-    assert evidence.sweep.restarts(solution, "k-means++").solutions >= 1
+    assert not any(solution.verdict().stands_apart[c] for c in empty)
+    assert evidence.sweep.restarts(solution, "k-means++").reached_best == 0
     assert [rows.size for rows in evidence.typical_rows()] == np.minimum(solution.sizes, 5).tolist()
     assert np.isfinite(evidence.unusual().distance).all()

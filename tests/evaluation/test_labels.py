@@ -138,3 +138,29 @@ def test_many_classes():
     assert result.summary()["label"]["ari"] == pytest.approx(
         metrics.adjusted_rand_score(classes, result.rows["segment"])
     )
+
+
+def shoppers():
+    rng = np.random.default_rng(0)
+    group = np.arange(300) % 3
+    table = pd.DataFrame(rng.normal(size=(300, 2)) + 6 * np.eye(3)[group, :2], columns=["a", "b"])
+    return table, group
+
+
+@pytest.mark.parametrize("stray", ["unknown", "fraud"])
+def test_the_positive_class_is_one_that_segmented_rows_have(stray):
+    table, group = shoppers()
+    table["status"] = np.where(group == 2, "closed", "open")
+    table.loc[300] = [np.nan, np.nan, stray]
+    found = sg.analyze(table, label="status", k_max=3).at(3).summary()["label"]
+    assert (found["positive"], found["base_rate"]) == ("closed", pytest.approx(1 / 3))
+
+
+def test_the_finding_says_when_one_column_does_as_well():
+    table, group = shoppers()
+    alone, both = (
+        sg.analyze(table.assign(churn=group == g), label="churn", k_max=3).at(3).finding("label")
+        for g in (0, 2)
+    )
+    assert 'One column alone does as well: "a over ' in alone
+    assert "column" not in both

@@ -1,11 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.datasets import make_blobs
 
+import segmentation as sg
 from segmentation import engine
 from segmentation.evaluation import resampling, restarts
-from segmentation.evaluation.sampling import stratified, until_settled
+from segmentation.evaluation.sampling import stratified
 from segmentation.evaluation.silhouette import measure
 from segmentation.evaluation.sweep import Sweep
 
@@ -68,9 +70,31 @@ def test_a_sample_keeps_small_clusters_and_its_weights_add_up():
     assert (np.diff(sample.rows) > 0).all()
 
 
-def test_repeats_go_on_only_near_the_threshold():
-    assert len(until_settled(lambda i: i % 2, float, 5, batch=4, most=40)) == 4
-    assert len(until_settled(lambda i: i % 2, float, 0.5, batch=4, most=40)) == 40
+def test_refits_go_on_while_their_mean_is_loose_or_near_the_threshold():
+    assert resampling.is_settled([0.9, 1] * 10)
+    assert not resampling.is_settled([0.2, 0.5] * 10)
+    assert not resampling.is_settled([0.76, 0.86] * 10)
+
+
+def bootstrapped(X, labels, k):
+    rng = np.random.default_rng(1)
+    fits = (sg.KMeans(k, random_state=n).fit(X[rng.integers(len(X), size=len(X))]) for n in range(40))
+    return np.mean([metrics.adjusted_rand_score(labels, fit.predict(X)) for fit in fits])
+
+
+@pytest.mark.parametrize("name", ["noise", "mcdonalds", "wholesale"])
+def test_stability_is_that_of_fresh_fits_on_bootstrap_samples(request, name):
+    if name == "noise":
+        source = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 4))).add_prefix("x")
+    else:
+        source = request.getfixturevalue("reference") / "business" / f"{name}.csv"
+    fits = sg.analyze(source).fitting.sweep()
+    errors = [
+        abs(fits.candidates()[k - 1].stability - bootstrapped(fits.X, fits.solution(k).labels, k))
+        for k in (2, 4, 7, 10)
+    ]
+    assert np.mean(errors) <= 0.03
+    assert max(errors) <= 0.1
 
 
 @pytest.mark.parametrize("method", ["bootstrap", "drop"])

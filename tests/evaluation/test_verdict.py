@@ -4,9 +4,9 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import segmentation as sg
-from segmentation.evaluation.lookalike import LookAlike
+from segmentation.evaluation.borders import Border, deepest_valley, measure_borders
 from segmentation.evaluation.ties import spread_ties
-from segmentation.evaluation.verdict import valley
+from segmentation.evaluation.verdict import Verdict
 
 
 def cloud(rng, n, d):
@@ -57,13 +57,110 @@ def test_two_overlapping_groups_are_not_skipped():
     assert (result.k, result.verdict) == (2, "overlapping")
 
 
-def test_valley_by_hand():
-    x = np.array([-4, -0.5, 0, 0.5, 4, 5.5, 9.75, 10.25, 14.5])
-    found = valley(x[:, None], np.repeat([0, 1], [5, 4]), np.ones(9), np.random.default_rng(0))
-    assert found.ratio == pytest.approx((2 + 1) / (2 + 1))
-    found = valley(x[:, None], np.repeat([0, 1], [5, 4]), np.array([1, 9, 9, 9, 1, 1, 9, 9, 1.0]), None)
-    assert found.ratio == pytest.approx((2 + 1) / (18 + 1))
-    assert found.sureness == pytest.approx((18 - 2) / np.sqrt(2 * 81 + 2 + 1))
+def verdicts(table, ks, **options):
+    analysis = sg.analyze(table, list(table), k_max=2, **options)
+    return {analysis.at(k).verdict for k in ks}
+
+
+def levels(rng, n, shares):
+    return rng.choice(list("ABCDEF")[: len(shares)], n, p=shares)
+
+
+@pytest.mark.parametrize("n", [300, 3_000])
+@pytest.mark.parametrize("shares", [[1 / 3] * 3, [0.46, 0.46, 0.04, 0.04]])
+def test_unrelated_categories_are_slices_alone_and_beside_numbers(n, shares):
+    rng = np.random.default_rng(n)
+    table = pd.DataFrame({"a": levels(rng, n, shares), "b": levels(rng, n, shares)})
+    assert verdicts(table, range(2, 10)) == {"slices"}
+    answers = pd.Series(rng.choice(["yes", "no", None], n, p=[0.48, 0.48, 0.04]))
+    assert verdicts(table.assign(age=rng.normal(40, 9, n).round(), owns=answers), range(2, 11)) == {"slices"}
+
+
+def test_categories_that_go_together_are_groups():
+    rng = np.random.default_rng(0)
+    kind = levels(rng, 900, [1 / 3] * 3)
+    table = pd.DataFrame({q: np.where(rng.random(900) < 0.9, kind, rng.permutation(kind)) for q in "uvwxyz"})
+    result = sg.analyze(table, list(table), k_max=5).at()
+    assert (result.k, result.verdict) == (3, "distinct")
+
+
+def test_the_log_of_a_column_of_both_signs_makes_no_valley_at_zero():
+    profit = np.random.default_rng(0).lognormal(0, 1.2, (5_000, 2)) - 0.8
+    assert verdicts(pd.DataFrame(profit).add_prefix("x"), [2, 3, 4], columns={"x0": {"log": "scaled"}}) == {
+        "slices"
+    }
+
+
+def test_a_wide_table_of_few_rows_is_not_parted_by_chance():
+    assert verdicts(
+        pd.DataFrame(np.random.default_rng(0).normal(size=(80, 60))).add_prefix("x"), [2, 3, 5]
+    ) == {"slices"}
+
+
+def test_two_long_groups_are_two_and_distinct():
+    right = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        result = analyze(
+            np.c_[rng.normal(50, 10, 60), rng.normal(20 + 8 * (np.arange(60) % 2))], k_max=5
+        ).at()
+        right += (result.k, result.verdict) == (2, "distinct")
+    assert right >= 19
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("far", [9, 40])
+def test_one_group_stands_apart_from_the_slices_of_a_cloud(seed, far):
+    rng = np.random.default_rng(seed)
+    result = analyze(np.r_[rng.normal(size=(540, 2)), rng.normal(far, 0.3, (60, 2))], k_max=4).at(4)
+    apart = [(s["size"], s["name"]) for s in result.summary()["segments"] if s["stands_apart"]]
+    assert (result.verdict, apart) == ("mixed", [(60, result.names[3])])
+    assert result.finding("verdict").startswith(
+        f'"{apart[0][1]}" stands apart; the other 3 are slices of one cloud.'
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "features", "k", "verdict"),
+    [
+        ("cases/two_long_groups", None, 2, "distinct"),
+        ("cases/gender_dictates", ["age", "gender", "plan"], 7, "slices"),
+        ("cases/one_group_apart", None, 4, "mixed"),
+        ("business/telco_churn", ["tenure", "MonthlyCharges", "Contract", "InternetService"], 10, "slices"),
+    ],
+)
+def test_reference_cases(reference, path, features, k, verdict):
+    assert sg.analyze(reference / f"{path}.csv", features, k_max=2).at(k).verdict == verdict
+
+
+def test_a_valley_by_hand():
+    # 20 rows within a sixteenth of each centre and none in the twelve sixteenths between: of each 20,
+    # a flat density would have put 12 / 14 there.
+    places = np.repeat([0.01, 0.99], 20)
+    valley, sureness = deepest_valley(places, np.ones(40))
+    assert (valley, sureness) == pytest.approx((0.25 / 12 / (20.25 / 2), np.sqrt(2 * 20 * np.log(14 / 2))))
+    assert deepest_valley(places, np.full(40, 7.0)) == pytest.approx((valley, sureness))
+    assert deepest_valley(np.linspace(-1, 2, 4_801), np.ones(4_801)) == pytest.approx((1, 0), abs=0.1)
+
+
+def test_the_cells_of_an_evenly_filled_square_are_parted_by_plain_cuts():
+    X = np.random.default_rng(0).random((8_000, 2))
+    borders = measure_borders(X, sg.KMeans(16).fit(X).labels_, np.ones(8_000), np.random.default_rng(0))
+    assert len(borders) >= 24
+    assert np.median([border.valley for border in borders]) > 0.8
+    assert len(Verdict(16, tuple(borders), 1).groups) == 1
+
+
+def test_the_verdict_follows_from_the_borders():
+    def judged(first, second, stability=1):
+        found = Verdict(3, (Border(0, 1, *first), Border(1, 2, *second)), stability)
+        return found.answer, found.stands_apart, found.groups
+
+    gap, dip, faint, cut = (0.1, 9), (0.6, 5), (0.6, 2.5), (1.3, -2)
+    assert judged(gap, gap) == ("distinct", [True] * 3, [[0], [1], [2]])
+    assert judged(gap, cut) == ("mixed", [True, False, False], [[0], [1, 2]])
+    assert judged(dip, faint) == ("overlapping", [False] * 3, [[0], [1], [2]])
+    assert judged(dip, faint, stability=0.7) == judged(dip, cut) == ("slices", [False] * 3, [[0], [1, 2]])
 
 
 def test_spreading_fills_steps_but_not_real_gaps():
@@ -72,12 +169,3 @@ def test_spreading_fills_steps_but_not_real_gaps():
     assert np.histogram(spread[:, 0], [0.5, 1.5, 2.5, 4, 49, 51.5])[0].tolist() == [200, 200, 200, 0, 400]
     assert np.diff(np.sort(spread[:600, 0])).max() < 0.1
     assert (spread[:, 1] == X[:, 1]).all()
-
-
-def test_look_alike_data_keeps_values_and_correlations_even_of_tied_columns():
-    rng = np.random.default_rng(0)
-    Z = cloud(rng, 20_000, 4)
-    X = np.column_stack([Z[:, 0] > 0, Z[:, 1] > 1, Z[:, 2].round(), -Z[:, 3]])
-    drawn = LookAlike(X).draw(rng)
-    assert (np.sort(drawn, axis=0) == np.sort(X, axis=0)).all()
-    assert np.corrcoef(drawn.T) == pytest.approx(np.corrcoef(X.T), abs=0.025)

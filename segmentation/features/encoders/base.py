@@ -42,6 +42,8 @@ class Encoder(Record):
     reads_as: ClassVar[Kind]
     # False where columns of this kind are comparable as they are, and so are scaled only beside others.
     needs_scaling: ClassVar[bool] = True
+    # False where nothing can lie between two values, so that a gap there is no sign of groups.
+    is_graded: ClassVar[bool] = True
 
     kind: str
     column: str
@@ -96,6 +98,10 @@ class Encoder(Record):
     def zero_share(self, coordinates: np.ndarray) -> float:
         """The share of one coordinate's values that mean "none at all"."""
         return 0
+
+    def evened(self, coordinates: np.ndarray) -> np.ndarray:
+        """Its coordinates without any valley that the encoding itself has dug."""
+        return coordinates
 
     def moved_on(self, column: Column) -> Self:
         """For a later table, so that time's passing alone moves no row."""

@@ -34,7 +34,7 @@ class CategoryEncoder(Encoder):
     Levels in `pooled` share one last coordinate. A blank, or a level never seen, sits at the average.
     """
 
-    reads_as = "text"
+    reads_as, is_graded = "text", False
     kind: str = "category"
     levels: tuple[str, ...] = Field(min_length=1)
     pooled: tuple[str, ...] = ()

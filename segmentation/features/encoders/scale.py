@@ -133,6 +133,17 @@ class ScaleEncoder(Encoder):
         moved = np.ptp(self.scaled(np.array([self.fill, later.fill])))
         return bool(self.fill / 2 <= later.fill <= 2 * self.fill or moved <= 0.5)
 
+    def evened(self, coordinates: np.ndarray) -> np.ndarray:
+        """The log of both signs is steepest at zero, and parts them there; a rounded curve does not."""
+        if self.log != "scaled":
+            return coordinates
+        values = self.original(coordinates)
+        losses = -values[values < -1e-6 * self.log_unit]
+        if not losses.size:
+            return coordinates
+        rounded = np.arcsinh(values / max(2 * float(np.median(losses)), self.log_unit))
+        return rounded * coordinates.std() / (rounded.std() or 1)
+
     def logged(self, values: np.ndarray) -> np.ndarray:
         if self.log == "scaled":
             return np.copysign(np.log1p(np.abs(values) / self.log_unit), values)
@@ -156,9 +167,9 @@ class ScaleEncoder(Encoder):
 
 
 def _is_skewed(known: np.ndarray) -> bool:
-    """Whether sorted values have a long right tail that spans an order of magnitude."""
+    """Whether sorted values have a long right tail, ten times as far from zero as their low end."""
     typical = _trimmed(known, 0.01)
-    if typical[0] == typical[-1] or typical[-1] <= 0 or typical[-1] < 10 * typical[0]:
+    if typical[0] == typical[-1] or typical[-1] < 10 * abs(typical[0]):
         return False
     z = (typical - typical.mean()) / (typical.std() or 1)
     return bool(np.mean(z * z * z) > 1)

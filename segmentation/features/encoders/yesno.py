@@ -34,7 +34,7 @@ class YesNoVariable(Variable):
 
 
 class YesNoEncoder(ScaleEncoder):
-    reads_as, needs_scaling = "yesno", False
+    reads_as, needs_scaling, is_graded = "yesno", False, False
     kind: str = "yesno"
 
     @classmethod
