@@ -16,6 +16,7 @@ from segmentation.notices import SegmentationError
 
 SHOWN = 60
 
+_TITLES = ("Column", "Values", "Blank", "Role", "Reason and treatment")
 _ROLES = {role: role.capitalize() for role in get_args(RoleName)}
 _KINDS = {"number": "Number", "date": "Date", "yesno": "Yes/no", "text": "Text", "empty": "Empty"}
 _LOGS = {"": "Automatic", "none": "No log", "scaled": "Log, unit-free", "plain": "Plain log"}
@@ -54,15 +55,11 @@ def column_lines(page: Page, search: str = "") -> Node:
     except SegmentationError:
         preparation = None
     names = [name for name in analysis.study.roles if search.lower() in name.lower()]
-    head = html.Tr(
-        [html.Th(title) for title in ("Column", "Values", "Blank", "Role", "Reason and treatment")]
-    )
+    head = html.Tr([html.Th(title) for title in _TITLES])
     lines = [_line(analysis.study, name, preparation) for name in names[:SHOWN]]
     more = ui.aside(f"The first {SHOWN} of {len(names):,} columns; type in Find to reach the others.")
-    return [
-        html.Table([html.Thead(head), html.Tbody(lines)], className="figures column-check"),
-        more if len(names) > SHOWN else None,
-    ]
+    table = html.Table([html.Thead(head), html.Tbody(lines)], className="figures column-check")
+    return [table, more if len(names) > SHOWN else None]
 
 
 def _line(study: Study, name: str, preparation: Preparation | None) -> Node:
@@ -74,9 +71,8 @@ def _line(study: Study, name: str, preparation: Preparation | None) -> Node:
         blank, values = study.variable(name).blanks, _shape(study.variable(name))
     reason = html.Span(role.reason)
     if role.name in ("feature", "descriptor"):
-        treatment = (
-            preparation.describe(study.variable(name)) if preparation and role.name == "feature" else ""
-        )
+        feature = study.variable(name) if role.name == "feature" else None
+        treatment = preparation.describe(feature) if preparation and feature else ""
         reason = ui.fold(f"column:{name}", html.Span([reason, _small(treatment)]), _choices(study, name))
     odd = column.unreadable.size
     cells = [
@@ -123,7 +119,5 @@ def _shape(variable: Variable) -> Node:
         f"{86 / counts.size:.1f}% {h:.0f}% no-repeat"
         for i, h in enumerate(heights)
     ]
-    return [
-        html.Div(className="histogram", style={"background": ", ".join(layers)}),
-        html.Span(variable.outline(), className="aside clipped"),
-    ]
+    bars = html.Div(className="histogram", style={"background": ", ".join(layers)})
+    return [bars, html.Span(variable.outline(), className="aside clipped")]

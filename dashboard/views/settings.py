@@ -48,9 +48,8 @@ def set_reading(page: Page, setting: str, text: str) -> str:
 def use_transactions(page: Page, of: str, is_on: Any) -> str:
     saved = page.saved
     dataset = page.desk.dataset(saved.file, saved.name, saved.recipe.read)
-    return _restate(
-        page, transactions=guess_columns(dataset, Transactions()) if is_on else None, features=None
-    )
+    transactions = guess_columns(dataset, Transactions()) if is_on else None
+    return _restate(page, transactions=transactions, features=None)
 
 
 @Action
@@ -78,10 +77,8 @@ def _dataset(page: Page) -> Dataset | None:
 def repairs(page: Page) -> list[Node]:
     """The settings that can mend a table which does not load."""
     dataset = _dataset(page)
-    return [
-        reading_card(page, is_open=True),
-        _transactions(page, dataset) if dataset and page.saved.recipe.transactions else None,
-    ]
+    transactions = _transactions(page, dataset) if dataset and page.saved.recipe.transactions else None
+    return [reading_card(page, is_open=True), transactions]
 
 
 def reading_card(page: Page, *, is_open: bool = False) -> Node:
@@ -91,20 +88,14 @@ def reading_card(page: Page, *, is_open: bool = False) -> Node:
 def _transactions(page: Page, dataset: Dataset) -> Node:
     chosen, controls = page.saved.recipe.transactions, []
     if chosen:
-        names, found = {"": "None"} | {name: name for name in dataset.columns}, dict(chosen)
-        controls = [
-            ui.select(title, set_transactions.on_change(part), names, found[part])
-            for part, title in _PARTS.items()
-        ]
+        names, key = {"": "None"} | {name: name for name in dataset.columns}, set_transactions.on_change
+        controls = [ui.select(_PARTS[part], key(part), names, getattr(chosen, part)) for part in _PARTS]
         returns = {"subtract": "Subtract from spend", "ignore": "Ignore"}
-        controls.append(ui.select("Returns", set_transactions.on_change("returns"), returns, chosen.returns))
+        controls.append(ui.select("Returns", key("returns"), returns, chosen.returns))
+    label = "Each row is a transaction: segment the customers"
     return ui.card(
         "Transactions to customers",
-        ui.switch(
-            "Each row is a transaction: segment the customers",
-            use_transactions.on_change(),
-            chosen is not None,
-        ),
+        ui.switch(label, use_transactions.on_change(), chosen is not None),
         html.Div(controls, className="fields"),
         note="Recency is the days since a customer's last purchase, frequency their number of orders (or of "
         "days with a purchase), and monetary value what they spent. A return is a negative amount.",
@@ -113,18 +104,12 @@ def _transactions(page: Page, dataset: Dataset) -> Node:
 
 def draw(page: Page) -> Node:
     recipe, dataset, key = page.saved.recipe, _dataset(page), set_setting.on_change
+    hint = "The latest date; or 2026-12-31"
+    reference = ui.entry("Count days before", key("reference_date"), recipe.reference_date, placeholder=hint)
     preparing = [
         ui.switch("Scale the features, so that each counts alike", key("scale"), recipe.scale),
         ui.switch("Cap extreme values, so that a typo cannot take a segment", key("cap"), recipe.cap),
-        html.Div(
-            ui.entry(
-                "Count days before",
-                key("reference_date"),
-                recipe.reference_date,
-                placeholder="The latest date; or 2026-12-31",
-            ),
-            className="fields",
-        ),
+        html.Div(reference, className="fields"),
     ]
     fitting = [
         ui.entry("Largest k to compare", key("k_max"), recipe.k_max, inputmode="numeric"),
@@ -133,22 +118,17 @@ def draw(page: Page) -> Node:
         ui.entry("Seed", key("seed"), recipe.seed, inputmode="numeric"),
     ]
     run = ui.link(["Find segments ", ui.icon("arrow-right")], page.address("segments"), kind="primary")
-    return [
-        ui.finding(
-            "The defaults suit most tables; whatever you change here is saved with the analysis.", run
-        ),
-        ui.side_by_side(
-            ui.card("Preparation", *preparing), ui.card("Fitting", html.Div(fitting, className="fields"))
-        ),
-        _transactions(page, dataset) if dataset else None,
-        ui.card(
-            "Start from earlier work",
-            ui.aside(
-                "A recipe sets the roles and settings. A model does too, and passes on its k and, where "
-                "segments clearly match, their names."
-            ),
-            ui.upload(
-                [ui.icon("upload"), " Apply a saved recipe or model"], to=f"/upload/{page.analysis}/settings"
-            ),
-        ),
-    ]
+    lead = "The defaults suit most tables; whatever you change here is saved with the analysis."
+    cards = ui.card("Preparation", *preparing), ui.card("Fitting", html.Div(fitting, className="fields"))
+    transactions = _transactions(page, dataset) if dataset else None
+    return [ui.finding(lead, run), ui.side_by_side(*cards), transactions, _earlier_work(page)]
+
+
+def _earlier_work(page: Page) -> Node:
+    note = (
+        "A recipe sets the roles and settings. A model does too, and passes on its k and, where "
+        "segments clearly match, their names."
+    )
+    label = [ui.icon("upload"), " Apply a saved recipe or model"]
+    upload = ui.upload(label, to=f"/upload/{page.analysis}/settings")
+    return ui.card("Start from earlier work", ui.aside(note), upload)

@@ -1,6 +1,5 @@
 """Short names that are true of most members and differ from segment to segment."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +34,7 @@ def name_segments(solution: Solution, preparation: Preparation, variables: dict[
         for clash in _clashes(parts):
             namer.tell_apart(clash, parts)
     names = [phrases.capitalised(", ".join(found.values())) or "Typical" for found in parts]
-    counts = Counter(names)
-    return [
-        f"{name} ({names[:i].count(name) + 1})" if counts[name] > 1 else name for i, name in enumerate(names)
-    ]
+    return [f"{n} ({names[:i].count(n) + 1})" if names.count(n) > 1 else n for i, n in enumerate(names)]
 
 
 def _clashes(parts: list[dict[int, str]]) -> list[list[int]]:

@@ -35,12 +35,8 @@ def standing_out(cluster: int, lines: list[Profile], *, most: int) -> list[Profi
 
 def _traits(cluster: int, lines: list[Profile], *, most: int) -> list[str]:
     # That a segment lacks a level which is rare anyway tells a reader nothing.
-    telling = [line for line in lines if not _lacks_rare(cluster, line)]
+    telling = [p for p in lines if not (p.is_share and p.effect[cluster] < 0 and p.typical[-1] < 0.2)]
     return [_trait(cluster, line) for line in standing_out(cluster, telling, most=most)]
-
-
-def _lacks_rare(cluster: int, line: Profile) -> bool:
-    return line.is_share and line.effect[cluster] < 0 and line.typical[-1] < 0.2
 
 
 def _trait(cluster: int, line: Profile) -> str:

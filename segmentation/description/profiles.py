@@ -69,9 +69,8 @@ def profile(variable: Variable, members: list[np.ndarray], *, comparisons: int) 
     table = np.vstack([table, table.sum(axis=0)])
     # A named level of a single row might point to one person.
     shown = [(at, level) for at, level in variable.telling_levels.items() if not level or table[-1, at] > 1]
-    return [
-        _share(variable, level, table[:, at], table.sum(axis=1), sure) for at, level in shown[:SHOWN_LEVELS]
-    ]
+    count = table.sum(axis=1)
+    return [_share(variable, level, table[:, at], count, sure) for at, level in shown[:SHOWN_LEVELS]]
 
 
 def _number(variable: Variable, groups: list[np.ndarray], sure: float) -> Profile:

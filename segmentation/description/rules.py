@@ -87,7 +87,7 @@ class _Tree:
             self.candidates += [Condition(variable, level) for level in levels]
         values = [candidate.values(rows) for candidate in self.candidates]
         self.distinct = [np.unique(column[~np.isnan(column)]) for column in values]
-        self.ranks = [np.searchsorted(s, column) for s, column in zip(self.distinct, values, strict=True)]
+        self.ranked = [(np.searchsorted(d, v), d) for d, v in zip(self.distinct, values, strict=True)]
 
     def best_node(self, inside: np.ndarray) -> tuple[Condition, ...]:
         wanted = self.weights * inside
@@ -106,10 +106,7 @@ class _Tree:
         weights, wanted = self.weights[node.at], wanted[node.at]
         if not 0 < np.count_nonzero(wanted) < wanted.size:
             return []
-        splits = [
-            _best_split(ranks[node.at], s.size, weights, wanted)
-            for ranks, s in zip(self.ranks, self.distinct, strict=True)
-        ]
+        splits = [_best_split(r[node.at], d.size, weights, wanted) for r, d in self.ranked]
         j = max(range(len(splits)), key=lambda j: splits[j][0])
         if not splits[j][0]:
             return []
@@ -123,11 +120,9 @@ class _Node(NamedTuple):
     at: np.ndarray
 
 
-def _best_split(
-    ranks: np.ndarray, distinct: int, weights: np.ndarray, wanted: np.ndarray
-) -> tuple[float, int]:
-    """The purest split's merit, and the last value on its low side. Blanks rank past the last value."""
-    size, hits = (np.bincount(ranks, w, distinct + 1)[:distinct].cumsum() for w in (weights, wanted))
+def _best_split(ranks: np.ndarray, most: int, weights: np.ndarray, wanted: np.ndarray) -> tuple[float, int]:
+    """The purest split's merit, and the last rank on its low side. Blanks have the rank `most`."""
+    size, hits = (np.bincount(ranks, w, most + 1)[:most].cumsum() for w in (weights, wanted))
     at = np.flatnonzero((size > 0) & (size < size[-1:]))
     if not at.size:
         return 0.0, 0

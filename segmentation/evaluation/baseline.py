@@ -55,9 +55,8 @@ def best_column_rule(label: Label, variables: Iterable[Variable], index: np.ndar
 
 def _levels(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
     blank = len(variable.levels)
-    return label.counts(np.nan_to_num(values, nan=blank).astype(np.intp), blank + 1)[
-        :, :-1
-    ], variable.level_words
+    counts = label.counts(np.nan_to_num(values, nan=blank).astype(np.intp), blank + 1)
+    return counts[:, :-1], variable.level_words
 
 
 def _thresholds(label: Label, variable: Variable, values: np.ndarray) -> _Rules:

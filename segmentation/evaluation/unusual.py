@@ -32,9 +32,8 @@ def find_unusual(
     rows, X = prepared.index[odd], prepared.X[odd]
     at_cap = {name: np.isin(rows, prepared.capped[name]) for name in preparation.spans}
     for name, scale in preparation.scales.items():
-        X[at_cap[name], preparation.spans[name].start] = scale.scaled(
-            variables[name].values[rows[at_cap[name]]]
-        )
+        uncapped = scale.scaled(variables[name].values[rows[at_cap[name]]])
+        X[at_cap[name], preparation.spans[name].start] = uncapped
     parts = preparation.by_feature((X - centres[labels[odd]]) ** 2)
     order = np.lexsort((rows, -parts.sum(axis=1)))
     blamed = np.where(np.column_stack(list(at_cap.values())) | ~capped[odd, None], parts, -1)

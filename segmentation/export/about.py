@@ -5,7 +5,7 @@ from importlib.metadata import version
 from segmentation import phrases
 from segmentation.description.findings import VERDICTS
 from segmentation.evaluation.resampling import STABLE
-from segmentation.figures.tables import Table, table
+from segmentation.figures.tables import Cell, Table, table
 from segmentation.result import Segmentation
 
 # How to read each part, for someone who was not there when it was made.
@@ -65,16 +65,10 @@ def settings(result: Segmentation) -> list[tuple[str, str]]:
 def features_table(result: Segmentation) -> Table:
     """How each feature was prepared, and how much it does to set the segments apart."""
     variables, preparation = result.evidence.study.variables("feature"), result.model.preparation
+    rows: list[list[str | Cell]] = []
+    for name, share in result.evidence.separation().items():
+        feature, weight = variables[name], phrases.number(result.analysis.recipe.choice(name).weight)
+        rows.append([feature.title, preparation.describe(feature), weight, phrases.percent(share)])
     return table(
-        ["Feature", "Preparation", "Weight", "Share in separating the segments"],
-        [
-            [
-                variables[name].title,
-                preparation.describe(variables[name]),
-                phrases.number(result.analysis.recipe.choice(name).weight),
-                phrases.percent(share),
-            ]
-            for name, share in result.evidence.separation().items()
-        ],
-        text_columns=2,
+        ["Feature", "Preparation", "Weight", "Share in separating the segments"], rows, text_columns=2
     )

@@ -56,15 +56,14 @@ def to_sql(
     [1, 1, 1, 1, 2, 2]
     """
     model = model_of(model)
-    traits = KNOWN_DIALECTS.get({"postgresql": "postgres"}.get(dialect.lower(), dialect.lower()))
-    if traits is None:
-        raise SegmentationError(
-            f'SQL cannot be written for "{dialect}"; choose {phrases.listing(DIALECTS, last="or")}.'
-        )
+    database = KNOWN_DIALECTS.get(dialect.lower().replace("postgresql", "postgres"))
+    if database is None:
+        choices = phrases.listing(DIALECTS, last="or")
+        raise SegmentationError(f'SQL cannot be written for "{dialect}"; choose {choices}.')
     recipe, features = model.recipe, {e.column: e.reads_as for e in model.preparation.encoders}
-    if traits.name != "postgres" and len({name.lower() for name in features}) < len(features):
+    if database.name != "postgres" and len({name.lower() for name in features}) < len(features):
         raise SegmentationError(
-            f"Two features differ only in capitals, which {traits.name} ignores; rename one and fit again."
+            f"Two features differ only in capitals, which {database.name} ignores; rename one and fit again."
         )
     fitted = transforms.restored(recipe, model)
     mentioned = [recipe.label, recipe.total, *recipe.columns, *(n for t in fitted for n in t.columns())]
@@ -74,16 +73,16 @@ def to_sql(
         prefix += "_"
     prefix += "sg_"
 
-    source: Sql = _table(table, traits.name)
+    source: Sql = _table(table, database.name)
     left_out: Reasons = []
     for transform in fitted:
-        source, reasons = transform.to_sql(source, Stages(traits, prefix), features)
+        source, reasons = transform.to_sql(source, Stages(database, prefix), features)
         left_out += reasons
-    stages = Stages(traits, prefix)
+    stages = Stages(database, prefix)
     added = _added(model, stages, left_out)
     stem = added_stem(known)
     query = stages.select(source, {stem + ending: value for ending, value in added.items()}, keep=True)
-    return query.sql(traits.name, copy=False, pretty=True, max_text_width=110)
+    return query.sql(database.name, copy=False, pretty=True, max_text_width=110)
 
 
 def _table(name: str, dialect: str) -> exp.Table:
@@ -109,14 +108,12 @@ def _table(name: str, dialect: str) -> exp.Table:
 def _added(model: Model, stages: Stages, earlier: Reasons) -> dict[str, Sql]:
     """The segment, its name and the note, by the endings of their names."""
     features = {encoder.column: encoder.to_sql(stages) for encoder in model.preparation.encoders}
-    unreadable = [
-        (f.unreadable, f"Left out: SQL cannot read {n}") for n, f in features.items() if f.unreadable
-    ]
+    unread = [(f.unreadable, f"Left out: SQL cannot read {n}") for n, f in features.items() if f.unreadable]
     unseen = [(f.unseen, f"Unseen category in {n}") for n, f in features.items() if f.unseen]
     filled = [(null(f.value), f"Filled in {n}") for n, f in features.items()]
     blanks = stages.named("blanks", total([case((is_blank, 1), otherwise=0) for is_blank, _ in filled]))
     too_blank = (blanks * 2 >= len(features), "Left out: half or more of the features are blank")
-    left_out = stages.named("left_out", case(*earlier, *unreadable, too_blank))
+    left_out = stages.named("left_out", case(*earlier, *unread, too_blank))
     point = [stages.named("x", x) for feature in features.values() for x in feature.coordinates]
     nearest = _nearest_by_sorting if stages.dialect.name == "postgres" else _nearest
     segment = stages.named("segment", nearest(stages, point, model.centres, null(left_out)))
@@ -148,10 +145,8 @@ def _nearest(stages: Stages, point: list[Sql], centres: Centres, is_kept: Sql) -
 def _nearest_by_sorting(stages: Stages, point: list[Sql], centres: Centres, is_kept: Sql) -> Sql:
     """The same from a table of centres: PostgreSQL would compile a long expression for minutes."""
     number, *centre = (exp.column(f"c{at}", "centres") for at in range(len(point) + 1))
-    rows = [
-        exp.Tuple(expressions=[sql(at), *(exp.Cast(this=sql(c), to=_DOUBLE.copy()) for c in values)])
-        for at, values in enumerate(centres, 1)
-    ]
+    doubles = ([exp.Cast(this=sql(x), to=_DOUBLE.copy()) for x in values] for values in centres)
+    rows = [exp.Tuple(expressions=[sql(at), *values]) for at, values in enumerate(doubles, 1)]
     table = stages.table("centres", [found.name for found in (number, *centre)], rows)
     nearest = exp.select(number).from_(table).order_by(_distance(point, centre), number).limit(1)
     return case((is_kept, nearest.subquery()))

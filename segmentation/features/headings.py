@@ -42,9 +42,8 @@ def _is_rate(words: list[str]) -> bool:
 def named_as_code(words: list[str]) -> bool:
     if words[-1] in _ID_ENDINGS:  # "Store Nbr"
         words = words[:-1] or words
-    return (words[-1] in _CODE_WORDS and not _is_rate(words)) or (
-        words[0] in ("code", "код") and bool(re.fullmatch(_ID_OWNERS, words[-1]))
-    )
+    is_owned = words[0] in ("code", "код") and bool(re.fullmatch(_ID_OWNERS, words[-1]))
+    return is_owned or (words[-1] in _CODE_WORDS and not _is_rate(words))
 
 
 def named_as_id(column: Column) -> bool:
@@ -55,15 +54,11 @@ def named_as_id(column: Column) -> bool:
     if column.kind == "number":
         # "SKU price" and "# of visits" measure something, and so does a "Loan number" with fractions.
         is_measure = _COUNTING & set(words) or (column.name.startswith("#") and len(words) > 1)
-        if is_measure or (
-            words[-1] not in _LAST_ID_WORDS and (column.values > np.floor(column.values)).any()
-        ):
+        ends_as_id = words[-1] in _LAST_ID_WORDS
+        if is_measure or (not ends_as_id and (column.values > np.floor(column.values)).any()):
             return False
-    if (
-        words[0] in _ID_WORDS
-        or words[-1] in _LAST_ID_WORDS
-        or re.fullmatch(rf"({_ID_OWNERS})(id|{'|'.join(_ID_ENDINGS)})", joined)
-    ):
+    is_owned = re.fullmatch(rf"({_ID_OWNERS})(id|{'|'.join(_ID_ENDINGS)})", joined)
+    if words[0] in _ID_WORDS or words[-1] in _LAST_ID_WORDS or is_owned:
         return True
     # "Loan number" and a bare "Customer" need many values as well; "Orders #" is a count.
     is_numbered = words[-1] in _ID_ENDINGS and not (len(words) > 1 and words[-2].endswith("s"))

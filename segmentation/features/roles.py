@@ -13,6 +13,7 @@ from segmentation.features.headings import is_calendar_part, is_personal, named_
 from segmentation.features.recipe import Recipe
 from segmentation.notices import SegmentationError
 from segmentation.tables import Column, Dataset
+from segmentation.tables.cells import matches
 
 RoleName = Literal["feature", "descriptor", "label", "id", "ignored"]
 
@@ -77,17 +78,11 @@ def is_code(column: Column, recipe: Recipe) -> bool:
 
 def _questions(dataset: Dataset, roles: dict[str, Role]) -> list[str]:
     """Three or more categories with the same few answers, as a survey's "Agree" and "Disagree"."""
-    answers = {
-        name: set(dataset.columns[name].tally[0].dictionary.to_pylist())
-        for name, role in roles.items()
-        if role.reserve
-        and dataset.columns[name].kind == "text"
-        and not named_as_code(phrases.words(name) or [""])
-    }
+    texts = (c for c in dataset.columns.values() if roles[c.name].reserve and c.kind == "text")
+    worded = (column for column in texts if not named_as_code(phrases.words(column.name) or [""]))
+    answers = {column.name: set(column.tally[0].dictionary.to_pylist()) for column in worded}
     scales = (scale for scale in answers.values() if len(scale) <= 11)
-    found = max(
-        ([name for name in answers if answers[name] <= scale] for scale in scales), key=len, default=[]
-    )
+    found = max(([n for n in answers if answers[n] <= scale] for scale in scales), key=len, default=[])
     return found if len(found) >= 3 else []
 
 
@@ -100,9 +95,8 @@ def _fall_back(dataset: Dataset, roles: dict[str, Role]) -> None:
         for name in numeric:
             roles[name] = Role("descriptor", "The only measurement, so the answers are used instead")
         for name in answers:
-            roles[name] = Role(
-                "feature", "An answer, in a table with under two measurements", roles[name].reserve
-            )
+            reason = "An answer, in a table with under two measurements"
+            roles[name] = Role("feature", reason, roles[name].reserve)
     elif not numeric:
         for name, role in roles.items():
             if role.reserve:
@@ -132,8 +126,7 @@ def _propose(column: Column, recipe: Recipe) -> Role:
     if blank > MOSTLY_BLANK:
         return Role("descriptor", f"{phrases.percent(blank)} blank or unknown")
     # Cells such as "I love it!+5" hold a value, so treating them as blanks would bias the column.
-    unread = column.text.take(column.unreadable) if column.unreadable.size else None
-    worded = pc.sum(pc.match_substring_regex(unread, r"\d")).as_py() if unread else 0
+    worded = matches(column.text.take(column.unreadable), r"\d").sum() if column.unreadable.size else 0
     if worded > WORDED * values.size:
         return Role("descriptor", f"{phrases.percent(worded / values.size)} of cells mix words and numbers")
     if commonest >= MOSTLY_ONE_VALUE:

@@ -16,16 +16,9 @@ _NATURAL = (
     ({"year", "рік", "год"}, ("older", "newer")),
     ({"age", "вік", "возраст"}, ("younger", "older")),
 )
-_EXTREMES = {
-    "older": "oldest",
-    "younger": "youngest",
-    "newer": "newest",
-    "new": "newest",
-    "cheap": "cheapest",
-    "lapsed": "long lapsed",
-    "occasional": "most occasional",
-    "long-standing": "longest-standing",
-}
+_EXTREMES = {"older": "oldest", "younger": "youngest", "newer": "newest", "new": "newest"}
+_EXTREMES |= {"cheap": "cheapest", "lapsed": "long lapsed", "occasional": "most occasional"}
+_EXTREMES |= {"long-standing": "longest-standing"}
 # "price change" is not a price, so its low values are not cheap.
 _NEUTRAL = {"used", "new", "normalized", "unit", "list", "sale", "selling", "release", "model", "of", "date"}
 _NEUTRAL |= {"customer", "year", "days", "months", "value", "uah", "usd", "eur", "грн", "випуску", "выпуска"}

@@ -17,10 +17,8 @@ def density_image(result: Segmentation, plane: Plane) -> dict[str, Any]:
     solution = result.solution
     x, y = (side.of_rows(solution.X, slice(None)) for side in plane)
     # Fewer rows get larger pixels, and a column of few values no more than it can fill.
-    across, up = (
-        int(min(most, most * len(x) ** 0.5 / 500, np.unique(at[:20_000]).size))
-        for at, most in ((x, _ACROSS), (y, _UP))
-    )
+    sides = ((x, _ACROSS), (y, _UP))
+    across, up = (int(min(n, n * len(x) ** 0.5 / 500, np.unique(at[:20_000]).size)) for at, n in sides)
     (left, width), (bottom, height) = ((at.min(), np.ptp(at) or 1) for at in (x, y))
     column = np.minimum((x - left) * (across / width), across - 1).astype(np.intp)
     line = np.minimum((y - bottom) * (up / height), up - 1).astype(np.intp)

@@ -38,14 +38,8 @@ def distribution(result: Segmentation, line: Profile) -> Figure:
 
 
 def _bars(shares: np.ndarray, **looks: Any) -> dict[str, Any]:
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "x": shares,
-        "y": list(range(len(shares))),
-        "width": 0.6,
-        **looks,
-    }
+    rows = list(range(len(shares)))
+    return {"type": "bar", "orientation": "h", "x": shares, "y": rows, "width": 0.6, **looks}
 
 
 def _by_value(result: Segmentation, line: Profile) -> list[dict[str, Any]]:

@@ -8,21 +8,11 @@ from segmentation import engine, phrases
 from segmentation.evaluation.agreement import crosstab
 from segmentation.evaluation.opinions import NOISE, Opinion
 from segmentation.evaluation.restarts import aligned
+from segmentation.figures import style
 from segmentation.figures.density import density_image
 from segmentation.figures.placing import BADGE, LARGE, SMALL, Area
 from segmentation.figures.plane import Plane, make_plane
-from segmentation.figures.style import (
-    INK,
-    MUTED,
-    PALETTE,
-    Figure,
-    colour,
-    colours,
-    faded,
-    figure,
-    numbered,
-    safe,
-)
+from segmentation.figures.style import MUTED, Figure, colours, faded, figure, numbered, safe
 from segmentation.result import Segmentation
 
 MOST_NAMES = 10
@@ -31,6 +21,8 @@ REPLAY_ROWS = 1_500
 REPLAY_FRAMES = 30
 _OPACITY = 0.6
 
+Trace = dict[str, Any]
+
 
 def segment_map(
     result: Segmentation, plane: Plane | None = None, *, small: bool = False, rows: np.ndarray | None = None
@@ -38,19 +30,15 @@ def segment_map(
     """The drawn rows by segment, with named centres; on a `small` map they only have numbers."""
     plane, solution = plane or make_plane(result.evidence), result.solution
     rows = solution.drawn().rows if rows is None else rows
-    chart = _map(
-        result, plane, rows, solution.labels[rows], numbered(result.names), colours(result.model), small=small
-    )
+    chart = _map(result, plane, rows, solution.labels[rows], numbered(result.names), small=small)
     area, centres = _area(result, plane, SMALL if small else LARGE), _places(plane, solution.centres)
     badges = area.apart(centres)
     chart["data"] += _tied(result, centres, badges, result.names)
     if not small:
         # Among many centres, nearness alone does not say whose name it is.
         names = [f"{n}  {name}" for n, name in enumerate(result.names, 1)] if result.k > 5 else result.names
-        chart["layout"] |= {
-            "height": 500,
-            "annotations": area.names_beside(badges, names) if result.k <= MOST_NAMES else [],
-        }
+        annotations = area.names_beside(badges, names) if result.k <= MOST_NAMES else []
+        chart["layout"] |= {"height": 500, "annotations": annotations}
     return chart
 
 
@@ -62,10 +50,8 @@ def whole_map(result: Segmentation, plane: Plane) -> Figure:
     for trace in chart["data"][: result.k]:
         trace["marker"]["color"] = faded(MUTED, 0)
     chart["layout"]["images"] = [image]
-    for side, low, span in (
-        ("x", image["x"], image["sizex"]),
-        ("y", image["y"] - image["sizey"], image["sizey"]),
-    ):
+    extents = {"x": (image["x"], image["sizex"]), "y": (image["y"] - image["sizey"], image["sizey"])}
+    for side, (low, span) in extents.items():
         chart["layout"][f"{side}axis"]["range"] = [low - span / 40, low + span + span / 40]
     return chart
 
@@ -91,10 +77,7 @@ def restart_map(result: Segmentation, centres: np.ndarray) -> Figure:
     labels, partners = aligned(solution.X, solution.labels, centres)
     names = [f"Nearest to {name}" for name in numbered(result.names)]
     moves = labels[rows] != solution.labels[rows]
-    chart, movers = (
-        _map(result, plane, part, labels[part], names, colours(result.model))
-        for part in (rows[~moves], rows[moves])
-    )
+    chart, movers = (_map(result, plane, part, labels[part], names) for part in (rows[~moves], rows[moves]))
     for traces, opacity in ((chart["data"], 0.16 if moves.any() else _OPACITY), (movers["data"], 0.9)):
         for trace, shade in zip(traces, colours(result.model), strict=True):
             trace["marker"]["color"] = faded(shade, opacity)
@@ -109,14 +92,14 @@ def opinion_map(result: Segmentation, opinion: Opinion) -> Figure:
     groups, labels = opinion.groups, result.solution.labels[opinion.rows]
     n, own = int(groups.max()) + 1, colours(result.model)
     overlap = crosstab(groups + 1, labels, (n + 1, result.k))[1:]
-    spare = (shade for i in range(10**6) if (shade := colour(i)) not in own or i >= len(PALETTE))
+    spare = (shade for i in range(10**6) if (shade := style.colour(i)) not in own or i >= len(style.PALETTE))
     shades: list[str] = []
     for row in overlap:
         is_alike = 2 * row.max() > row.sum() and own[row.argmax()] not in shades
         shades.append(own[row.argmax()] if is_alike else next(spare))
     names = [f"Group {i + 1}" for i in range(n)]
     plane = make_plane(result.evidence)
-    chart = _map(result, plane, opinion.rows, groups, names, shades)
+    chart = _map(result, plane, opinion.rows, groups, names, shades=shades)
     noise = _points(result, plane, opinion.rows[groups == NOISE], "Noise", MUTED)
     noise["marker"] |= {"symbol": "x", "color": MUTED}
     chart["data"].append(noise)
@@ -138,24 +121,16 @@ def replay(result: Segmentation, start: np.ndarray, end: np.ndarray) -> Figure:
         said = f"Step {i}: {phrases.count(step.moved, 'row')} changed sides" if i else "Start"
         dots = {"marker": {"color": partners[step.labels[drawn]]}}
         centres = _centres(_places(plane, step.centres[np.argsort(partners)]), shades.tolist(), result.names)
-        title = {
-            "text": f"{said} · inertia {phrases.number(step.inertia, digits=4)}",
-            "x": 0.5,
-            "font": {"size": 13},
-        }
+        inertia = phrases.number(step.inertia, digits=4)
+        title = {"text": f"{said} · inertia {inertia}", "x": 0.5, "font": {"size": 13}}
         frames.append({"name": str(i), "data": [dots, centres], "layout": {"title": title}})
     points = _points(result, plane, sample.rows[drawn], "", MUTED)
     points |= {"hoverinfo": "skip", "hovertemplate": None}
-    points["marker"] |= {
-        "color": partners[steps[0].labels[drawn]],
-        "colorscale": scale,
-        "cmin": -0.5,
-        "cmax": result.k - 0.5,
-    }
+    scaling = {"colorscale": scale, "cmin": -0.5, "cmax": result.k - 0.5}
+    points["marker"] |= {"color": partners[steps[0].labels[drawn]], **scaling}
     first: dict[str, Any] = frames[0]
-    chart = figure(
-        [points, first["data"][1]], plane[0].layout, plane[1].layout, height=480, **first["layout"]
-    )
+    x, y = (side.layout for side in plane)
+    chart = figure([points, first["data"][1]], x, y, height=480, **first["layout"])
     chart["layout"] |= _player([str(frame["name"]) for frame in frames])
     chart["layout"]["margin"] |= {"t": 36, "b": 120}
     return chart | {"frames": frames}
@@ -167,21 +142,11 @@ def _player(names: list[str]) -> dict[str, Any]:
         return {"label": label, "method": "animate", "args": [frames, how]}
 
     buttons = [animate("Play", names, 600), animate("Pause", [None], 0)]
-    below = {"y": -0.2, "yanchor": "top", "xanchor": "left"}
+    below = {"x": 0, "y": -0.2, "yanchor": "top", "xanchor": "left"}
+    menu = {"type": "buttons", "direction": "right", "buttons": buttons, "showactive": False}
     slider = {"steps": [animate(name, [name], 0) for name in names], "currentvalue": {"visible": False}}
-    return {
-        "updatemenus": [
-            {
-                "type": "buttons",
-                "direction": "right",
-                "buttons": buttons,
-                "x": 0,
-                "showactive": False,
-                **below,
-            }
-        ],
-        "sliders": [{**slider, "x": 0, "pad": {"l": 130}, "bgcolor": MUTED, "tickcolor": MUTED, **below}],
-    }
+    looks = {"pad": {"l": 130}, "bgcolor": MUTED, "tickcolor": MUTED}
+    return {"updatemenus": [menu | below], "sliders": [{**slider, **looks, **below}]}
 
 
 def _map(
@@ -190,10 +155,11 @@ def _map(
     rows: np.ndarray,
     groups: np.ndarray,
     names: list[str],
-    shades: list[str],
     *,
+    shades: list[str] | None = None,
     small: bool = True,
 ) -> Figure:
+    shades = shades or colours(result.model)
     traces = [_points(result, plane, rows[groups == g], name, shades[g]) for g, name in enumerate(names)]
     x, y = ({**side.layout, "fixedrange": False} for side in plane)
     for side in (x, y) if small else ():
@@ -201,14 +167,13 @@ def _map(
     return figure(traces, x, y, height=400)
 
 
-def _points(result: Segmentation, plane: Plane, rows: np.ndarray, name: str, shade: str) -> dict[str, Any]:
+def _points(result: Segmentation, plane: Plane, rows: np.ndarray, name: str, shade: str) -> Trace:
     evidence, n = result.evidence, result.solution.drawn().rows.size
     x, y = (side.of_rows(evidence.solution.X, rows) for side in plane)
     columns = [side.key.partition(":")[2] for side in plane if side.key.startswith("feature:")]
     numbers = [variable for variable in map(evidence.study.variable, columns) if variable.is_measured]
-    lines = [
-        f"{safe(v.title)}: %{{customdata[{i}]:{'' if v.is_year else ','}.8~r}}" for i, v in enumerate(numbers)
-    ]
+    formats = (".8~r" if variable.is_year else ",.8~r" for variable in numbers)
+    lines = [f"{safe(numbers[i].title)}: %{{customdata[{i}]:{form}}}" for i, form in enumerate(formats)]
     shown = [v.values[evidence.prepared.index[rows]] for v in numbers]
     return {
         "type": "scatter",
@@ -238,9 +203,7 @@ def _places(plane: Plane, centres: np.ndarray) -> np.ndarray:
     return np.column_stack([side.of(centres) for side in plane])
 
 
-def _tied(
-    result: Segmentation, centres: np.ndarray, badges: np.ndarray, names: list[str]
-) -> list[dict[str, Any]]:
+def _tied(result: Segmentation, centres: np.ndarray, badges: np.ndarray, names: list[str]) -> list[Trace]:
     """A badge that has to stand aside is tied to its centre by a line."""
     moved = (badges != centres).any(axis=1)
     x, y = np.stack([centres, badges, np.full(centres.shape, np.nan)], axis=1)[moved].reshape(-1, 2).T
@@ -249,16 +212,16 @@ def _tied(
     return [ties, marks] if moved.any() else [marks]
 
 
-def _centres(centres: np.ndarray, shades: list[str], names: list[str]) -> dict[str, Any]:
+def _centres(centres: np.ndarray, shades: list[str], names: list[str]) -> Trace:
     return {
         "type": "scatter",
         "mode": "markers+text",
         "x": centres[:, 0],
         "y": centres[:, 1],
         "text": [str(n) for n in range(1, len(centres) + 1)],
-        "textfont": {"color": INK, "size": 11, "weight": 700},
+        "textfont": {"color": style.INK, "size": 11, "weight": 700},
         "hovertext": [f"Centre of {safe(name)}" for name in names],
         "hoverinfo": "text",
         "marker": {"color": "#ffffff", "size": BADGE, "opacity": 1, "line": {"color": shades, "width": 3}},
-        "unselected": {"marker": {"opacity": 1}, "textfont": {"color": INK}},
+        "unselected": {"marker": {"opacity": 1}, "textfont": {"color": style.INK}},
     }

@@ -30,17 +30,15 @@ class Dialect:
     has_star_except: bool = True
 
 
-KNOWN_DIALECTS = {
-    dialect.name: dialect
-    for dialect in (
-        Dialect(name="duckdb", normalise="NFC_NORMALIZE"),
-        Dialect(name="postgres", type_of=("PG_TYPEOF",), has_star_except=False),
-        Dialect(name="bigquery"),
-        Dialect(name="databricks", normalise=None),
-        Dialect(name="snowflake", type_of=("TO_VARIANT", "TYPEOF"), normalise=None),
-        Dialect(name="trino", has_star_except=False),
-    )
-}
+_DIALECTS = (
+    Dialect(name="duckdb", normalise="NFC_NORMALIZE"),
+    Dialect(name="postgres", type_of=("PG_TYPEOF",), has_star_except=False),
+    Dialect(name="bigquery"),
+    Dialect(name="databricks", normalise=None),
+    Dialect(name="snowflake", type_of=("TO_VARIANT", "TYPEOF"), normalise=None),
+    Dialect(name="trino", has_star_except=False),
+)
+KNOWN_DIALECTS = {dialect.name: dialect for dialect in _DIALECTS}
 
 
 def sql(value: Value) -> Sql:

@@ -132,26 +132,21 @@ def number(stages: Stages, name: str, *, decimal: Decimal | None, unit: str) -> 
     sign = case((matches(written, "[^0-9]*[-(].*"), -1), otherwise=1)
     branches: list[tuple[Sql, Sql | int]] = [(is_plain, double(written))]
     if unit_key(unit) in CURRENCIES:
-        branches.append((matches(written, _dash(unit)), 0))
+        currency = f"{_one_of(_spellings(unit))}s?[.]*"
+        # The zero of an accounting format.
+        branches.append((matches(written, f"{currency} *-|- *{currency}"), 0))
     branches.append((matches(written, _amount(decimal, unit)), sign * size))
     value = case((call(exp.Length, written) > _LONGEST_NUMBER, None), *branches)
     # The library may read these as zero, going by the rest of the column.
-    may_be_zero = matches(exp.cast(column(name), "text"), PADDED_DASH) | (
-        matches(written, "[^-]{1,8}-|-[^-]{1,8}") & written.neq("-nan")
-    )
-    return _parsed(stages, "number", name, value, may_be_zero)
+    padded = matches(exp.cast(column(name), "text"), PADDED_DASH)
+    dashed = matches(written, "[^-]{1,8}-|-[^-]{1,8}") & written.neq("-nan")
+    return _parsed(stages, "number", name, value, padded | dashed)
 
 
 def _spellings(unit: str) -> set[str]:
     standard = unit_key(unit)
     aliases = [name for name, same in (CURRENCIES | MEASURES).items() if same == standard]
     return _cases([unit.lower().rstrip("."), *aliases])
-
-
-def _dash(currency: str) -> str:
-    """The zero of an accounting format."""
-    sign = f"{_one_of(_spellings(currency))}s?[.]*"
-    return f"{sign} *-|- *{sign}"
 
 
 def _amount(decimal: Decimal | None, unit: str) -> str:
@@ -182,10 +177,8 @@ def day(stages: Stages, name: str, *, order: DateOrder | None) -> Parsed:
     """
     written = _lowered(stages, name)
     year_first = "|".join(f"{_YEAR}{mark}[0-9]{{1,2}}{mark}[0-9]{{1,2}}" for mark in ("-", "/", "[.]"))
-    year_last = "|".join(
-        f"{n}{mark}{n}{mark}({_YEAR}|[0-9][0-9])"
-        for n, mark in (("[0-9]{1,2}", "-"), ("[0-9]{1,2}", "/"), ("[0-9][0-9]", "[.]"))
-    )
+    shapes = (("[0-9]{1,2}", "-"), ("[0-9]{1,2}", "/"), ("[0-9][0-9]", "[.]"))
+    year_last = "|".join(f"{n}{mark}{n}{mark}({_YEAR}|[0-9][0-9])" for n, mark in shapes)
     is_iso = stages.named("is_iso", matches(written, f"({year_first}){_CLOCK}"))
     # A date column's own text may follow the session's order, which is not the model's.
     is_typed_in = _is_text(stages, name) & matches(written, f"({year_last}){_CLOCK}")

@@ -69,13 +69,9 @@ class CategoryEncoder(Encoder):
         own = (shares >= RARE_LEVEL) & (np.cumsum(shares >= RARE_LEVEL) <= MOST_LEVELS)
         shares = shares if own.all() else np.append(shares[own], shares[~own].sum())
         spread = math.sqrt(max(0, 1 - (shares**2).sum())) or 1
-        return cls(
-            column=column.name,
-            levels=tuple(levels[own]),
-            pooled=tuple(levels[~own]),
-            shares=tuple(shares),
-            factor=recipe.choice(column.name).weight / (spread if recipe.scale else 1),
-        )
+        factor = recipe.choice(column.name).weight / (spread if recipe.scale else 1)
+        named, pooled = tuple(levels[own]), tuple(levels[~own])
+        return cls(column=column.name, levels=named, pooled=pooled, shares=tuple(shares), factor=factor)
 
     def read(self, column: Column) -> ColumnValues:
         """Each row's value is the number of its level's coordinate, or `UNSEEN`."""

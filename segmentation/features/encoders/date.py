@@ -41,11 +41,13 @@ class DateEncoder(ScaleEncoder):
         days = days_before(reference, column.values)
         return DateVariable(column.name, days, recipe.choice(column.name).alias, reference=reference)
 
-    def _converted(self, values: np.ndarray) -> np.ndarray:
-        return days_before(self.reference, values)
+    def _parse(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
+        days, unreadable = super()._parse(column)
+        return days_before(self.reference, days), unreadable
 
-    def _converted_sql(self, value: "Sql", stages: "Stages") -> "Sql":
-        return stages.named("days_before", (self.reference - EPOCH).days - value)
+    def _parse_sql(self, stages: "Stages") -> "tuple[Sql, Sql | None]":
+        day, unreadable = super()._parse_sql(stages)
+        return stages.named("days_before", (self.reference - EPOCH).days - day), unreadable
 
     def moved_on(self, column: Column) -> Self:
         latest = np.nanmin(self.read(column).values, initial=0)

@@ -72,31 +72,30 @@ class ScaleEncoder(Encoder):
         return logging.but(low=low, high=high)
 
     def read(self, column: Column) -> ColumnValues:
+        values, unreadable = self._parse(column)
+        values, (low, high) = without(self.unknown, values), self._limits
+        return ColumnValues(values, unreadable, capped=np.flatnonzero((values < low) | (values > high)))
+
+    def _parse(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
+        """The values in original units, and the rows whose cell could not be read."""
         column = column.as_kind(self.reads_as, decimal=self.decimal, date_order=self.date_order)
         if column.ambiguity:
             raise SegmentationError(column.ambiguity)
-        values, (low, high) = without(self.unknown, self._converted(column.values)), self._limits
-        capped = np.flatnonzero((values < low) | (values > high))
-        return ColumnValues(values, column.unreadable, capped=capped)
+        return column.values, column.unreadable
 
-    def _converted(self, values: np.ndarray) -> np.ndarray:
-        """From the values of a column of the kind `reads_as` to those of the variable."""
-        return values
+    def _parse_sql(self, stages: "Stages") -> "tuple[Sql, Sql | None]":
+        from segmentation.sql.cells import as_kind
 
-    def _converted_sql(self, value: "Sql", stages: "Stages") -> "Sql":
-        return value
+        mark, order = self.decimal, self.date_order
+        return as_kind(stages, self.column, self.reads_as, decimal=mark, unit=self.unit, order=order)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         return self.scaled(np.where(np.isnan(values), self.fill, values).clip(*self._limits))[:, None]
 
     def to_sql(self, stages: "Stages") -> ColumnSql:
-        from segmentation.sql import cells
         from segmentation.sql.building import among, call, case, divided, exp, sql
 
-        value, doubtful = cells.as_kind(
-            stages, self.column, self.reads_as, decimal=self.decimal, unit=self.unit, order=self.date_order
-        )
-        value = self._converted_sql(value, stages)
+        value, unreadable = self._parse_sql(stages)
         if self.unknown:
             value = stages.named("known", case((~among(value, self.unknown), value)))
         x = call(exp.Coalesce, value, self.fill)
@@ -109,7 +108,7 @@ class ScaleEncoder(Encoder):
             x = stages.named("capped", x)
             x = call(exp.Sign, x) * call(exp.Ln, divided(call(exp.Abs, x), self.log_unit) + 1)
         x = divided(call(exp.Round, (x - sql(self.mean)) * sql(self.factor) * sql(GRID)), GRID)
-        return ColumnSql(value, [x], unreadable=doubtful)
+        return ColumnSql(value, [x], unreadable)
 
     def describe(self, variable: Variable, *, can_fill: bool) -> str:
         (low, high), (_, least, greatest) = self._limits, variable.histogram

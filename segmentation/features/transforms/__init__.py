@@ -6,7 +6,7 @@ from typing import Any
 from segmentation.documents import Record
 from segmentation.features.recipe import Recipe
 from segmentation.features.transforms.base import Transform
-from segmentation.features.transforms.rfm import Rfm
+from segmentation.features.transforms.rfm.transform import Rfm
 
 # In the order in which they run.
 TRANSFORMS: list[type[Transform]] = [Rfm]

@@ -49,8 +49,8 @@ def warnings(
         words = set(phrases.words(column.name))
         if words & {"currency", "валюта", "währung"} and len(column.tally[1]) > 1:
             yield (
-                f'"{column.name}" has several currencies, which were added up as they are; convert the '
-                f"amounts to one."
+                f'"{column.name}" has several currencies, which were added up as they are; '
+                "convert the amounts to one."
             )
         elif words & {"status", "state", "статус"}:
             void = matches(column.text, _VOID)[lines.index] & (lines["amount"] > 0)

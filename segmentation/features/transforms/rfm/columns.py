@@ -19,26 +19,21 @@ NO_KEY = ("null", "(null)", "\\n", "n/a", "#n/a", "na", "none", "(blank)", "-")
 
 _SALE = {"invoice", "order", "transaction", "receipt", "basket", "purchase", "sale"}
 _SALE |= {"замовлення", "заказ", "чек"}
+_CUSTOMER = {"customer", "customerid", "cust", "client", "user", "buyer", "member", "email"}
+_CUSTOMER |= {"клієнт", "клиент"}
+_AMOUNT = {"amount", "total", "revenue", "sales", "spend", "spent", "value", "sum", "сума", "сумма"}
+_QUANTITY = {"quantity", "qty", "units", "кількість", "количество"}
 _NUMBERED = {"id", "customerid", "no", "number", "num", "key", "code", "#", "№", "номер"}
 _KEY = _NUMBERED | {"name", "email"}
 _MONEY = {"line", "net", "gross", "paid", "payment", "item", "price", "usd", "eur", "gbp", "uah", "грн"}
 # For each part, words of which its column's name has one, and the only others that it may have:
 # "Order ID" names the order and "total" the amount, but "Order status" and "discount amount" do not.
 _NAMES = {
-    "customer": (
-        {"customer", "customerid", "cust", "client", "user", "buyer", "member", "email", "клієнт", "клиент"},
-        _KEY,
-    ),
+    "customer": (_CUSTOMER, _KEY),
     "order": (_SALE, _KEY),
-    "amount": (
-        {"amount", "total", "revenue", "sales", "spend", "spent", "value", "sum", "сума", "сумма"},
-        _SALE | _MONEY,
-    ),
+    "amount": (_AMOUNT, _SALE | _MONEY),
     "price": ({"price", "unitprice", "ціна", "цена"}, _MONEY | {"unit", "per", "each"}),
-    "quantity": (
-        {"quantity", "qty", "units", "кількість", "количество"},
-        _SALE | {"item", "ordered", "sold"},
-    ),
+    "quantity": (_QUANTITY, _SALE | {"item", "ordered", "sold"}),
 }
 _OTHER_DATES = {"signup", "sign", "registration", "registered", "joined", "join", "birth", "dob"}
 _OTHER_DATES |= {"ship", "delivery"}
@@ -62,11 +57,8 @@ def guess_columns(dataset: Dataset, given: Transactions) -> Transactions:
     found = dict(given)
 
     def named(part: str, kinds: Collection[str]) -> dict[str, set[str]]:
-        free = {
-            c.name: set(phrases.words(c.name))
-            for c in dataset.columns.values()
-            if c.kind in kinds and c.name not in found.values()
-        }
+        suitable = (c.name for c in dataset.columns.values() if c.kind in kinds)
+        free = {name: set(phrases.words(name)) for name in suitable if name not in found.values()}
         if part == "date":
             return {name: words for name, words in free.items() if not words & _OTHER_DATES}
         own, others = _NAMES[part]
@@ -131,7 +123,5 @@ def repeats_per_order(dataset: Dataset, amount: str, order: str | None) -> bool:
 
 def looks_like_transactions(dataset: Dataset) -> bool:
     found = guess_columns(dataset, Transactions())
-    if not (found.customer and found.date and (found.amount or found.price)):
-        return False
-    counts = dataset.columns[found.customer].tally[1]
-    return bool(counts.mean() >= 1.5)
+    is_complete = found.date and (found.amount or found.price)
+    return bool(is_complete and found.customer and dataset.columns[found.customer].tally[1].mean() >= 1.5)

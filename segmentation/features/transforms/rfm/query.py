@@ -1,40 +1,26 @@
 """Summing transactions by customer, in SQL."""
 
-from collections.abc import Mapping
 from datetime import date
 
 from sqlglot import exp
 
 from segmentation.features.recipe import Transactions
-from segmentation.features.transforms.rfm.columns import MEASURES, NO_KEY, Spelling
+from segmentation.features.transforms.rfm.columns import NO_KEY, Spelling
 from segmentation.features.variables import EPOCH
 from segmentation.notices import SegmentationError
 from segmentation.sql import cells
 from segmentation.sql.building import SOURCE, Reasons, Sql, Stages, among, call, case, column, divided, null
-from segmentation.tables import Kind
 
-_UNREAD = "unread_rows"
+# The features that are not measures, each with whether it is a yes/no column.
+Traits = dict[str, bool]
 
 
 def customers(
-    table: Sql,
-    stages: Stages,
-    columns: Transactions,
-    spellings: dict[str, Spelling],
-    *,
-    not_before: date | None,
-    features: Mapping[str, Kind],
+    lines: exp.Select, stages: Stages, columns: Transactions, not_before: date | None, traits: Traits
 ) -> tuple[Sql, Reasons]:
-    """One row a customer: the measures, other features, and how many rows that matter were not read."""
-    traits = {name: kind == "yesno" for name, kind in features.items() if name not in MEASURES}
-    values = _line(stages, columns, spellings)
-    for at, (name, is_answer) in enumerate(traits.items()):
-        values[f"trait_{at}"] = cells.yesno(stages, name).value if is_answer else cells.key(stages, name)
-    lines = stages.select(table, values, keep=False)
-
-    customer, day, amount, order, odd_amount, odd_day = map(
-        column, ("customer", "day", "amount", "order", "odd_amount", "odd_day")
-    )
+    """One row a customer: the measures, the traits, and how many rows that matter were not read."""
+    customer, day, amount, order = map(column, ("customer", "day", "amount", "order"))
+    odd_amount, odd_day = column("odd_amount"), column("odd_day")
     is_purchase = amount >= 0
     usable = ~null(day) & (is_purchase if columns.returns == "ignore" else ~null(amount))
     last = call(exp.Max, case((usable, day)))
@@ -56,7 +42,7 @@ def customers(
             trait = exp.Collate(this=trait, expression=exp.to_identifier("C", quoted=True))
         outputs[name] = call(exp.Max if is_answer else exp.Min, trait)
     # Anyone's date may be the latest, from which everyone's recency is counted.
-    outputs[_UNREAD] = _count(odd_amount) + exp.Window(this=call(exp.Sum, _count(odd_day)))
+    outputs["unread_rows"] = _count(odd_amount) + exp.Window(this=call(exp.Sum, _count(odd_day)))
     query = (
         exp.select(*(stages.line(name, value) for name, value in outputs.items()))
         .from_(lines.subquery(exp.to_identifier(SOURCE, quoted=True), copy=False), copy=False)
@@ -64,21 +50,19 @@ def customers(
         .group_by(customer, copy=False)
         .having(_count(usable | odd_amount | odd_day) > 0, copy=False)
     )
-    return query.subquery(copy=False), [
-        (column(_UNREAD) > 0, "Left out: SQL cannot read a date or an amount")
-    ]
+    unread = column("unread_rows") > 0
+    return query.subquery(copy=False), [(unread, "Left out: SQL cannot read a date or an amount")]
 
 
-def _line(stages: Stages, columns: Transactions, spellings: dict[str, Spelling]) -> dict[str, Sql]:
+def line(stages: Stages, columns: Transactions, known: dict[str, Spelling], traits: Traits) -> dict[str, Sql]:
+    """What `customers` needs of one transaction."""
     factors = [columns.amount] if columns.amount else [columns.price, columns.quantity]
     if not (columns.customer and columns.date and factors[0]):
         raise SegmentationError("The model does not name its date and amount columns; fit it again.")
-    written = {name: spellings.get(name, Spelling()) for name in factors if name}
-    amounts = [
-        cells.number(stages, n, decimal=written[n].decimal, unit=written[n].unit) for n in factors if n
-    ]
-    day = cells.day(stages, columns.date, order=spellings.get(columns.date, Spelling()).date_order)
-    return {
+    written = [(name, known.get(name, Spelling())) for name in factors if name]
+    amounts = [cells.number(stages, name, decimal=how.decimal, unit=how.unit) for name, how in written]
+    day = cells.day(stages, columns.date, order=known.get(columns.date, Spelling()).date_order)
+    values = {
         "customer": _key(stages, columns.customer),
         "day": day.value,
         "amount": amounts[0].value * amounts[1].value if amounts[1:] else amounts[0].value,
@@ -86,6 +70,9 @@ def _line(stages: Stages, columns: Transactions, spellings: dict[str, Spelling])
         "odd_amount": exp.or_(*(amount.doubtful for amount in amounts)),
         "odd_day": day.doubtful,
     }
+    for at, (name, is_answer) in enumerate(traits.items()):
+        values[f"trait_{at}"] = cells.yesno(stages, name).value if is_answer else cells.key(stages, name)
+    return values
 
 
 def _key(stages: Stages, name: str) -> Sql:
