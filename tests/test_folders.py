@@ -178,6 +178,11 @@ def test_long_ids_beside_a_blank_keep_every_digit(model, tmp_path):
         (pa.array(["a"], pa.string_view()), pa.array(["b"], pa.string_view())),
         (pa.array([1], pa.timestamp("ms")), pa.array([1], pa.timestamp("us"))),
         (pa.array([decimal.Decimal("1.5")]), pa.array([decimal.Decimal("100.25")])),
+        (pa.array([decimal.Decimal("1.25")]), pa.array([2.5])),
+        (pa.array([0], pa.timestamp("us", "Europe/Kyiv")), pa.array([0], pa.timestamp("ms", "UTC"))),
+        (pa.array([dt.time(9)]), pa.array([1000], pa.time64("ns"))),
+        (pa.array([["a"]], pa.list_(pa.string_view())), pa.array([["b"]])),
+        (pa.array([{"a": "b"}], pa.struct({"a": pa.string_view()})), pa.array([None])),
         (pa.array([[]]), pa.array([[1]])),
         (pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int8())), pa.array([None])),
     ],
@@ -188,6 +193,12 @@ def test_compatible_types_are_widened(model, tmp_path, first, second):
     rows = scored(model, folder)
     assert rows["y"].to_pylist() == first.to_pylist() + second.to_pylist()
     assert rows["segment"].to_pylist() == model.assign(folder).compute()["segment"].tolist() == [1, 2]
+
+
+def test_days_beside_times_are_midnights(model, tmp_path):
+    files = {"a": {"x": [1], "y": [dt.date(2024, 1, 1)]}, "b": {"x": [1], "y": [dt.datetime(2024, 1, 2, 5)]}}
+    found = scored(model, write(tmp_path / "in", files))["y"].to_pylist()
+    assert found == [dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 2, 5)]
 
 
 def test_folder_names_become_columns(model, tmp_path):
@@ -238,6 +249,7 @@ def damaged_inside():
         ({"b.parquet": damaged_inside()}, "in/b.parquet is damaged"),
         ({"b": {"x": ["one"]}}, 'Column "x" is int64 in in/a but string in in/b'),
         ({"b": {"x": [1], "id": [BIG + 1]}, "c": {"x": [1], "id": [0.5]}}, 'Column "id" is int64 in in/b'),
+        ({"b": {"x": [1.5]}, "c": {"x": [decimal.Decimal(BIG)]}}, "in in/c, and would lose values"),
         ({"_delta_log/00000000000000000000.json": b"{}"}, "is a Delta table"),
         ({"sales/_delta_log/00000000000000000000.json": b"{}"}, "is a Delta table"),
         ({"../_delta_log/00000000000000000000.json": b"{}"}, "is a Delta table"),

@@ -141,7 +141,7 @@ def to_pandas(table: pa.Table) -> pd.DataFrame:
     columns = {}
     for field, cells in zip(table.schema, table.columns, strict=True):
         dtype = pandas_dtype(field)
-        if pa.types.is_nested(field.type):
+        if pa.types.is_nested(field.type) or pa.types.is_time(field.type):
             dtype = pd.ArrowDtype(field.type)
         is_extension = isinstance(dtype, pd.api.extensions.ExtensionDtype)
         columns[field.name] = cells.to_pandas(types_mapper={field.type: dtype}.get if is_extension else None)

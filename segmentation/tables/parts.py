@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import parquet
 
 from segmentation import progress
@@ -20,8 +21,6 @@ from segmentation.tables.reader import name_of
 PIECE_BYTES = 32 * 10**6
 # Where pandas and Dask keep an index that has no name: positions in one file, and no part of the table.
 _UNNAMED_INDEXES = ("__index_level_0__", "__null_dask_index__")
-# Arrow cannot pick rows from these.
-_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +99,9 @@ def conformed(cells: pa.ChunkedArray | pa.Array, field: pa.Field, where: str) ->
     if cells.null_count == len(cells):
         return pa.nulls(len(cells), field.type)
     try:
+        if pa.types.is_decimal(cells.type) and pa.types.is_floating(field.type):
+            # Arrow checks that a float holds every digit only when it casts from integers.
+            pc.trunc(cells).cast(pa.int64()).cast(field.type)
         return cells.cast(field.type)
     except pa.ArrowException as error:
         raise SegmentationError(
@@ -146,7 +148,7 @@ def _part(path: Path, folder: Path) -> Part:
         path=path,
         name=name,
         labels={column: field.name for column, field in named.items()},
-        types={column: _VIEWS.get(field.type, field.type) for column, field in named.items()}
+        types={column: _without_views(field.type) for column, field in named.items()}
         | dict.fromkeys(ranges, pa.int64()),
         blanks={column: blanks[field.name] for column, field in named.items() if field.name in blanks}
         | dict.fromkeys(ranges, 0),
@@ -196,9 +198,33 @@ def _is_whole(text: str) -> bool:
 def _wider(one: pa.DataType, other: pa.DataType) -> pa.DataType:
     if one == other:
         return one
-    kinds = (kind.value_type if pa.types.is_dictionary(kind) else kind for kind in (one, other))
-    schemas = [pa.schema({"column": kind}) for kind in kinds]
+    if pa.types.is_null(one) or pa.types.is_null(other):
+        return other if pa.types.is_null(one) else one
+    schemas = [pa.schema({"column": _comparable(kind)}) for kind in (one, other)]
     return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+
+
+def _comparable(kind: pa.DataType) -> pa.DataType:
+    """A type for the same values that Arrow is willing to merge with more others."""
+    if pa.types.is_dictionary(kind):
+        return _comparable(kind.value_type)
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return pa.timestamp(kind.unit, "UTC")
+    return pa.timestamp("ms") if pa.types.is_date(kind) else kind
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    """Arrow cannot pick rows from its view types, however deep they lie."""
+    if "_view" not in str(kind):
+        return kind
+    inner = [field.with_type(_without_views(field.type)) for field in map(kind.field, range(kind.num_fields))]
+    if pa.types.is_struct(kind):
+        return pa.struct(inner)
+    if pa.types.is_map(kind):
+        return pa.map_(*inner[0].type)
+    if inner:
+        return pa.large_list(inner[0])
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
 def _pieces(part: Part) -> Iterator[Piece]:
