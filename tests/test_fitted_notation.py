@@ -111,5 +111,5 @@ def test_the_dashboard_scores_and_refits_in_the_fitted_mark(german, tmp_path):
     saved = desk.workspace.get(key)
     assert desk.scoring(saved, german).assignment.segment.tolist() == SEGMENTS
     recipe = german.recipe_for(desk.new_rows(saved, german), saved.new_read)
-    key = desk.workspace.create(saved.new_file, "new.csv", recipe=recipe, k=2, inherited=german.to_json())
+    key = desk.workspace.create(saved.new_file, "new.csv", recipe=recipe, k=2, inherited=german)
     assert desk.current(desk.workspace.get(key)).model.preparation == german.preparation
