@@ -26,7 +26,7 @@ VERDICTS = {
     "slices": "Slices, not groups",
 }
 
-_WHY_SLICES_ARE_STABLE = "Slices can still be stable and useful, because a lopsided cloud is best cut in the same places each time."
+_WHY_SLICES_ARE_STABLE = "Slices can still be stable and useful: a lopsided cloud is best cut in the same places each time."
 # Two F1 scores this close do as well as each other.
 _SAME_F1 = 0.01
 
