@@ -24,7 +24,8 @@ from engine_peers import PEERS, limit_threads, ours, scikit_learn
 from engine_tables import enlarged, overlapping, reference_folder
 from sklearn import metrics
 
-from segmentation import engine, progress
+from segmentation import engine
+from segmentation.core import progress
 
 Result = TypeVar("Result")
 Row = Iterable[object]

@@ -19,7 +19,7 @@ from distributed import Client
 from sklearn.metrics import adjusted_rand_score
 
 import segmentation as sg
-from segmentation import progress
+from segmentation.core import progress
 
 PART_ROWS, COLUMNS, WORKERS = 250_000, 10, 2
 

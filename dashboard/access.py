@@ -17,8 +17,8 @@ from urllib.parse import urlsplit
 
 from flask import Flask, Response, redirect, request
 
-from segmentation.documents import atomically, writing
-from segmentation.notices import SegmentationError
+from segmentation.core.documents import atomically, writing
+from segmentation.core.notices import SegmentationError
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _YEAR = 365 * 86_400

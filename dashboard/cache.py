@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from threading import Lock
 from typing import Generic, TypeVar
 
-from segmentation.lazy import Lazy
+from segmentation.core.lazy import Lazy
 
 T = TypeVar("T")
 

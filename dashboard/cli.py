@@ -17,7 +17,7 @@ import typer
 from platformdirs import user_data_path
 
 from segmentation.cli.console import run, say
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 if TYPE_CHECKING:
     from dashboard.workspace import Workspace

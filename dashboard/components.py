@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import dash_bootstrap_components as dbc
 from dash import dcc, html
 
+from segmentation.core.notices import Notice
 from segmentation.figures import style
 from segmentation.figures.tables import Cell, Table
-from segmentation.notices import Notice
 
 Node: TypeAlias = Any
 Id: TypeAlias = dict[str, str]

@@ -12,14 +12,15 @@ from segmentation.data import SAMPLES, sample_path
 
 from dashboard.cache import Cache
 from dashboard.jobs import Jobs
-from dashboard.rows import Rows
+from dashboard.rows import GridRows
 from dashboard.workspace import Saved, StoredFit, Workspace
-from segmentation import progress, tables
+from segmentation import tables
 from segmentation.analysis import Analysis
+from segmentation.core import progress
+from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Recipe
 from segmentation.features.study import Study
 from segmentation.model import Model, Scoring
-from segmentation.notices import SegmentationError
 from segmentation.result import Segmentation
 from segmentation.tables import Dataset, ReadOptions
 
@@ -50,7 +51,7 @@ class Desk:
             entries=12, budget=2 * GIGABYTE, weigh=lambda a: 2 * _size(a.study.source), collects=True
         )
         self._scorings: Cache[Scoring] = Cache(entries=2, budget=0, weigh=lambda _: 0)
-        self.grids: Cache[Rows] = Cache(entries=12, budget=GIGABYTE, weigh=lambda rows: rows.table.nbytes)
+        self.grids: Cache[GridRows] = Cache(entries=12, budget=GIGABYTE, weigh=lambda rows: rows.table.nbytes)
 
     def open_sample(self, name: str) -> str:
         sample = SAMPLES[name]

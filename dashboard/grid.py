@@ -13,10 +13,10 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.desk import Desk
 from dashboard.jobs import explain
-from dashboard.rows import NUMBER_FILTERS, TEXT_FILTERS, Rows
+from dashboard.rows import NUMBER_FILTERS, TEXT_FILTERS, GridRows
 from dashboard.wiring import Page
-from segmentation import phrases
-from segmentation.assignment import Assignment
+from segmentation.core import phrases
+from segmentation.features.assignment import Assignment
 
 ROW_HEIGHT = 30
 
@@ -26,11 +26,11 @@ class Grid:
 
     known: ClassVar[dict[str, "Grid"]] = {}
 
-    def __init__(self, find: Callable[..., Rows]) -> None:
+    def __init__(self, find: Callable[..., GridRows]) -> None:
         self.find, self.name = find, find.__name__
         self.known[self.name] = self
 
-    def rows(self, page: Page, version: str, options: dict[str, Any]) -> Rows:
+    def rows(self, page: Page, version: str, options: dict[str, Any]) -> GridRows:
         key = (self.name, page.analysis, version, json.dumps(options))
         return page.desk.grids.get(key, lambda: self.find(page, **options))
 
@@ -70,7 +70,7 @@ class Grid:
         return html.Div([grid, source, caption], className="grid")
 
 
-def with_segments(assignment: Assignment, rows: np.ndarray, *, search: str = "") -> Rows:
+def with_segments(assignment: Assignment, rows: np.ndarray, *, search: str = "") -> GridRows:
     """These rows, with their features first, between their segments and any notes on them."""
     left_out = assignment.segment == 0
     columns = {"Segment": pa.array(assignment.segment, mask=left_out), "Name": segment_names(assignment)}
@@ -80,14 +80,14 @@ def with_segments(assignment: Assignment, rows: np.ndarray, *, search: str = "")
         )
     notes = {"Note": assignment.notes} if assignment.notes.null_count < left_out.size else {}
     first = [next(iter(assignment.dataset.columns)), *(assignment.recipe.features or ())]
-    return Rows(assignment.dataset, rows, lead=columns, first=first, trail=notes, search=search)
+    return GridRows(assignment.dataset, rows, lead=columns, first=first, trail=notes, search=search)
 
 
 def segment_names(assignment: Assignment) -> pa.Array:
     return pa.DictionaryArray.from_arrays(assignment.segment, ["(left out)", *assignment.names])
 
 
-def _column(rows: Rows, i: int) -> dict[str, Any]:
+def _column(rows: GridRows, i: int) -> dict[str, Any]:
     name, is_number = rows.table.column_names[i], rows.is_number(i)
     # Taking rows from a column in many chunks would join them first.
     first = rows.table[i].take(rows.rows[:200]) if rows.table[i].num_chunks == 1 else rows.table[i][:200]

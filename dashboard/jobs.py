@@ -8,8 +8,8 @@ from collections.abc import Callable
 from threading import Event, Lock, Thread
 from typing import Any
 
-from segmentation import progress
-from segmentation.notices import SegmentationError
+from segmentation.core import progress
+from segmentation.core.notices import SegmentationError
 
 # A finished job that nobody has collected in this time belongs to a page that was left.
 KEPT_SECONDS = 120

@@ -26,7 +26,7 @@ NUMBER_FILTERS = [*_NUMBER_TESTS, "inRange", "blank", "notBlank"]
 TEXT_FILTERS = [*_TEXT_TESTS, "equals", "blank", "notBlank"]
 
 
-class Rows:
+class GridRows:
     """Some rows of a dataset, in a given order, between columns of the program's own (`lead`, `trail`).
 
     Cells are shown as the file has them, but sorted and filtered by what they mean.

@@ -9,10 +9,10 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from dashboard.desk import Desk
 from dashboard.workspace.files import is_download
-from segmentation import phrases
+from segmentation.core import phrases
+from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Recipe
 from segmentation.model import Model
-from segmentation.notices import SegmentationError
 from segmentation.tables import MAX_BYTES
 
 TOO_LARGE = (

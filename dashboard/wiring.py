@@ -19,7 +19,7 @@ from dashboard.components import Id, Node
 from dashboard.desk import Desk, Shown
 from dashboard.jobs import Job, explain
 from dashboard.workspace import Saved
-from segmentation.progress import Cancelled
+from segmentation.core.progress import Cancelled
 from segmentation.result import Segmentation
 
 # Work that ends within this time is drawn with the page, without a flash of progress.

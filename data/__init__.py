@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleFile:
     """A sample and the settings that it opens with."""
 
     title: str
@@ -16,12 +16,12 @@ class Sample:
 
 
 SAMPLES = {
-    "phones": Sample(
+    "phones": SampleFile(
         "Used phones", "A synthetic board of listings, some fraudulent", ("price", "year"), "fraud", 3
     ),
-    "rings": Sample("Rings", "Two synthetic rings, which k-means cannot follow", ("x", "y"), "shape", 2),
-    "moons": Sample("Moons", "Two synthetic crescents", ("x", "y"), "shape", 2),
-    "stripes": Sample("Stripes", "Three long synthetic stripes", ("x", "y"), "shape", 3),
+    "rings": SampleFile("Rings", "Two synthetic rings, which k-means cannot follow", ("x", "y"), "shape", 2),
+    "moons": SampleFile("Moons", "Two synthetic crescents", ("x", "y"), "shape", 2),
+    "stripes": SampleFile("Stripes", "Three long synthetic stripes", ("x", "y"), "shape", 3),
 }
 
 

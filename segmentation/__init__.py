@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from segmentation.notices import Notice, SegmentationError
+from segmentation.core.notices import Notice, SegmentationError
 
 if TYPE_CHECKING:
     from segmentation.analysis import Analysis

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from segmentation import engine, phrases, progress
+from segmentation import engine
+from segmentation.core import phrases, progress
+from segmentation.core.lazy import Lazy, once
+from segmentation.core.notices import Notice, SegmentationError
 from segmentation.description import checks, findings
 from segmentation.description.names import name_segments
 from segmentation.evaluation import drift
@@ -20,9 +23,7 @@ from segmentation.features import target, transforms
 from segmentation.features.preparation import Preparation
 from segmentation.features.recipe import MAX_K, Recipe
 from segmentation.features.study import Study
-from segmentation.lazy import Lazy, once
 from segmentation.model import Model, Segment
-from segmentation.notices import Notice, SegmentationError
 from segmentation.result import Segmentation
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 from segmentation import tables
 from segmentation.analysis import Analysis
-from segmentation.documents import PathLike
+from segmentation.core.documents import PathLike
+from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Recipe
 from segmentation.features.study import Study
 from segmentation.model import Model, Source, model_of
-from segmentation.notices import SegmentationError
 from segmentation.result import Segmentation
 from segmentation.tables import Dataset, ReadOptions
 

@@ -8,8 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from segmentation import engine, phrases, progress
-from segmentation.assignment import Assignment
+from segmentation import engine
+from segmentation.core import phrases, progress
+from segmentation.core.lazy import Lazy, once
+from segmentation.core.notices import SegmentationError
 from segmentation.description.profiles import Profile, profile
 from segmentation.description.rules import Rule, find_rules
 from segmentation.evaluation.baseline import ColumnRule, best_column_rule
@@ -18,10 +20,9 @@ from segmentation.evaluation.resampling import Resampling
 from segmentation.evaluation.solution import Solution
 from segmentation.evaluation.sweep import Sweep
 from segmentation.evaluation.unusual import Unusual, find_unusual, most_typical
+from segmentation.features.assignment import Assignment
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.study import Study
-from segmentation.lazy import Lazy, once
-from segmentation.notices import SegmentationError
 
 
 class Fitting(Lazy):

@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from segmentation import engine, phrases, tables
-from segmentation.assignment import Assignment, check_segment
+from segmentation import engine, tables
+from segmentation.core import phrases
+from segmentation.core.documents import Document, PathLike, Record
+from segmentation.core.notices import Notice, SegmentationError
 from segmentation.description import checks, findings
-from segmentation.documents import Document, PathLike, Record
 from segmentation.evaluation import drift
 from segmentation.features import transforms
+from segmentation.features.assignment import Assignment, check_segment
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import MAX_K, Recipe
 from segmentation.features.transforms.rfm.columns import Spelling
-from segmentation.notices import Notice, SegmentationError
 from segmentation.tables import Dataset, Notation, ReadOptions
 
 if TYPE_CHECKING:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from segmentation import phrases, summary
-from segmentation.assignment import Assignment
+from segmentation import summary
+from segmentation.core import phrases
+from segmentation.core.notices import Notice
 from segmentation.description import checks, findings, portraits
 from segmentation.evidence import Evidence
+from segmentation.features.assignment import Assignment
 from segmentation.model import Model
-from segmentation.notices import Notice
 from segmentation.succession import Succession, trace
 
 if TYPE_CHECKING:

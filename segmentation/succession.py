@@ -5,9 +5,9 @@ from itertools import chain, count
 
 import numpy as np
 
-from segmentation.assignment import Assignment
 from segmentation.description import findings
 from segmentation.evaluation.agreement import crosstab
+from segmentation.features.assignment import Assignment
 from segmentation.features.preparation import Preparation
 from segmentation.model import COLOURS, Model
 from segmentation.tables import Dataset

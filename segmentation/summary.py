@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from segmentation import phrases
-from segmentation.assignment import added_stem, check_segment
+from segmentation.core import phrases
 from segmentation.evaluation import choosing
 from segmentation.evaluation.labels import Score
 from segmentation.evaluation.opinions import NOISE
 from segmentation.evaluation.resampling import band
+from segmentation.features.assignment import added_stem, check_segment
 
 if TYPE_CHECKING:
     from segmentation.result import Segmentation

@@ -15,7 +15,8 @@ from sklearn.metrics import (
 )
 
 import segmentation as sg
-from segmentation import engine, progress
+from segmentation import engine
+from segmentation.core import progress
 
 SIX = pd.DataFrame({"x": [1, 1, 2, 8, 8, 9], "y": [1, 2, 1, 8, 9, 8]})
 

@@ -9,7 +9,7 @@ from typing import ClassVar
 import pytest
 
 import segmentation as sg
-from segmentation.documents import MOST_PARTS, Document
+from segmentation.core.documents import MOST_PARTS, Document
 from segmentation.export.folder import Written
 
 MODEL = Path(__file__).parent / "fixtures/version-1/model.json"

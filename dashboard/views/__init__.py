@@ -22,7 +22,7 @@ from dashboard.wiring import Page
 
 
 @dataclass(frozen=True)
-class Part:
+class Tab:
     title: str
     draw: Callable[[Page], Node]
 
@@ -30,43 +30,43 @@ class Part:
 @dataclass(frozen=True)
 class View:
     title: str
-    parts: dict[str, Part]
+    parts: dict[str, Tab]
 
 
 VIEWS = {
     "data": View(
         "Data",
         {
-            "": Part("Check", data.draw),
-            "settings": Part("Settings", settings.draw),
-            "open": Part("Open another", files.draw),
+            "": Tab("Check", data.draw),
+            "settings": Tab("Settings", settings.draw),
+            "open": Tab("Open another", files.draw),
         },
     ),
-    "k": View("Choose k", {"": Part("Choose k", choose.draw)}),
+    "k": View("Choose k", {"": Tab("Choose k", choose.draw)}),
     "segments": View(
         "Segments",
         {
-            "": Part("Overview", segments.draw),
-            "profiles": Part("Profiles", profiles.draw),
-            "compare": Part("Compare", profiles.draw_comparison),
+            "": Tab("Overview", segments.draw),
+            "profiles": Tab("Profiles", profiles.draw),
+            "compare": Tab("Compare", profiles.draw_comparison),
         },
     ),
     "stability": View(
         "Stability",
         {
-            "": Part("Resampling", stability.draw),
-            "restarts": Part("Restarts", restarts.draw),
-            "opinions": Part("Second opinions", opinions.draw),
-            "unusual": Part("Unusual rows", opinions.draw_unusual),
+            "": Tab("Resampling", stability.draw),
+            "restarts": Tab("Restarts", restarts.draw),
+            "opinions": Tab("Second opinions", opinions.draw),
+            "unusual": Tab("Unusual rows", opinions.draw_unusual),
         },
     ),
-    "labels": View("Labels", {"": Part("Labels", labels.draw)}),
+    "labels": View("Labels", {"": Tab("Labels", labels.draw)}),
     "export": View(
         "Export",
         {
-            "": Part("Download", export.draw),
-            "code": Part("Code and SQL", export.draw_code),
-            "score": Part("Score new rows", score.draw),
+            "": Tab("Download", export.draw),
+            "code": Tab("Code and SQL", export.draw_code),
+            "score": Tab("Score new rows", score.draw),
         },
     ),
 }

@@ -8,11 +8,11 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import PANELS, Action, Page, Panel
+from segmentation.core.notices import SegmentationError
 from segmentation.features.preparation import Preparation
 from segmentation.features.roles import RoleName
 from segmentation.features.study import Study
 from segmentation.features.variables import Variable
-from segmentation.notices import SegmentationError
 
 SHOWN = 60
 

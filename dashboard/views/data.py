@@ -8,14 +8,14 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
-from dashboard.rows import Rows
+from dashboard.rows import GridRows
 from dashboard.views import columns, settings
 from dashboard.wiring import PAGE, Action, Page, Panel
-from segmentation.assignment import row_notes
+from segmentation.core.notices import SegmentationError
 from segmentation.description import findings
+from segmentation.features.assignment import row_notes
 from segmentation.features.recipe import Recipe
 from segmentation.features.roles import yes_no_columns
-from segmentation.notices import SegmentationError
 
 _WHICH = {
     "all": "All rows",
@@ -86,15 +86,15 @@ def data_summary(page: Page) -> Node:
 
 
 @Grid
-def input_rows(page: Page, which: str) -> Rows:
+def input_rows(page: Page, which: str) -> GridRows:
     analysis = page.desk.analysis(page.saved)
     dataset = analysis.dataset
     if which == "all":
-        return Rows(dataset, np.arange(dataset.n_rows))
+        return GridRows(dataset, np.arange(dataset.n_rows))
     if which == "unreadable":
-        return Rows(dataset, np.unique(np.concatenate([c.unreadable for c in dataset.columns.values()])))
+        return GridRows(dataset, np.unique(np.concatenate([c.unreadable for c in dataset.columns.values()])))
     prepared = analysis.fitting.prepared()
-    return Rows(dataset, prepared.rows(which), lead={"Note": row_notes(prepared)})
+    return GridRows(dataset, prepared.rows(which), lead={"Note": row_notes(prepared)})
 
 
 @Panel

@@ -13,7 +13,7 @@ from dashboard.components import Node
 from dashboard.views.segments import segment_options
 from dashboard.wiring import Action, Page, Panel
 from dashboard.workspace.files import new_id
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.export import reproduce
 from segmentation.export.files import FILES
 

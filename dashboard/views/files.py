@@ -9,7 +9,7 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import PAGE, Action, Page
 from dashboard.workspace import Saved
-from segmentation import phrases
+from segmentation.core import phrases
 
 
 @Action

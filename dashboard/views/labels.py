@@ -8,7 +8,7 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import PAGE, Action, Page, Panel
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.description import checks, findings
 from segmentation.features import target
 from segmentation.figures import labels, style, tables

@@ -6,9 +6,9 @@ import pyarrow as pa
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid, segment_names
-from dashboard.rows import Rows
+from dashboard.rows import GridRows
 from dashboard.wiring import Page
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.description import checks, findings
 from segmentation.evaluation.opinions import NOISE
 from segmentation.figures import maps, stability, style
@@ -55,11 +55,11 @@ def draw(page: Page) -> Node:
 
 
 @Grid
-def noise_rows(page: Page) -> Rows:
+def noise_rows(page: Page) -> GridRows:
     result = page.result
     dbscan, names = result.solution.dbscan(), segment_names(result.assignment(confidence=False))
     rows = result.evidence.prepared.index[dbscan.rows[dbscan.groups == NOISE]]
-    return Rows(result.analysis.dataset, np.sort(rows), lead={"Segment": names})
+    return GridRows(result.analysis.dataset, np.sort(rows), lead={"Segment": names})
 
 
 def draw_unusual(page: Page) -> Node:
@@ -74,7 +74,7 @@ def draw_unusual(page: Page) -> Node:
 
 
 @Grid
-def unusual_rows(page: Page) -> Rows:
+def unusual_rows(page: Page) -> GridRows:
     result = page.result
     unusual, dataset = result.evidence.unusual(), result.analysis.dataset
     place = np.full(dataset.n_rows, -1)
@@ -86,4 +86,4 @@ def unusual_rows(page: Page) -> Rows:
         "Capped": pa.array(np.where(unusual.is_capped, "yes", "no")).take(at),
         "Segment": segment_names(result.assignment(confidence=False)),
     }
-    return Rows(dataset, unusual.rows, lead=lead)
+    return GridRows(dataset, unusual.rows, lead=lead)

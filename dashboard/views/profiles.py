@@ -6,7 +6,7 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid, segment_names
-from dashboard.rows import Rows
+from dashboard.rows import GridRows
 from dashboard.views.segments import segment_options
 from dashboard.wiring import PANELS, Action, Page, Panel
 from segmentation.description import findings
@@ -102,10 +102,10 @@ def spread(page: Page, column: str) -> Node:
 
 
 @Grid
-def typical_rows(page: Page) -> Rows:
+def typical_rows(page: Page) -> GridRows:
     assignment = page.result.assignment(confidence=False)
     rows = np.concatenate(page.result.evidence.typical_rows())
-    return Rows(assignment.dataset, rows, lead={"Segment": segment_names(assignment)})
+    return GridRows(assignment.dataset, rows, lead={"Segment": segment_names(assignment)})
 
 
 def draw_comparison(page: Page) -> Node:

@@ -8,7 +8,7 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import Action
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 from segmentation.tables import Dataset, Layout, ReadOptions
 
 _DETECT = {"": "Detect"}

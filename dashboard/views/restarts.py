@@ -7,9 +7,9 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
-from dashboard.rows import Rows
+from dashboard.rows import GridRows
 from dashboard.wiring import Page, Panel
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.description import findings
 from segmentation.engine.sampling import sample_sizes
 from segmentation.evaluation.restarts import Ending, Restarts, aligned
@@ -106,11 +106,13 @@ def one_restart(page: Page, restart: str) -> Node:
 
 
 @Grid
-def moved_rows(page: Page, restart: str) -> Rows:
+def moved_rows(page: Page, restart: str) -> GridRows:
     result, labels = page.result, _ending(page, restart)[1]
     prepared, names = result.evidence.prepared, pa.array(result.names)
     lead = {
         title: names.take(prepared.spread(found, 0))
         for title, found in (("In the best", result.solution.labels), ("In this restart, nearest to", labels))
     }
-    return Rows(result.analysis.dataset, np.sort(prepared.index[labels != result.solution.labels]), lead=lead)
+    return GridRows(
+        result.analysis.dataset, np.sort(prepared.index[labels != result.solution.labels]), lead=lead
+    )

@@ -10,14 +10,14 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid, with_segments
-from dashboard.rows import Rows
+from dashboard.rows import GridRows
 from dashboard.views import reading
 from dashboard.views.export import deliver, deliveries
 from dashboard.wiring import PAGE, Action, Page
+from segmentation.core.notices import SegmentationError
 from segmentation.export.files import ROW_FORMATS
 from segmentation.figures import tables
 from segmentation.model import Scoring
-from segmentation.notices import SegmentationError
 
 _FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".parquet": "Parquet"}
 
@@ -105,6 +105,6 @@ def _scored(page: Page) -> list[Node]:
 
 
 @Grid
-def scored_rows(page: Page) -> Rows:
+def scored_rows(page: Page) -> GridRows:
     assignment = _scoring(page).assignment
     return with_segments(assignment, np.arange(assignment.dataset.n_rows))

@@ -11,16 +11,16 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.desk import Desk
 from dashboard.grid import Grid, with_segments
-from dashboard.rows import Rows
+from dashboard.rows import GridRows
 from dashboard.wiring import PANELS, Action, Page, Panel
-from segmentation import phrases
+from segmentation.core import phrases
+from segmentation.core.notices import Notice
 from segmentation.description import checks
 from segmentation.description.portraits import standing_out
 from segmentation.description.profiles import Profile
 from segmentation.evaluation.resampling import band
 from segmentation.figures import maps, plane, style
 from segmentation.model import LONGEST_NAME, LONGEST_NOTE
-from segmentation.notices import Notice
 from segmentation.result import Segmentation
 
 
@@ -195,7 +195,7 @@ def _card(result: Segmentation, c: int, lines: list[Profile], description: str, 
 
 
 @Grid
-def assigned_rows(page: Page, segment: str, search: str, box: str) -> Rows:
+def assigned_rows(page: Page, segment: str, search: str, box: str) -> GridRows:
     result = page.result
     assignment = result.assignment()
     wanted = assignment.segment == int(segment) if segment else np.ones(assignment.dataset.n_rows, bool)

@@ -8,9 +8,9 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.views import reading
 from dashboard.wiring import PAGE, PANELS, Action, Page
+from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Recipe, Transactions
 from segmentation.features.transforms.rfm.columns import guess_columns
-from segmentation.notices import SegmentationError
 from segmentation.tables import Dataset
 
 _PARTS = {

@@ -5,9 +5,9 @@ import numpy as np
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid, with_segments
-from dashboard.rows import Rows
+from dashboard.rows import GridRows
 from dashboard.wiring import PAGE, Action, Page
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.description import checks
 from segmentation.evaluation.resampling import BORDERLINE
 from segmentation.figures import stability, tables
@@ -52,7 +52,7 @@ def draw(page: Page) -> Node:
 
 
 @Grid
-def borderline_rows(page: Page) -> Rows:
+def borderline_rows(page: Page) -> GridRows:
     assignment, confidence = page.result.assignment(), page.result.evidence.confidence()
     wavering = np.flatnonzero(confidence < BORDERLINE)
     rows = assignment.prepared.index[wavering]

@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from dashboard.workspace import schema
-from segmentation.documents import atomically
-from segmentation.notices import SegmentationError
+from segmentation.core.documents import atomically
+from segmentation.core.notices import SegmentationError
 
 # The unreadable rows in a row after which the rest of a table is given up.
 _LONGEST_GAP = 2_000

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from segmentation.documents import flush, scratch_beside
-from segmentation.notices import SegmentationError
+from segmentation.core.documents import flush, scratch_beside
+from segmentation.core.notices import SegmentationError
 
 # Scratch files and downloads this old belong to no running request.
 STALE_SECONDS = 3600

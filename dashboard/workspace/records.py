@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from dashboard.workspace.files import is_upload
+from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import MAX_K, Recipe
 from segmentation.model import Model
-from segmentation.notices import SegmentationError
 from segmentation.tables import ReadOptions
 
 

@@ -24,11 +24,11 @@ from dashboard.workspace.records import (
     read_analysis,
     read_fit,
 )
-from segmentation import phrases
-from segmentation.documents import atomically
+from segmentation.core import phrases
+from segmentation.core.documents import atomically
+from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Recipe
 from segmentation.model import Model
-from segmentation.notices import SegmentationError
 from segmentation.tables import ReadOptions
 
 

@@ -13,8 +13,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from segmentation import progress
-from segmentation.notices import Notice, SegmentationError
+from segmentation.core import progress
+from segmentation.core.notices import Notice, SegmentationError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from segmentation.cli import console, options
 from segmentation.cli.options import given, option, pairs
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 if TYPE_CHECKING:
     from segmentation.features.recipe import Recipe
@@ -70,13 +70,13 @@ def fit(
     price: Annotated[str | None, option(RFM, "The unit price column.")] = None,
     order: Annotated[str | None, option(RFM, "The order column. Default: one order a day.")] = None,
     returns: Annotated[Literal["subtract", "ignore"] | None, option(RFM, "Negative amounts.")] = None,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-    scheduler: options.Scheduler = None,
+    separator: options.SeparatorOption = None,
+    encoding: options.EncodingOption = None,
+    sheet: options.SheetOption = None,
+    header_row: options.HeaderRowOption = None,
+    decimal: options.DecimalOption = None,
+    date_order: options.DateOrderOption = None,
+    scheduler: options.SchedulerOption = None,
 ) -> None:
     """Find, name and judge the segments of a table."""
     with console.showing_progress(), options.cluster(file, scheduler):
@@ -164,7 +164,8 @@ def _segment_number(text: str) -> int:
 
 
 def _show(result: "Segmentation") -> None:
-    from segmentation import phrases, summary
+    from segmentation import summary
+    from segmentation.core import phrases
 
     headline, *others = result.findings().values()
     console.say(headline)

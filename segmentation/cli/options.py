@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 
 def option(panel: str, text: str, *names: str) -> Any:
@@ -21,13 +21,17 @@ File = Annotated[
     typer.Argument(help="A CSV, Excel, ODS or Parquet file, or a folder of Parquet files.", metavar="FILE"),
 ]
 ModelFile = Annotated[str, typer.Argument(help="A model.json written by fit.", metavar="MODEL")]
-Separator = Annotated[str | None, option(READING, "The character between cells.")]
-Encoding = Annotated[str | None, option(READING, "The text encoding, such as cp1251.")]
-Sheet = Annotated[str | None, option(READING, "The sheet of a workbook.")]
-HeaderRow = Annotated[int | None, option(READING, "The row with the column names; 0 for none.")]
-Decimal = Annotated[Literal[".", ","] | None, option(READING, "The decimal mark, where it is ambiguous.")]
-DateOrder = Annotated[Literal["dmy", "mdy"] | None, option(READING, "The date order, where it is ambiguous.")]
-Scheduler = Annotated[str | None, option("Dask", 'For a folder: an address, or "local" (the default).')]
+SeparatorOption = Annotated[str | None, option(READING, "The character between cells.")]
+EncodingOption = Annotated[str | None, option(READING, "The text encoding, such as cp1251.")]
+SheetOption = Annotated[str | None, option(READING, "The sheet of a workbook.")]
+HeaderRowOption = Annotated[int | None, option(READING, "The row with the column names; 0 for none.")]
+DecimalOption = Annotated[
+    Literal[".", ","] | None, option(READING, "The decimal mark, where it is ambiguous.")
+]
+DateOrderOption = Annotated[
+    Literal["dmy", "mdy"] | None, option(READING, "The date order, where it is ambiguous.")
+]
+SchedulerOption = Annotated[str | None, option("Dask", 'For a folder: an address, or "local" (the default).')]
 
 
 def cluster(file: str, scheduler: str | None) -> AbstractContextManager[object]:

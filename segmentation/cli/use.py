@@ -15,18 +15,19 @@ def assign(
         str, option("Output", "The .csv, .xlsx or .parquet file to write; for a folder, a folder.")
     ],
     as_json: Annotated[bool, option("Output", "Print sizes, drift and notices as JSON.", "--json")] = False,
-    separator: options.Separator = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-    scheduler: options.Scheduler = None,
+    separator: options.SeparatorOption = None,
+    encoding: options.EncodingOption = None,
+    sheet: options.SheetOption = None,
+    header_row: options.HeaderRowOption = None,
+    decimal: options.DecimalOption = None,
+    date_order: options.DateOrderOption = None,
+    scheduler: options.SchedulerOption = None,
 ) -> None:
     """Put new rows into a saved model's segments, and check them for drift."""
     with console.showing_progress(), options.cluster(file, scheduler) as cluster:
         import segmentation as sg
-        from segmentation import export, phrases
+        from segmentation import export
+        from segmentation.core import phrases
 
         reading = options.given(separator=separator, encoding=encoding, sheet=sheet, header_row=header_row)
         read = sg.ReadOptions(**reading, decimal=decimal, date_order=date_order)

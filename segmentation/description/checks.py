@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segmentation.assignment import added_stem
+from segmentation.core.notices import Notice
+from segmentation.core.phrases import count, excerpt, listing, percent, quoted, score
 from segmentation.description import findings
 from segmentation.evaluation import choosing
 from segmentation.evaluation.drift import Baseline
 from segmentation.evaluation.labels import LabelCheck
 from segmentation.evaluation.opinions import Dbscan
 from segmentation.evaluation.solution import Solution
+from segmentation.features.assignment import added_stem
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.study import Study
 from segmentation.features.transforms.rfm.columns import looks_like_transactions
-from segmentation.notices import Notice
-from segmentation.phrases import count, excerpt, listing, percent, quoted, score
 from segmentation.tables import Dataset
 
 NEAR_COPY = 0.9

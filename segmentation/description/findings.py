@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from segmentation.core.phrases import count, listing, percent, quoted, score, spoken
 from segmentation.description.profiles import Profile
 from segmentation.evaluation import choosing
 from segmentation.evaluation.baseline import ColumnRule
@@ -17,7 +18,6 @@ from segmentation.evaluation.unusual import Unusual
 from segmentation.evaluation.verdict import Verdict
 from segmentation.features.preparation import Prepared
 from segmentation.features.study import Study
-from segmentation.phrases import count, listing, percent, quoted, score, spoken
 
 VERDICTS = {
     "distinct": "Distinct groups",
@@ -26,7 +26,9 @@ VERDICTS = {
     "slices": "Slices, not groups",
 }
 
-_WHY_SLICES_ARE_STABLE = "Slices can still be stable and useful: a lopsided cloud is best cut in the same places each time."
+_WHY_SLICES_ARE_STABLE = (
+    "Slices can still be stable and useful: a lopsided cloud is best cut in the same places each time."
+)
 # Two F1 scores this close do as well as each other.
 _SAME_F1 = 0.01
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.evaluation.solution import Solution
 from segmentation.features.encoders.base import Encoder
 from segmentation.features.preparation import Preparation

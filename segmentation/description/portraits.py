@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.description.profiles import Profile
 
 NOTABLE = 0.35

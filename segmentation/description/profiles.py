@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.evaluation.agreement import crosstab
 from segmentation.features.variables import Variable
 

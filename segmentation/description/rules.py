@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmentation import progress
+from segmentation.core import progress
 from segmentation.evaluation.solution import Solution
 from segmentation.features.variables import Variable
 

@@ -11,7 +11,7 @@ from numba import njit
 from numba.core import event
 from numpy.typing import ArrayLike
 
-from segmentation import progress
+from segmentation.core import progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -5,6 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
+from segmentation.core.notices import SegmentationError
 from segmentation.engine.compiling import frozen
 from segmentation.engine.distinct import distinct_rows
 from segmentation.engine.nearest import assign
@@ -16,7 +17,6 @@ from segmentation.engine.seeding import seed_centres
 from segmentation.engine.settling import Descent, pass_work
 from segmentation.engine.streams import generator
 from segmentation.engine.threads import parallel_map
-from segmentation.notices import SegmentationError
 
 _WORTH_THREADS = 200_000  # With less work in a pass, handing restarts to threads costs more than it saves.
 

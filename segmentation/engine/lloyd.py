@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmentation.engine.compiling import as_int, inlined, kernel
-from segmentation.engine.nearest import Assignment, empty_assignment, find_nearest
+from segmentation.engine.nearest import Nearest, empty_nearest, find_nearest
 from segmentation.engine.points import AHEAD, Points, exact_square, fetch_row
 from segmentation.engine.totals import COUNT, Totals, add_row, count_afresh, empty_totals, place_centres
 
@@ -15,7 +15,7 @@ _PATIENCE = 30  # A run is given up when this many passes like its last would no
 class Partition(NamedTuple):
     """Points in clusters, changed in place. ``centres`` are the means; ``aims`` and ``last`` are scratch."""
 
-    found: Assignment
+    found: Nearest
     totals: Totals
     centres: np.ndarray
     aims: np.ndarray
@@ -26,7 +26,7 @@ def empty_partition(points: Points, centres: np.ndarray) -> Partition:
     """A partition for `descend` to begin afresh from a copy of ``centres``."""
     k, d = centres.shape
     return Partition(
-        empty_assignment(points, k), empty_totals(k, d), centres.copy(), centres.copy(), centres.copy()
+        empty_nearest(points, k), empty_totals(k, d), centres.copy(), centres.copy(), centres.copy()
     )
 
 

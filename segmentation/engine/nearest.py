@@ -32,7 +32,7 @@ _FAR = 1e37  # Finite, so that rows whose squares all overflow look like ties an
 _CHUNK = 2**18  # Cells that `assign` lays out at a time: small enough to stay in the cache.
 
 
-class Assignment(NamedTuple):
+class Nearest(NamedTuple):
     """What `find_nearest` fills in, a point at a time, padded to whole tiles.
 
     ``near`` is the distance to the nearest centre and ``margin`` how much farther the next one is, both
@@ -46,9 +46,9 @@ class Assignment(NamedTuple):
     coarse: np.ndarray
 
 
-def empty_assignment(points: Points, k: int) -> Assignment:
+def empty_nearest(points: Points, k: int) -> Nearest:
     size = len(points.blur)
-    return Assignment(
+    return Nearest(
         np.empty(size, np.int32),
         np.empty(size, np.float32),
         np.empty(size, np.float32),
@@ -71,7 +71,7 @@ def _rank(ranks: tuple, squares: Any, c: int) -> tuple:
 
 
 @inlined
-def _decide(points: Points, centres: np.ndarray, found: Assignment, i: int) -> None:
+def _decide(points: Points, centres: np.ndarray, found: Nearest, i: int) -> None:
     label, best, second = 0, np.inf, np.inf
     for c in range(len(centres)):
         square = exact_square(points.X, points.rows[i], centres, c)
@@ -85,7 +85,7 @@ def _decide(points: Points, centres: np.ndarray, found: Assignment, i: int) -> N
 
 
 @kernel
-def find_nearest(points: Points, centres: np.ndarray, found: Assignment, list_moves: bool) -> int:
+def find_nearest(points: Points, centres: np.ndarray, found: Nearest, list_moves: bool) -> int:
     """Label every point, ties to the lowest index. Returns the number of moves listed."""
     n, d, coarse = len(points.rows), centres.shape[1], found.coarse
     for c in range(len(centres)):
@@ -156,7 +156,7 @@ def assign(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     def assign_chunk(first: int) -> None:
         chunk = slice(first, first + step)
         points = all_points(frozen(X[chunk]))
-        found = empty_assignment(points, len(centres))
+        found = empty_nearest(points, len(centres))
         find_nearest(points, centres, found, False)
         labels[chunk] = found.labels[: len(points.rows)]
         own_squares(points, centres, found.labels, squares[chunk])

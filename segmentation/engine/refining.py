@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segmentation import progress
+from segmentation.core import progress
 from segmentation.engine.compiling import frozen, kernel
 from segmentation.engine.lloyd import empty_partition
 from segmentation.engine.points import Points, exact_square

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segmentation.engine.nearest import empty_assignment, find_nearest
+from segmentation.engine.nearest import empty_nearest, find_nearest
 from segmentation.engine.points import Points, some_points
 from segmentation.engine.seeding import seed_centres
 
@@ -32,7 +32,7 @@ class Sampler:
         n, weights = len(points.rows), points.weights
         self.points, self.sizes = points, sample_sizes(n, k)
         chosen = rng.integers(n, size=self.sizes[0])
-        found = empty_assignment(points, k)
+        found = empty_nearest(points, k)
         find_nearest(points, seed_centres(some_points(points, chosen, weights[chosen]), k, rng), found, False)
         labels = found.labels[:n]
         masses = np.bincount(labels, weights, k)

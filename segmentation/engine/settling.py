@@ -4,11 +4,11 @@ from typing import Self
 
 import numpy as np
 
-from segmentation import progress
+from segmentation.core import progress
 from segmentation.engine.compiling import kernel
 from segmentation.engine.lanes import TILE, load, lowest_bit, not_above, spread
 from segmentation.engine.lloyd import Partition, descend, empty_partition
-from segmentation.engine.nearest import Assignment, empty_assignment
+from segmentation.engine.nearest import Nearest, empty_nearest
 from segmentation.engine.points import Points, some_points
 from segmentation.engine.totals import MASS, PEAK, count_afresh, place_centres
 
@@ -124,16 +124,14 @@ class Descent:
         if not len(chosen):
             return
         points = some_points(self.points, chosen, self.points.weights.take(chosen))
-        border = Descent(
-            points, self.part._replace(found=empty_assignment(points, len(shifts))), self.inertia
-        )
+        border = Descent(points, self.part._replace(found=empty_nearest(points, len(shifts))), self.inertia)
         self.labels.take(chosen, out=border.labels, mode="clip")
         border._hurry(tolerance, np.inf)
         self.labels[chosen], self.inertia = border.labels, border.inertia
 
 
 @kernel
-def _choose(found: Assignment, n: int, limits: np.ndarray, highest: np.float32, chosen: np.ndarray) -> int:
+def _choose(found: Nearest, n: int, limits: np.ndarray, highest: np.float32, chosen: np.ndarray) -> int:
     """List the points whose margin is under their cluster's limit, as far as there is room."""
     count = 0
     for first in range(0, n, TILE):

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from segmentation.core.notices import SegmentationError
 from segmentation.engine.compiling import frozen, kernel
 from segmentation.engine.lanes import TILE, add, root, spread, store
 from segmentation.engine.points import empty_tiles, fill_tile, squares_to_four
 from segmentation.engine.threads import parallel_map
 from segmentation.engine.totals import cluster_sums
-from segmentation.notices import SegmentationError
 
 _CALL = 2**28  # Multiplications in one kernel call: about a hundredth of a second.
 _CHUNK = 2**17  # Cells converted at a time.

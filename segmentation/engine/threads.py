@@ -8,8 +8,8 @@ from functools import cache
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
-from segmentation import progress
-from segmentation.notices import SegmentationError
+from segmentation.core import progress
+from segmentation.core.notices import SegmentationError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmentation import engine, progress
+from segmentation import engine
+from segmentation.core import progress
 from segmentation.evaluation.labels import Label, Score
 from segmentation.features.variables import Variable
 

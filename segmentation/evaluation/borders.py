@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlogy
 
-from segmentation import progress
+from segmentation.core import progress
 from segmentation.evaluation.ties import spread_ties
 
 MOST_NEIGHBOURS = 8

@@ -8,7 +8,7 @@ from pydantic import model_validator
 from scipy.special import chdtrc, kl_div
 
 from segmentation import engine
-from segmentation.documents import Record
+from segmentation.core.documents import Record
 from segmentation.evaluation.sampling import uniform
 from segmentation.features.preparation import Preparation, Prepared
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmentation import engine, progress
+from segmentation import engine
+from segmentation.core import progress
 from segmentation.evaluation.agreement import ari, best_jaccard, crosstab, matching
 from segmentation.evaluation.sampling import FLOOR, Sample, standard_error, stratified
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from segmentation import engine, progress
+from segmentation import engine
+from segmentation.core import progress
+from segmentation.core.lazy import Lazy, once
 from segmentation.evaluation import opinions, resampling, silhouette
 from segmentation.evaluation.borders import measure_borders
 from segmentation.evaluation.sampling import Sample, stratified
 from segmentation.evaluation.verdict import Verdict
 from segmentation.features.preparation import Preparation
-from segmentation.lazy import Lazy, once
 
 JUDGED_ROWS = 8_000
 SHOWN_ROWS = 5_000

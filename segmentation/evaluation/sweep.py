@@ -4,13 +4,14 @@ from typing import Literal
 
 import numpy as np
 
-from segmentation import engine, progress
+from segmentation import engine
+from segmentation.core import progress
+from segmentation.core.lazy import Lazy, once
 from segmentation.evaluation import choosing, restarts
 from segmentation.evaluation.agreement import crosstab
 from segmentation.evaluation.sampling import uniform
 from segmentation.evaluation.solution import Solution
 from segmentation.features.preparation import Preparation
-from segmentation.lazy import Lazy, once
 
 Init = Literal["k-means++", "random"]
 

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.description.findings import VERDICTS
 from segmentation.evaluation.resampling import STABLE
 from segmentation.figures.tables import Cell, Table, table

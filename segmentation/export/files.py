@@ -8,14 +8,14 @@ from typing import Literal
 
 import pyarrow as pa
 
-from segmentation import phrases, progress
-from segmentation.assignment import Assignment, check_segment
-from segmentation.documents import PathLike, check_writable, replacing
+from segmentation.core import phrases, progress
+from segmentation.core.documents import PathLike, check_writable, replacing
+from segmentation.core.notices import SegmentationError
 from segmentation.export import rows
 from segmentation.export.delimited import write_csv
 from segmentation.export.folder import OutputFolder
+from segmentation.features.assignment import Assignment, check_segment
 from segmentation.model import Scoring
-from segmentation.notices import SegmentationError
 from segmentation.result import Segmentation
 
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from segmentation import phrases
-from segmentation.documents import (
+from segmentation.core import phrases
+from segmentation.core.documents import (
     Document,
     PathLike,
     check_writable,
@@ -18,8 +18,7 @@ from segmentation.documents import (
     scratch_beside,
     writing,
 )
-from segmentation.export.unrecorded import unrecorded_files
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 # What Finder and Explorer leave in any folder that they show.
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
@@ -62,7 +61,6 @@ class OutputFolder:
         self.paths = [self.folder / name for name in names]
         self._inputs = [Path(source) for source in inputs if source]
         self._record = self.folder / f".segmentation-{command}.json"
-        self._command = command
 
     def check(self) -> None:
         """Raise `SegmentationError` now if the files could not be written later. Changes nothing."""
@@ -92,7 +90,7 @@ class OutputFolder:
         """The files that are as an earlier run left them, with their digests."""
         with writing(self.folder, make_folder=False):
             if not self._record.exists():
-                return {path: _digest(path) for path in unrecorded_files(self.folder, self._command)}
+                return {}
         try:
             recorded = Written.load(self._record).files
         except SegmentationError as error:

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 import orjson
 
-from segmentation import phrases, progress
+from segmentation.core import phrases, progress
 from segmentation.evaluation.resampling import band
 from segmentation.export import about
 from segmentation.figures import choosing, labels, maps, stability, style, tables

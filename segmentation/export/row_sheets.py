@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.export.rows import Rows, flat
 from segmentation.export.sheets import LONGEST_CELL, WORDS, Book, Sheet, Style, Styled, tint, writing
 from segmentation.tables.cells import is_text

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from segmentation import progress
-from segmentation.assignment import Assignment
+from segmentation.core import progress
+from segmentation.features.assignment import Assignment
 from segmentation.tables.cells import is_text, spelled
 
 _BLOCK_CELLS = 1 << 20

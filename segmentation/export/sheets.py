@@ -13,7 +13,7 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from segmentation import phrases, progress
+from segmentation.core import phrases, progress
 
 Style = dict[str, Any]
 

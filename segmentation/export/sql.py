@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import sqlglot
 from sqlglot import exp
 
-from segmentation import phrases
-from segmentation.assignment import added_stem
-from segmentation.documents import PathLike
+from segmentation.core import phrases
+from segmentation.core.documents import PathLike
+from segmentation.core.notices import SegmentationError
 from segmentation.features import transforms
+from segmentation.features.assignment import added_stem
 from segmentation.model import Model, model_of
-from segmentation.notices import SegmentationError
 from segmentation.result import Segmentation
 from segmentation.sql.building import KNOWN_DIALECTS, Reasons, Sql, Stages, call, case, null, sql, total
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from segmentation.assignment import added_stem
 from segmentation.description.profiles import Profile
 from segmentation.evaluation.labels import LabelCheck, Score
 from segmentation.evaluation.resampling import band
 from segmentation.export import about, reproduce, rows
 from segmentation.export.row_sheets import add_rows
 from segmentation.export.sheets import QUIET, RULED, WORDS, Book, Sheet, Style, Styled, tint, writing
+from segmentation.features.assignment import added_stem
 from segmentation.figures import style, tables
 from segmentation.result import Segmentation
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.tables import Column
 
 _ID_WORDS = {"id", "uuid", "guid", "sku", "isbn", "ean", "imei", "ід", "ид", "артикул", "ідентифікатор"}

@@ -8,14 +8,15 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field, SerializeAsAny
 
-from segmentation import engine, phrases, progress
-from segmentation.documents import Record
+from segmentation import engine
+from segmentation.core import phrases, progress
+from segmentation.core.documents import Record
+from segmentation.core.notices import SegmentationError
 from segmentation.features.encoders import encoder_for, restored
 from segmentation.features.encoders.base import Encoder, snapped
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable
-from segmentation.notices import SegmentationError
 from segmentation.tables import Dataset
 
 _BLOCK_ROWS = 1 << 15

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from segmentation.documents import Document, Migrations, Record
+from segmentation.core.documents import Document, Migrations, Record
 from segmentation.tables import ReadOptions
 
 MAX_K = 100

@@ -7,11 +7,12 @@ from typing import Literal
 import numpy as np
 import pyarrow.compute as pc
 
-from segmentation import engine, phrases
+from segmentation import engine
+from segmentation.core import phrases
+from segmentation.core.notices import SegmentationError
 from segmentation.features.encoders import encoder_for
 from segmentation.features.headings import is_calendar_part, is_personal, named_as_code, named_as_id
 from segmentation.features.recipe import Recipe
-from segmentation.notices import SegmentationError
 from segmentation.tables import Column, Dataset
 from segmentation.tables.cells import matches
 

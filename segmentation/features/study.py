@@ -1,12 +1,12 @@
 """A table seen through a recipe: the rows to segment, each column's role, and the prepared matrix."""
 
+from segmentation.core.lazy import Lazy, once
 from segmentation.features import transforms
 from segmentation.features.encoders import encoder_for
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import Recipe
 from segmentation.features.roles import RoleName, assign_roles, having
 from segmentation.features.variables import Variable
-from segmentation.lazy import Lazy, once
 from segmentation.tables import Dataset
 
 

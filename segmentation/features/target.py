@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from segmentation import phrases
+from segmentation.core import phrases
+from segmentation.core.notices import SegmentationError
 from segmentation.features.variables import categories
-from segmentation.notices import SegmentationError
 from segmentation.tables import Column
 from segmentation.tables.yesno import read_yesno
 

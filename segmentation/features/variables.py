@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 import pyarrow.compute as pc
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.tables import Column
 
 EPOCH = date(1970, 1, 1)

@@ -2,7 +2,7 @@
 
 import re
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.features.variables import Variable
 
 # The first entry whose words the column's name holds wins.

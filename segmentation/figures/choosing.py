@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.evaluation.choosing import elbow
 from segmentation.evaluation.resampling import STABLE
 from segmentation.figures import style

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from segmentation.core.phrases import percent
 from segmentation.description.findings import positives
 from segmentation.evaluation.labels import LabelCheck
 from segmentation.figures import style
 from segmentation.figures.choosing import k_axis, over_k
 from segmentation.figures.style import MUTED, Figure, axis, figure, rule, safe
-from segmentation.phrases import percent
 from segmentation.result import Segmentation
 
 

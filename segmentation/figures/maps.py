@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from segmentation import engine, phrases
+from segmentation import engine
+from segmentation.core import phrases
 from segmentation.evaluation.agreement import crosstab
 from segmentation.evaluation.opinions import NOISE, Opinion
 from segmentation.evaluation.restarts import aligned

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from segmentation import engine, phrases
+from segmentation import engine
+from segmentation.core import phrases
 from segmentation.evidence import Evidence
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.figures.style import axis, safe

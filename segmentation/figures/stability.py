@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.evaluation.opinions import Ward
 from segmentation.evaluation.resampling import STABLE, Resampling
 from segmentation.evaluation.restarts import Restarts

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmentation import phrases
+from segmentation.core import phrases
+from segmentation.core.phrases import number, percent, score
 from segmentation.description.findings import VERDICTS
 from segmentation.description.profiles import Profile
 from segmentation.evaluation.drift import Drift
@@ -14,7 +15,6 @@ from segmentation.evaluation.resampling import band
 from segmentation.evaluation.restarts import Restarts
 from segmentation.figures.style import colours, faded
 from segmentation.model import Model
-from segmentation.phrases import number, percent, score
 from segmentation.result import Segmentation
 from segmentation.succession import Succession
 

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 if find_spec("dask") is None or find_spec("distributed") is None:
     raise SegmentationError(

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from segmentation import phrases, tables
+from segmentation import tables
 from segmentation.analysis import Analysis
+from segmentation.core import phrases
+from segmentation.core.lazy import once
+from segmentation.core.notices import Notice, SegmentationError
 from segmentation.evaluation.labels import FOLDS, LabelCheck
 from segmentation.evaluation.solution import Solution
 from segmentation.evidence import Evidence
 from segmentation.features import target
 from segmentation.features.recipe import Recipe
 from segmentation.features.study import Study
-from segmentation.lazy import once
-from segmentation.notices import Notice, SegmentationError
 from segmentation.partitioned import passes
 from segmentation.partitioned.table import PartitionedTable, in_sample
 from segmentation.result import Segmentation

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from distributed import Client, KilledWorker
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 
 @contextmanager

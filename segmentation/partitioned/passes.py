@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from distributed import default_client
 
-from segmentation import engine, progress
+from segmentation import engine
+from segmentation.core import progress
+from segmentation.core.notices import SegmentationError
 from segmentation.evaluation.labels import FOLDS
 from segmentation.features.preparation import Preparation
 from segmentation.features.recipe import Recipe
 from segmentation.features.target import MOST_CLASSES
 from segmentation.features.variables import without
-from segmentation.notices import SegmentationError
 from segmentation.partitioned.table import PartitionedTable
 from segmentation.tables import Dataset
 

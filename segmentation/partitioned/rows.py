@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from segmentation import progress
-from segmentation.assignment import Assignment, added_stem
+from segmentation.core import progress
+from segmentation.features.assignment import Assignment, added_stem
 from segmentation.features.preparation import Preparation
-from segmentation.partitioned.sources import Adding, Cells, FolderSource, FrameSource, pandas_dtype, shared
+from segmentation.partitioned.sources import Adding, FolderSource, Frame, FrameSource, pandas_dtype, shared
 from segmentation.partitioned.table import PartitionedTable
 from segmentation.tables import Dataset
 
@@ -53,14 +53,14 @@ class PlacedRows:
         return sum(dask.compute(*map(task, partitions, paths)))
 
 
-def _added(cells: Cells, *, read: Callable[[Cells], Dataset], place: Placing, schema: pa.Schema) -> pa.Table:
+def _added(cells: Frame, *, read: Callable[[Frame], Dataset], place: Placing, schema: pa.Schema) -> pa.Table:
     if not len(cells):
         return schema.empty_table()
     return place(read(cells)).added().rename_columns(schema.names)
 
 
 def _write(
-    cells: Cells,
+    cells: Frame,
     path: Path,
     *,
     kind: type[FolderSource | FrameSource],

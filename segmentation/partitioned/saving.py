@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pyarrow import parquet
 
-from segmentation.assignment import check_segment
-from segmentation.documents import PathLike
+from segmentation.core.documents import PathLike
 from segmentation.export.files import FILES, fit_folder
 from segmentation.export.folder import OutputFolder
+from segmentation.features.assignment import check_segment
 from segmentation.model import Model, Scoring
 from segmentation.partitioned.table import PartitionedTable, in_sample
 from segmentation.result import Segmentation

@@ -19,9 +19,9 @@ from segmentation.tables.native import from_series, label_text
 from segmentation.tables.parts import Piece, conformed, open_folder
 from segmentation.tables.reader import name_of
 
-Cells: TypeAlias = pa.Table | pd.DataFrame
+Frame: TypeAlias = pa.Table | pd.DataFrame
 # From a partition's chosen columns, the columns to put beside it.
-Adding = Callable[[Cells], pa.Table]
+Adding = Callable[[Frame], pa.Table]
 
 
 class FolderSource:

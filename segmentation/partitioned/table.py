@@ -9,9 +9,10 @@ import dask.dataframe as dd
 import numpy as np
 from dask.delayed import Delayed
 
-from segmentation import engine, progress, tables
-from segmentation.notices import Notice, SegmentationError
-from segmentation.partitioned.sources import Cells, FolderSource, FrameSource, shared
+from segmentation import engine, tables
+from segmentation.core import progress
+from segmentation.core.notices import Notice, SegmentationError
+from segmentation.partitioned.sources import FolderSource, Frame, FrameSource, shared
 from segmentation.tables import Dataset, ReadOptions
 from segmentation.tables.column import Pattern
 from segmentation.tables.reader import read_part
@@ -45,7 +46,7 @@ class PartitionedTable:
         read = partial(tables.read, self._draw(), name=self.source.name)
         return self._reader(read, self._options) if self._reader else read(self._options)
 
-    def reading(self, columns: Iterable[str]) -> Callable[[Cells], Dataset]:
+    def reading(self, columns: Iterable[str]) -> Callable[[Frame], Dataset]:
         """What a worker calls to read these columns of a partition as the sample's were read."""
         patterns = {name: self._pattern(name) for name in columns}
         return partial(read_part, patterns=patterns, name=self.source.name)
@@ -64,7 +65,7 @@ class PartitionedTable:
             self._patterns[column] = self.sample.column(column).pattern() if is_written else Pattern()
         return self._patterns[column]
 
-    def _draw(self) -> Cells:
+    def _draw(self) -> Frame:
         source, lengths = self.source, self.source.lengths
         if not (source.columns and self.n_rows):
             raise SegmentationError(f"{source.name} is empty; give a table with data.")
@@ -78,7 +79,7 @@ class PartitionedTable:
 
 
 def _call(
-    number: int, cells: Cells, function: Callable[..., Any], read: Callable[[Cells], Dataset], *arguments: Any
+    number: int, cells: Frame, function: Callable[..., Any], read: Callable[[Frame], Dataset], *arguments: Any
 ) -> Any:
     return function(number, read(cells), *arguments)
 

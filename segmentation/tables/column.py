@@ -12,14 +12,14 @@ from segmentation.tables.cells import is_text, text_of
 from segmentation.tables.dates import read_dates
 from segmentation.tables.numbers import read_numbers
 from segmentation.tables.options import DateOrder, Decimal, Notation
-from segmentation.tables.reading import Conventions, Reading, Style
+from segmentation.tables.reading import Conventions, Form, Reading
 from segmentation.tables.yesno import read_yesno
 
 Kind = Literal["number", "date", "yesno", "text", "empty"]
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class Origin:
     """A column's cells before they are given a kind: text, or a number, boolean or date type."""
 
     name: str
@@ -75,15 +75,15 @@ class Column:
     ambiguity: str | None
     decimal: Decimal | None
     date_order: DateOrder | None
-    _source: Source = field(repr=False)
+    _source: Origin = field(repr=False)
     _conventions: Conventions = field(repr=False)
     _notation: Notation | None = field(repr=False)
     _reading: Reading = field(repr=False)
-    _styles: dict[Kind, Style] = field(default_factory=dict, repr=False)
+    _styles: dict[Kind, Form] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(
-        cls, source: Source, kind: Kind, reading: Reading, conventions: Conventions, notation: Notation | None
+        cls, source: Origin, kind: Kind, reading: Reading, conventions: Conventions, notation: Notation | None
     ) -> "Column":
         reading.values.flags.writeable = False
         return cls(
@@ -158,9 +158,9 @@ class Pattern:
     """How a whole column is written, so that no part of it decides that for itself."""
 
     conventions: Conventions = field(default_factory=Conventions)
-    styles: dict[Kind, Style] = field(default_factory=dict)
+    styles: dict[Kind, Form] = field(default_factory=dict)
 
-    def column(self, source: Source) -> Column:
+    def column(self, source: Origin) -> Column:
         """The cells of one part. They stay text until `as_kind` is asked for their values."""
         column = Column.of(source, "text", source.read("text", self.conventions), self.conventions, None)
         return replace(column, _styles=self.styles)

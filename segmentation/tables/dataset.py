@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from segmentation.notices import Notice, SegmentationError
-from segmentation.phrases import examples, excerpt
+from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.phrases import examples, excerpt
 from segmentation.tables.cells import is_text, matches
 from segmentation.tables.column import Column
 from segmentation.tables.native import from_series, label_text

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.phrases import excerpt
+from segmentation.core.phrases import excerpt
 from segmentation.tables.cells import Distinct, cast_whole, flags, floats, is_text, matches, sample
 from segmentation.tables.options import DateOrder
-from segmentation.tables.reading import SLIPS, Conventions, Reading, Style, prevails
+from segmentation.tables.reading import SLIPS, Conventions, Form, Reading, prevails
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december",
@@ -96,7 +96,7 @@ def read_dates(cells: pa.ChunkedArray, conventions: Conventions, *, serials: boo
         proven=proven,
         needs_context=bool(either.any() and (are_strays or not proven)),
         ambiguity=ambiguity,
-        style=Style(date_order=order, ambiguity=ambiguity, has_serials=serials),
+        style=Form(date_order=order, ambiguity=ambiguity, has_serials=serials),
     )
 
 

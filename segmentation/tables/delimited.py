@@ -16,9 +16,9 @@ import chardet
 import pyarrow as pa
 import pyarrow.csv
 
-from segmentation import progress
-from segmentation.notices import Notice, SegmentationError
-from segmentation.phrases import excerpt
+from segmentation.core import progress
+from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.phrases import excerpt
 from segmentation.tables.cells import may_hold
 from segmentation.tables.limits import check_shape
 from segmentation.tables.options import Layout, ReadOptions

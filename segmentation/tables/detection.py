@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation import progress
-from segmentation.notices import Notice
-from segmentation.phrases import count, examples
+from segmentation.core import progress
+from segmentation.core.notices import Notice
+from segmentation.core.phrases import count, examples
 from segmentation.tables.cells import (
     Distinct,
     has_text,
@@ -22,7 +22,7 @@ from segmentation.tables.cells import (
     sample,
     text_of,
 )
-from segmentation.tables.column import Column, Kind, Source
+from segmentation.tables.column import Column, Kind, Origin
 from segmentation.tables.dates import read_dates
 from segmentation.tables.numbers import read_numbers
 from segmentation.tables.options import Notation
@@ -38,7 +38,7 @@ _NOUNS = {"number": "a number", "date": "a date", "yesno": "yes or no"}
 
 
 def type_columns(
-    sources: Sequence[Source], given: Conventions, fitted: Sequence[Notation]
+    sources: Sequence[Origin], given: Conventions, fitted: Sequence[Notation]
 ) -> tuple[dict[str, Column], list[Notice]]:
     """Type each column by its own cells, then let a model or the clear columns settle the ambiguous ones."""
     found = []
@@ -76,7 +76,7 @@ def _unanimous(votes: set[T | None]) -> T | None:
     return votes.pop() if len(votes) == 1 else None
 
 
-def _detect(source: Source, conventions: Conventions) -> tuple[Kind, Reading]:
+def _detect(source: Origin, conventions: Conventions) -> tuple[Kind, Reading]:
     cells = source.cells
     nothing = source.read("text", conventions)
     few = sample(cells)
@@ -125,7 +125,7 @@ def _worth_trying(of_sample: Reading) -> bool:
     return of_sample.share_read > 0.2 or len(of_sample.unreadable) < 50 or bool(of_sample.mixed_units)
 
 
-def _refined(source: Source, numbers: Reading, conventions: Conventions) -> tuple[Kind, Reading]:
+def _refined(source: Origin, numbers: Reading, conventions: Conventions) -> tuple[Kind, Reading]:
     """Numbers that stand for answers or for dates."""
     values = numbers.values
     first = values[:100]  # which nearly always shows that they are neither
@@ -181,7 +181,7 @@ def _about_units(units: tuple[str, ...]) -> str | None:
     )
 
 
-def _notices(column: Column, source: Source, reading: Reading) -> Iterator[Notice]:
+def _notices(column: Column, source: Origin, reading: Reading) -> Iterator[Notice]:
     if column.ambiguity:
         yield Notice("ambiguous_column", column.ambiguity)
     if reading.remark:

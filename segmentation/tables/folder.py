@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 from segmentation.tables.reader import name_of
 
 # In these, a log says which files count. The others hold deleted, replaced or unfinished rows.

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.notices import Notice, SegmentationError
-from segmentation.phrases import excerpt, rows_named
+from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.phrases import excerpt, rows_named
 from segmentation.tables.cells import flags, has_text, trimmed
 from segmentation.tables.footer import count_footer_rows, find_subtotals
 from segmentation.tables.header import Top, stacked, unique_names

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
-from segmentation.notices import Notice
-from segmentation.phrases import count, examples
+from segmentation.core.notices import Notice
+from segmentation.core.phrases import count, examples
 from segmentation.tables.cells import MISSING
 from segmentation.tables.dates import is_date
 from segmentation.tables.units import unit_key

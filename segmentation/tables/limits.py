@@ -1,6 +1,6 @@
 """The largest input that is read."""
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 MAX_BYTES = 4 * 1024**3
 MAX_ROWS = 50_000_000

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.phrases import excerpt
+from segmentation.core.phrases import excerpt
 from segmentation.tables.cells import Distinct, floats, matches
 from segmentation.tables.options import Decimal
 from segmentation.tables.reading import SLIPS, Conventions, Reading, prevails

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from segmentation import progress
-from segmentation.notices import SegmentationError
+from segmentation.core import progress
+from segmentation.core.notices import SegmentationError
 from segmentation.tables.cells import is_text, spelled
-from segmentation.tables.column import Source
+from segmentation.tables.column import Origin
 from segmentation.tables.limits import check_bytes, check_shape
 
 PARQUET_SIGNATURE = b"PAR1"
@@ -63,7 +63,7 @@ def from_series(series: pd.Series) -> tuple[pa.ChunkedArray, np.ndarray | None]:
     return pa.chunked_array([text], pa.large_string()), np.array([isinstance(item, float) for item in items])
 
 
-def source_of(name: str, cells: pa.ChunkedArray, fractions: np.ndarray | None = None) -> Source:
+def source_of(name: str, cells: pa.ChunkedArray, fractions: np.ndarray | None = None) -> Origin:
     """The cells in one of the few types that the parsers take."""
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
@@ -71,12 +71,12 @@ def source_of(name: str, cells: pa.ChunkedArray, fractions: np.ndarray | None = 
     if pa.types.is_decimal(kind) or pa.types.is_float16(kind):
         # Through text, so that a 20-digit id keeps its digits and 0.1 is the nearest float to 0.1.
         cells = cells.cast(pa.string())
-        return Source(name, cells, np.ones(len(cells), bool))
+        return Origin(name, cells, np.ones(len(cells), bool))
     if pa.types.is_time(kind) or pa.types.is_null(kind) or pa.types.is_string_view(kind):
         cells = cells.cast(pa.large_string())
     elif not (is_text(cells) or pa.types.is_primitive(kind)) or pa.types.is_interval(kind):
         cells = pa.chunked_array([[spelled(cell) for cell in cells.to_pylist()]], pa.large_string())
-    return Source(name, cells, fractions)
+    return Origin(name, cells, fractions)
 
 
 def _encodable(text: str) -> str:

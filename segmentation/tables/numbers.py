@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.phrases import count, excerpt
+from segmentation.core.phrases import count, excerpt
 from segmentation.tables.cells import (
     SAMPLE_SIZE,
     Distinct,
@@ -20,10 +20,10 @@ from segmentation.tables.cells import (
     may_hold,
     sample,
 )
+from segmentation.tables.digits import Shapes
 from segmentation.tables.marks import LARGEST, find_slips, with_decimal, with_mark
 from segmentation.tables.options import Decimal
-from segmentation.tables.reading import SLIPS, Conventions, Reading, Style
-from segmentation.tables.shapes import Shapes
+from segmentation.tables.reading import SLIPS, Conventions, Form, Reading
 from segmentation.tables.units import CURRENCIES, Affix, read_affix, unit_key
 
 _PARTS = (
@@ -45,7 +45,7 @@ def read_numbers(cells: pa.ChunkedArray, conventions: Conventions) -> Reading:
 
 def _written(cells: pa.ChunkedArray, conventions: Conventions) -> Reading:
     """The same result in whichever of three ways is quickest for these cells."""
-    few, style = sample(cells), conventions.style or Style()
+    few, style = sample(cells), conventions.style or Form()
     if style.decimal != "," and style.bare_is_in_unit and (plain := _plain(cells, few)):
         return plain
     if _is_varied(cells, few):
@@ -97,7 +97,7 @@ def _plain(cells: pa.ChunkedArray, few: pa.ChunkedArray) -> Reading | None:
             suspects = suspects | (np.abs(values) >= 1e9)
     codes = int(matches(cells.filter(suspects), _CODE).sum()) if suspects.any() else 0
     mark: Decimal | None = "." if proven else None
-    return Reading(values, decimal=mark, proven=proven, code_cells=codes, style=Style(decimal=mark))
+    return Reading(values, decimal=mark, proven=proven, code_cells=codes, style=Form(decimal=mark))
 
 
 def _formatted(distinct: Distinct, conventions: Conventions, shapes: Shapes | None = None) -> Reading:
@@ -166,7 +166,11 @@ def _about_nothings(distinct: Distinct, sizes: np.ndarray) -> str | None:
 
 
 def _factors(
-    affixes: list[Affix], affix_of: np.ndarray, counts: np.ndarray, sizes: np.ndarray, given: Style | None
+    affixes: list[Affix],
+    affix_of: np.ndarray,
+    counts: np.ndarray,
+    sizes: np.ndarray,
+    given: Form | None,
 ) -> tuple[np.ndarray, Reading]:
     """Each affix's factor (NaN if it is not in the column's unit), and that unit."""
     rows = np.bincount(affix_of, counts, len(affixes)).astype(int)
@@ -200,7 +204,7 @@ def _factors(
     bare_sizes = sizes[((keys == "") & ~np.isnan(factors))[affix_of]]
     # 0.12 beside 15% could be 12% or 0.12%.
     are_fractions = key == "%" and len(bare_sizes) and 0 < bare_sizes.max() <= 1
-    style = given or Style(unit_key=key, bare_is_in_unit=not are_fractions, letters_multiply=letters_multiply)
+    style = given or Form(unit_key=key, bare_is_in_unit=not are_fractions, letters_multiply=letters_multiply)
     in_unit = (keys == style.unit_key) | ((keys == "") & style.bare_is_in_unit)
     others = [other for other in by_key if other != key]
     is_mixed = len(by_key) > 1 and sum(by_key[other] for other in others) > 0.1 * total

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 Decimal = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]

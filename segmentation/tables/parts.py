@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from segmentation import progress
-from segmentation.notices import SegmentationError
+from segmentation.core import progress
+from segmentation.core.notices import SegmentationError
 from segmentation.tables.folder import keys_of, list_parts
 from segmentation.tables.header import unique_names
 from segmentation.tables.limits import check_shape

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from segmentation.notices import Notice, SegmentationError
-from segmentation.tables.column import Pattern, Source
+from segmentation.core.notices import Notice, SegmentationError
+from segmentation.tables.column import Origin, Pattern
 from segmentation.tables.dataset import Dataset
 from segmentation.tables.delimited import read_text
 from segmentation.tables.detection import type_columns
@@ -137,7 +137,7 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Dataset:
         sheet, layout, notices = pa.table({}), Layout("text"), []
     found = find_table(sheet, name, header_row=options.header_row)
     sources = [
-        Source(label, found.cells[label], fractions[index][found.rows] if fractions else None)
+        Origin(label, found.cells[label], fractions[index][found.rows] if fractions else None)
         for label, index in zip(found.cells.column_names, found.columns, strict=True)
     ]
     layout = replace(layout, header_row=found.header_row)
@@ -176,7 +176,7 @@ def _from_typed(
 def _dataset(
     name: str,
     cells: pa.Table,
-    sources: list[Source],
+    sources: list[Origin],
     layout: Layout,
     options: ReadOptions,
     notices: list[Notice],

@@ -9,7 +9,7 @@ from segmentation.tables.options import DateOrder, Decimal, Notation
 
 
 @dataclass(frozen=True, kw_only=True)
-class Style:
+class Form:
     """Every choice that a parser makes for a column as a whole. Given these, each cell reads by itself."""
 
     decimal: Decimal | None = None
@@ -33,7 +33,7 @@ class Conventions:
     is_order_stated: bool = False  # the date order is the user's or a model's, not that of the other columns
     plain_point: bool = False  # a bare 1.234 has a decimal point, as in any comma-separated file
     likelier_decimal: Decimal = "."
-    style: Style | None = None  # that of the whole column, where the cells are only a part of it
+    style: Form | None = None  # that of the whole column, where the cells are only a part of it
 
     def fitted(self, notation: Notation | None) -> "Conventions":
         """With a model's notation in place of every guess. Only the user's own word outranks it."""
@@ -63,7 +63,7 @@ class Reading:
     mixed_units: tuple[str, ...] = ()
     code_cells: int = 0  # zero-padded, or too long for a float
     from_digits: bool = False  # read as numbers, not from words or dates
-    style: Style = Style()
+    style: Form = Form()
 
     @cached_property
     def n_read(self) -> int:

@@ -10,8 +10,8 @@ from typing import IO
 from xml.parsers import expat
 from zipfile import ZipFile
 
-from segmentation import progress
-from segmentation.notices import SegmentationError
+from segmentation.core import progress
+from segmentation.core.notices import SegmentationError
 from segmentation.tables import limits
 
 _BLOCK = 2**22

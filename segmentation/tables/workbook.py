@@ -20,9 +20,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from segmentation import progress
-from segmentation.notices import Notice, SegmentationError
-from segmentation.phrases import examples, excerpt
+from segmentation.core import progress
+from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.phrases import examples, excerpt
 from segmentation.tables.cells import spelled
 from segmentation.tables.limits import check_shape
 from segmentation.tables.options import Layout

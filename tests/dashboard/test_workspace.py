@@ -13,7 +13,7 @@ from segmentation.data import sample_path
 import segmentation as sg
 from dashboard.cache import Cache
 from dashboard.desk import Desk
-from dashboard.rows import Rows
+from dashboard.rows import GridRows
 from dashboard.views import settings
 from dashboard.wiring import Page
 from dashboard.workspace import Workspace, schema
@@ -164,7 +164,7 @@ def test_grid_filters_match_pandas():
         "filterModel": filters,
         "sortModel": [{"colId": "c4", "sort": "desc"}],
     }
-    page = Rows(dataset, frame.index.to_numpy()).page(request)
+    page = GridRows(dataset, frame.index.to_numpy()).page(request)
     wanted = frame[frame["price"].between(2000, 3000) & frame["model"].str.contains("Galaxy")]
     wanted = wanted.sort_values("price", ascending=False, kind="stable")
     assert [row["c1"] for row in page["rowData"]] == wanted["id"].astype(str).tolist()

@@ -4,7 +4,7 @@ import pytest
 from segmentation.data import sample_path
 
 import segmentation as sg
-from segmentation import phrases
+from segmentation.core import phrases
 
 FILES = [
     "bank",

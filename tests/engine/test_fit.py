@@ -8,7 +8,8 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
-from segmentation import SegmentationError, progress
+from segmentation import SegmentationError
+from segmentation.core import progress
 from segmentation.engine import Fit, assign, fit, replay
 
 SIX = np.array([[1, 1], [1, 2], [2, 1], [8, 8], [8, 9], [9, 8]], float)

@@ -7,7 +7,8 @@ import threading
 import numpy as np
 import pytest
 
-from segmentation import SegmentationError, progress
+from segmentation import SegmentationError
+from segmentation.core import progress
 from segmentation.engine import (
     assign,
     compiling,

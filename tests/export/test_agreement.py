@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 import segmentation as sg
-from segmentation import phrases, tables
+from segmentation import tables
+from segmentation.core import phrases
 from segmentation.export.files import FILES
 
 

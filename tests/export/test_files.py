@@ -12,7 +12,8 @@ from pyarrow import parquet
 from segmentation.data import sample_path
 
 import segmentation as sg
-from segmentation import export, progress, tables
+from segmentation import export, tables
+from segmentation.core import progress
 from segmentation.export import rows
 from segmentation.export.delimited import neutralised
 from segmentation.export.files import FILES

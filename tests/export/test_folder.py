@@ -6,7 +6,6 @@ import os
 import stat
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import segmentation as sg
@@ -41,33 +40,25 @@ def test_a_file_of_the_users_is_not_replaced(phones, tmp_path, name, earlier):
         (tmp_path / RECORD).unlink()
     with (tmp_path / name).open("a") as file:
         file.write("mine")
-    # Later than the run by more than any clock's tick.
-    os.utime(tmp_path / name, (0, (tmp_path / name).stat().st_mtime + 1))
     before = contents(tmp_path)
     with pytest.raises(sg.SegmentationError, match=rf"holds .*{name}.* away, or choose another folder"):
         sg.save(phones, tmp_path)
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("recorded", [True, False])
 @pytest.mark.parametrize(("first", "second"), [("csv", "xlsx"), ("xlsx", "parquet"), ("parquet", "csv")])
-def test_a_run_takes_the_place_of_all_of_the_earlier_one(phones, tmp_path, first, second, recorded):
+def test_a_run_takes_the_place_of_all_of_the_earlier_one(phones, tmp_path, first, second):
     sg.save(phones, tmp_path, format=first)
-    if not recorded:
-        (tmp_path / RECORD).unlink()
     (tmp_path / "notes.txt").write_text("mine")
     written = sg.save(phones.analysis.at(2), tmp_path, format=second)
     assert set(tmp_path.iterdir()) == {*written, tmp_path / RECORD, tmp_path / "notes.txt"}
     assert sg.Model.load(tmp_path / "model.json").k == 2
 
 
-def test_an_older_table_of_the_users_is_not_taken_for_an_unrecorded_runs(phones, tmp_path):
+def test_files_with_no_record_are_taken_for_the_users(phones, tmp_path):
     sg.save(phones, tmp_path)
     (tmp_path / RECORD).unlink()
-    written = (tmp_path / "rows.csv").stat().st_mtime
-    pd.read_csv(tmp_path / "rows.csv").to_csv(tmp_path / "rows.csv", index=False, encoding="utf-8-sig")
-    os.utime(tmp_path / "rows.csv", (written, written))
-    with pytest.raises(sg.SegmentationError, match=r"holds rows\.csv, which"):
+    with pytest.raises(sg.SegmentationError, match=r"holds rows\.csv, .*move them away"):
         sg.save(phones, tmp_path)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy import nan
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 from segmentation.tables import read
 
 DAY = pd.Timestamp("2024-01-31")

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 from segmentation.tables import ReadOptions, numbers, read
 
 PIECES = [

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from segmentation import progress
-from segmentation.notices import SegmentationError
+from segmentation.core import progress
+from segmentation.core.notices import SegmentationError
 from segmentation.tables import ReadOptions, delimited, limits, read
 
 HEADER = "місто,year,price\n"

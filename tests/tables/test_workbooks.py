@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 TABLE = [["id", "price"], ["007", 1.234], ["008", 17850.0]]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from segmentation.documents import Record
+from segmentation.core.documents import Record
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable
 from segmentation.tables import Column, Kind

@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field, model_validator
 
-from segmentation import phrases, tables
+from segmentation import tables
+from segmentation.core import phrases
+from segmentation.core.notices import SegmentationError
 from segmentation.features.encoders.base import ColumnSql, ColumnValues, Encoder, snapped
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable, categories
-from segmentation.notices import SegmentationError
 from segmentation.tables import Column, Kind
 
 if TYPE_CHECKING:

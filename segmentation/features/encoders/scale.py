@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from pydantic import Field
 
-from segmentation import phrases
+from segmentation.core import phrases
+from segmentation.core.notices import SegmentationError
 from segmentation.features.encoders.base import GRID, ColumnSql, ColumnValues, Encoder
 from segmentation.features.recipe import Log, Recipe
 from segmentation.features.variables import Variable, without
-from segmentation.notices import SegmentationError
 from segmentation.tables import Column
 from segmentation.tables.options import DateOrder, Decimal
 

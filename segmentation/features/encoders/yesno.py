@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from segmentation import phrases
+from segmentation.core import phrases
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable, without

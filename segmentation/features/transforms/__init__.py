@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from segmentation.documents import Record
+from segmentation.core.documents import Record
 from segmentation.features.recipe import Recipe
 from segmentation.features.transforms.base import Transform
 from segmentation.features.transforms.rfm.transform import Rfm

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from segmentation.documents import Record
+from segmentation.core.documents import Record
 from segmentation.features.recipe import Recipe
 from segmentation.tables import Dataset, Kind
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from segmentation import phrases
+from segmentation.core import phrases
+from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Transactions
 from segmentation.features.transforms.rfm.columns import repeats_per_order
 from segmentation.features.variables import last_day
-from segmentation.notices import SegmentationError
 from segmentation.tables import Column, Dataset
 from segmentation.tables.cells import matches
 

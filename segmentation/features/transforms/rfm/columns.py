@@ -6,8 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation import phrases
-from segmentation.documents import Record
+from segmentation.core import phrases
+from segmentation.core.documents import Record
 from segmentation.features.recipe import Transactions
 from segmentation.tables import Column, Dataset
 from segmentation.tables.cells import floats

@@ -4,10 +4,10 @@ from datetime import date
 
 from sqlglot import exp
 
+from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Transactions
 from segmentation.features.transforms.rfm.columns import NO_KEY, Spelling
 from segmentation.features.variables import EPOCH
-from segmentation.notices import SegmentationError
 from segmentation.sql import cells
 from segmentation.sql.building import SOURCE, Reasons, Sql, Stages, among, call, case, column, divided, null
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
-from segmentation import phrases, progress
+from segmentation.core import phrases, progress
+from segmentation.core.notices import Notice, SegmentationError
 from segmentation.features.recipe import Recipe, Transactions
 from segmentation.features.transforms.base import Transform
 from segmentation.features.transforms.rfm import checks
@@ -20,7 +21,6 @@ from segmentation.features.transforms.rfm.columns import (
     spellings_of,
 )
 from segmentation.features.variables import days_before, last_day
-from segmentation.notices import Notice, SegmentationError
 from segmentation.tables import Column, Dataset, Kind, ReadOptions, read
 from segmentation.tables.cells import floats
 

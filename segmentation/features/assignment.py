@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from segmentation import phrases
+from segmentation.core import phrases
+from segmentation.core.notices import SegmentationError
 from segmentation.features.preparation import Prepared
 from segmentation.features.recipe import Recipe
 from segmentation.features.roles import is_code
-from segmentation.notices import SegmentationError
 from segmentation.tables import Dataset
 
 

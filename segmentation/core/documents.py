@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
 
-from segmentation.notices import SegmentationError
+from segmentation.core.notices import SegmentationError
 
 PathLike = str | os.PathLike[str]
 Fields = dict[str, Any]

@@ -5,7 +5,7 @@ from functools import wraps
 from threading import Lock
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
-from segmentation import progress
+from segmentation.core import progress
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -1,0 +1,1 @@
+"""What every layer uses: notices, lazy results, progress, stored documents, weighted statistics."""
