@@ -1,13 +1,12 @@
 """The pieces that views are made of. Users' text only ever becomes a text node."""
 
-import re
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import dash_bootstrap_components as dbc
 from dash import dcc, html
 
-from segmentation.core.notices import Notice
+from segmentation.core.notices import Notice, SegmentationError
 from segmentation.figures import style
 from segmentation.figures.tables import Cell, Table
 
@@ -21,6 +20,10 @@ NOTHING = "\u2205\u2205"
 def attributes(**values: object) -> dict[str, Any]:
     """``aria_label="x"`` as ``aria-label``, to unpack into an html component."""
     return {name.replace("_", "-"): value for name, value in values.items()}
+
+
+def _classes(*always: str, **wanted: bool) -> str:
+    return " ".join([*always, *(name for name, is_wanted in wanted.items() if is_wanted)])
 
 
 def icon(name: str) -> Node:
@@ -37,11 +40,6 @@ def legend(names: list[str], colours: list[str]) -> Node:
     return html.Div(
         [html.Span([ring(n, colour), name]) for n, (name, colour) in pairs], className="tools legend"
     )
-
-
-def on_screen(text: str) -> str:
-    """A library sentence without its pointers to command-line options."""
-    return re.sub(r" \(--[a-z-]+\)", "", text)
 
 
 def finding(text: str | None, *more: Node) -> Node:
@@ -79,14 +77,13 @@ def fold(key: str, title: Node, *children: Node, is_open: bool = False) -> Node:
     return html.Details([html.Summary(title), *children], open=is_open, **attributes(data_fold=key))
 
 
-def problem(text: str, *more: Node) -> Node:
-    return html.Div(
-        [icon("exclamation-octagon"), html.Span(on_screen(text)), *more], className="problem", role="alert"
-    )
+def problem(what: str | SegmentationError, *more: Node) -> Node:
+    text = what if isinstance(what, str) else what.worded(options=False)
+    return html.Div([icon("exclamation-octagon"), html.Span(text), *more], className="problem", role="alert")
 
 
 def notices(found: Iterable[Notice]) -> Node:
-    items = [html.Li([icon("info-circle-fill"), html.Span(on_screen(notice.text))]) for notice in found]
+    items = [html.Li([icon("info-circle-fill"), html.Span(notice.worded(options=False))]) for notice in found]
     return html.Ul(items, className="notices") if items else None
 
 
@@ -103,7 +100,7 @@ def table(content: Table, *, kind: str = "") -> Node:
                 make(
                     [ring(cell.number, cell.dot), html.Span(cell.text)] if cell.dot else cell.text,
                     title=cell.text if cell.dot else None,
-                    className=("" if i < content.text_columns else "figure") + " strong" * cell.strong,
+                    className=_classes(figure=i >= content.text_columns, strong=cell.strong),
                     style={"background": cell.tint} if cell.tint else None,
                 )
                 for i, cell in enumerate(cells)
@@ -116,7 +113,7 @@ def table(content: Table, *, kind: str = "") -> Node:
     ]
     across = [cell for cell in content.header if cell.dot]
     is_crowded = len(across) > 12
-    figures = html.Table(parts, className=f"figures {kind}" + " crowded" * is_crowded)
+    figures = html.Table(parts, className=_classes("figures", kind, crowded=is_crowded))
     scroller = html.Div(figures, className="scroller", tabIndex=0)
     if not is_crowded:
         return scroller

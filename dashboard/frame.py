@@ -37,7 +37,7 @@ def draw(desk: Desk, address: str, options: dict[tuple[str, str], Any]) -> Node:
     try:
         saved = page.saved
     except Unavailable as error:
-        return _framed(Page(desk), "", "", [ui.problem(str(error)), files.draw(Page(desk))])
+        return _framed(Page(desk), "", "", [ui.problem(error), files.draw(Page(desk))])
     desk.workspace.touch(key)
     view = view if view in VIEWS else "segments"
     part = part if part in VIEWS[view].parts else ""

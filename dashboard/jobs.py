@@ -18,7 +18,7 @@ KEPT_SECONDS = 120
 def explain(error: Exception) -> str:
     """One sentence for the page. A fault is logged without its message, which may quote a cell."""
     if isinstance(error, SegmentationError):
-        return str(error)
+        return error.worded(options=False)
     if isinstance(error, MemoryError):
         return "This machine ran out of memory; close other programs, or use fewer rows or columns."
     where = "".join(traceback.format_tb(error.__traceback__))

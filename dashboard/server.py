@@ -93,7 +93,7 @@ def add_routes(server: Flask, desk: Desk) -> None:
 
     @server.errorhandler(SegmentationError)
     def refuse(error: SegmentationError) -> tuple[dict[str, str], int]:
-        return {"error": str(error)}, 400
+        return {"error": error.worded(options=False)}, 400
 
     @server.errorhandler(RequestEntityTooLarge)
     def too_large(error: Exception) -> tuple[dict[str, str], int]:

@@ -158,7 +158,7 @@ def _perform(desk: Desk, kind: str, value: Any, where: dict[str, Any]) -> None:
         outcome = Action.known[key[kind]].act(Page(desk, **where), bytes.fromhex(key["of"]).decode(), value)
     except Exception as error:
         # Redrawing puts the stored value back in the control.
-        outcome, message = PAGE, ui.on_screen(explain(error))
+        outcome, message = PAGE, explain(error)
     set_props("message", {"children": message, "is_open": message is not None})
     if outcome in (PAGE, PANELS):
         set_props(f"redraw-{outcome}", {"data": secrets.token_hex(4)})

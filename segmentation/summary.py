@@ -54,7 +54,7 @@ def as_json(result: "Segmentation", flagged: Collection[int] | None) -> dict[str
         "second_opinions": _opinions(result),
         "columns": analysis.columns.to_dict("records"),
         "findings": result.findings(),
-        "notices": [asdict(notice) for notice in result.notices()],
+        "notices": [notice.as_json() for notice in result.notices()],
     }
 
 

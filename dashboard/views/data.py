@@ -48,7 +48,7 @@ def draw(page: Page) -> Node:
     try:
         study = page.desk.analysis(page.saved).study
     except SegmentationError as error:
-        return [ui.problem(str(error)), *settings.repairs(page), ui.drop_zone("Or drop another file here")]
+        return [ui.problem(error), *settings.repairs(page), ui.drop_zone("Or drop another file here")]
     yes_no = yes_no_columns(study.roles)
     tools = [
         ui.button("Use the yes/no columns", use_yes_no.on_click()) if len(yes_no) > 1 else None,
@@ -74,7 +74,7 @@ def data_summary(page: Page) -> Node:
     try:
         notices = analysis.checked().notices()
     except SegmentationError as error:
-        return [ui.problem(str(error), another), ui.notices(analysis.dataset.notices)]
+        return [ui.problem(error, another), ui.notices(analysis.dataset.notices)]
     onward = ["Find segments ", ui.icon("arrow-right")]
     if any(notice.code == "looks_like_transactions" for notice in notices):
         customers = ui.button("Segment the customers", settings.use_transactions.on_click(), kind="primary")

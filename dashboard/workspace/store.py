@@ -26,7 +26,7 @@ from dashboard.workspace.records import (
 )
 from segmentation.core import phrases
 from segmentation.core.documents import atomically
-from segmentation.core.notices import SegmentationError
+from segmentation.core.notices import Option, SegmentationError
 from segmentation.features.recipe import Recipe
 from segmentation.model import Model
 from segmentation.tables import ReadOptions
@@ -55,7 +55,7 @@ class Workspace:
                 fits = self._fits.damaged(db)
             return [str(found) for found in (self._on_opening, *self.damaged(), *fits) if found]
         except SegmentationError as error:
-            return [str(error)]
+            return [error.worded(options=False)]
 
     def path(self, file: str) -> Path:
         return self._files.uploads / file
@@ -257,7 +257,9 @@ class Workspace:
                 ) from error
             raise SegmentationError(
                 f"Could not use the workspace {self.folder} ({cause}); "
-                "free some space, or start with another folder (--workspace)."
+                "free some space, or start with another folder",
+                Option("workspace"),
+                ".",
             ) from error
 
 

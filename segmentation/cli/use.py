@@ -1,7 +1,6 @@
 """`segmentation assign` and `segmentation sql`: using a saved model."""
 
 import json
-from dataclasses import asdict
 from typing import Annotated
 
 from segmentation.cli import console, options
@@ -42,7 +41,7 @@ def assign(
             rows, placed = scoring.assignment.dataset.n_rows, scoring.assignment.labels.size
     if as_json:
         found = {"rows_read": rows, "rows_segmented": placed, "needs_refit": scoring.drift.needs_refit}
-        print(json.dumps(found | {"notices": [asdict(notice) for notice in scoring.notices]}, indent=2))
+        print(json.dumps(found | {"notices": [notice.as_json() for notice in scoring.notices]}, indent=2))
     else:
         console.say(f"Wrote {phrases.count(rows, 'row')} to {out}, {placed:,} of them with a segment.")
         console.say(scoring.finding)

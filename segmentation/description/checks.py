@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segmentation.core.notices import Notice
-from segmentation.core.phrases import count, excerpt, listing, percent, quoted, score
+from segmentation.core.notices import Notice, Option, Quote
+from segmentation.core.phrases import count, listing, percent, quoted, score
 from segmentation.description import findings
 from segmentation.evaluation import choosing
 from segmentation.evaluation.drift import Baseline
@@ -30,25 +30,20 @@ def of_study(study: Study) -> list[Notice]:
     if not study.recipe.transactions and looks_like_transactions(study.source):
         text = (
             "These rows look like transactions; to segment the customers instead, "
-            "turn them into recency, frequency and monetary value (--rfm)."
+            "turn them into recency, frequency and monetary value"
         )
-        notices.append(Notice("looks_like_transactions", text))
+        notices.append(Notice("looks_like_transactions", text, Option("rfm"), "."))
     for name, variable in study.variables("feature").items():
         if variable.unknown and study.recipe.choice(name).unknown is None:
             codes = listing(f"{code:g}" for code in variable.unknown)
-            text = (
-                f'In "{name}", {codes} {"were" if variable.unknown[1:] else "was"} read as unknown '
-                f"(--unknown)."
-            )
-            notices.append(Notice("unknown_code", text))
+            text = f'In "{name}", {codes} {"were" if variable.unknown[1:] else "was"} read as unknown'
+            notices.append(Notice("unknown_code", text, Option("unknown"), "."))
     for name, column in study.dataset.columns.items():
         is_used = column.kind == "text" and study.roles[name].name not in ("id", "ignored")
         if is_used and (pair := _spelled_twice(study.variable(name).levels)):
-            text = (
-                f'Column "{name}" has both {excerpt(pair[0])} and {excerpt(pair[1])}, which count as '
-                "different values: spell them alike if they mean the same."
-            )
-            notices.append(Notice("two_spellings", text))
+            both = Quote("both {}", pair[:1], instead="two similar spellings"), Quote(" and {}", pair[1:])
+            text = ", which count as different values: spell them alike if they mean the same."
+            notices.append(Notice("two_spellings", f'Column "{name}" has ', both, text))
     return notices
 
 
@@ -196,11 +191,8 @@ def of_sweep(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion, k_
     if found.reason != "natural" and (text := findings.elbow_against_silhouette(sweep)):
         notices.append(Notice("indices_disagree", text))
     if found.k == k_max:
-        text = (
-            f"The suggested k is the last one tried; raise the largest k (--k-max) above {k_max} to see "
-            f"whether more is better."
-        )
-        notices.append(Notice("k_at_limit", text))
+        remedy = "raise the largest k", Option("k_max"), f" above {k_max} to see whether more is better."
+        notices.append(Notice("k_at_limit", "The suggested k is the last one tried; ", remedy))
     return notices
 
 

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -23,8 +23,6 @@ from segmentation.result import Segmentation
 _ACROSS = 8
 # Segments that fit in a chart no taller than a printed page.
 _DOWN = 30
-# The reader's notices that quote only the names of columns and sheets.
-_QUOTING_NAMES = ("renamed_columns", "chosen_sheet")
 
 _DRAW = """
 const {config, charts} = JSON.parse(document.getElementById("charts").textContent);
@@ -70,7 +68,7 @@ def report(result: Segmentation) -> str:
         map_note=maps.map_note(result, plane),
         tables=_tables(result),
         charts=charts,
-        notices=list(_notices(result)),
+        notices=[notice.worded(cells=False) for notice in result.notices()],
         settings=about.settings(result),
         guides=about.GUIDES,
         chart_data=_script_json({"config": style.CONFIG | {"displayModeBar": False}, "charts": charts}),
@@ -146,34 +144,6 @@ def _anonymous(chart: Figure) -> Figure:
         if trace.pop("customdata", None) is not None:
             trace["hovertemplate"] = f"{trace['name']}<extra></extra>"
     return chart
-
-
-def _notices(result: Segmentation) -> Iterator[str]:
-    source = result.analysis.study.source
-    for notice in result.notices():
-        may_quote_cells = notice in source.notices and notice.code not in _QUOTING_NAMES
-        may_quote_cells |= notice.code == "two_spellings"
-        yield without_cells(notice.text, source.columns) if may_quote_cells else notice.text
-
-
-def without_cells(text: str, columns: Collection[str]) -> str:
-    """A notice of the reader's without what it quotes, apart from the column that it begins with.
-
-    A cell can hold quotation marks itself, so everything up to the last one goes.
-    """
-    subjects = (f'Column "{name}"' for name in columns)
-    first = text.find('"', max((len(s) for s in subjects if text.startswith(s)), default=0))
-    if first < 0:
-        return text
-    before, after = text[:first], text[text.rindex('"') + 1 :].removeprefix(" and others")
-    for opening, closing, instead in (
-        (": ", "", ""),
-        (" (", ")", ""),
-        ("both ", "", "two similar spellings"),
-    ):
-        if before.endswith(opening):
-            return before.removesuffix(opening) + instead + after.removeprefix(closing)
-    return f"{before}[not shown]{after}"
 
 
 def _script_json(value: Any) -> str:

@@ -85,4 +85,4 @@ def _call(
 
 
 def in_sample(notices: Iterable[Notice]) -> tuple[Notice, ...]:
-    return tuple(Notice(notice.code, f"In the sample: {notice.text}") for notice in notices)
+    return tuple(Notice(notice.code, "In the sample: ", notice.parts) for notice in notices)

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from segmentation.core.notices import Wording
 from segmentation.tables.cells import is_text, text_of
 from segmentation.tables.dates import read_dates
 from segmentation.tables.numbers import read_numbers
@@ -72,7 +73,7 @@ class Column:
     unreadable: np.ndarray = field(repr=False)
     unit: str
     digits_only_code: bool
-    ambiguity: str | None
+    ambiguity: Wording | None
     decimal: Decimal | None
     date_order: DateOrder | None
     _source: Origin = field(repr=False)
@@ -94,7 +95,7 @@ class Column:
             unit=reading.unit,
             # One "05" among a thousand ages is a slip, not a sign of an id.
             digits_only_code=bool(reading.code_cells) and reading.code_cells >= 0.01 * reading.n_read,
-            ambiguity=reading.ambiguity and f'Column "{source.name}" {reading.ambiguity}',
+            ambiguity=reading.ambiguity and (f'Column "{source.name}" ', reading.ambiguity),
             decimal=reading.decimal,
             date_order=reading.date_order,
             _source=source,

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.core.phrases import excerpt
+from segmentation.core.notices import Option, Quote, Wording
 from segmentation.tables.cells import Distinct, cast_whole, flags, floats, is_text, matches, sample
 from segmentation.tables.options import DateOrder
 from segmentation.tables.reading import SLIPS, Conventions, Form, Reading, prevails
@@ -71,7 +71,7 @@ def read_dates(cells: pa.ChunkedArray, conventions: Conventions, *, serials: boo
         lie_together = bool(np.ptp(day_first[either]) < np.ptp(month_first[either])) == (dmy > mdy)
         proven = lie_together and not conventions.is_order_stated
     order: DateOrder | None = None
-    ambiguity = None
+    ambiguity: Wording | None = None
     if given and given.date_order:
         order, ambiguity = given.date_order, given.ambiguity
     elif proven:
@@ -82,8 +82,11 @@ def read_dates(cells: pa.ChunkedArray, conventions: Conventions, *, serials: boo
         dotted = not mdy and matches(distinct.text.filter(either), r"^\d+\.").all()
         if not (conventions.date_order or dotted):
             ambiguity = (
-                f"has dates such as {excerpt(distinct.first(either))}, which could have the day or the month "
-                "first: set the date order (--date-order) to dmy or mdy."
+                "has dates ",
+                Quote("such as {}, which", [distinct.first(either)], instead="that"),
+                " could have the day or the month first: set the date order",
+                Option("date_order"),
+                " to dmy or mdy.",
             )
 
     chosen, other = (month_first, day_first) if order == "mdy" else (day_first, month_first)

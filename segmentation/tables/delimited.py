@@ -17,8 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from segmentation.core import progress
-from segmentation.core.notices import Notice, SegmentationError
-from segmentation.core.phrases import excerpt
+from segmentation.core.notices import Notice, Option, Quote, SegmentationError
 from segmentation.tables.cells import may_hold
 from segmentation.tables.limits import check_shape
 from segmentation.tables.options import Layout, ReadOptions
@@ -37,8 +36,9 @@ def read_text(path: Path, name: str, options: ReadOptions) -> tuple[pa.Table, La
         sheet, separator = _read_sheet(path, name, encoding, options.separator)
     except UnicodeError:
         raise SegmentationError(
-            f"{name} is not valid {encoding} text: set the encoding (--encoding), or save the "
-            "file as CSV UTF-8."
+            f"{name} is not valid {encoding} text: set the encoding",
+            Option("encoding"),
+            ", or save the file as CSV UTF-8.",
         ) from None
     except csv.Error:
         raise SegmentationError(
@@ -47,11 +47,9 @@ def read_text(path: Path, name: str, options: ReadOptions) -> tuple[pa.Table, La
     notices = []
     if not options.encoding and not encoding.startswith("utf"):
         first = _telling_bytes(path).partition(b"\n")[0].decode(encoding, "replace")
-        text = (
-            f"The text was read as {encoding} ({excerpt(first)}): if that looks wrong, set the encoding "
-            f"(--encoding)."
-        )
-        notices.append(Notice("guessed_encoding", text))
+        found = f"The text was read as {encoding}", Quote(" ({})", [first])
+        remedy = ": if that looks wrong, set the encoding", Option("encoding"), "."
+        notices.append(Notice("guessed_encoding", found, remedy))
     return sheet, Layout("text", separator=separator, encoding=encoding), notices
 
 
@@ -76,7 +74,9 @@ def _detect_encoding(path: Path, name: str) -> str:
     if encoding is None:
         raise SegmentationError(
             f"{name} is not a table in a known format: choose an unpacked CSV, Excel, ODS or Parquet file, "
-            "or set the encoding (--encoding) if it is text."
+            "or set the encoding",
+            Option("encoding"),
+            " if it is text.",
         )
     return encoding
 
@@ -121,8 +121,9 @@ def _read_sheet(path: Path, name: str, encoding: str, separator: str | None) -> 
             sheet = parse(max(width, scan()), block_size=2**26)
         except pa.ArrowInvalid:
             raise SegmentationError(
-                f"{name} cannot be split into rows and columns: set the separator (--separator), or "
-                "save it again as CSV."
+                f"{name} cannot be split into rows and columns: set the separator",
+                Option("separator"),
+                ", or save it again as CSV.",
             ) from None
     if declared:  # blanked, not removed, so that rows keep their numbers
         blank = pa.table({column: [""] for column in sheet.column_names})

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation.core import progress
-from segmentation.core.notices import Notice
-from segmentation.core.phrases import count, examples
+from segmentation.core.notices import Notice, Quote, Wording
+from segmentation.core.phrases import count
 from segmentation.tables.cells import (
     Distinct,
     has_text,
@@ -172,26 +172,25 @@ def _unreadable_text(cells: pa.ChunkedArray, reading: Reading) -> pa.Array:
     return text_of(cells.filter(chosen))
 
 
-def _about_units(units: tuple[str, ...]) -> str | None:
+def _about_units(units: tuple[str, ...]) -> Wording | None:
     if not any(unit_key(unit) for unit in units[:2]):
         return None  # "12 Oak" and "7 Elm" were never quantities
-    return (
-        f"mixes units ({examples(units)}), so it was read as text: convert it to one unit to "
-        "use it as a number."
-    )
+    remedy = "convert it to one unit to use it as a number."
+    return "mixes units", Quote(" ({})", units), f", so it was read as text: {remedy}"
 
 
 def _notices(column: Column, source: Origin, reading: Reading) -> Iterator[Notice]:
     if column.ambiguity:
         yield Notice("ambiguous_column", column.ambiguity)
     if reading.remark:
-        yield Notice("column_reading", f'Column "{column.name}" {reading.remark}')
+        yield Notice("column_reading", f'Column "{column.name}" ', reading.remark)
     if failed := len(column.unreadable):
         first = _unreadable_text(source.cells, reading).unique()[:4].to_pylist()
         unit = f" in {column.unit}" if column.unit else ""
         yield Notice(
             "unreadable_cells",
             f'Column "{column.name}" has {count(failed, "cell")} that could not be read as '
-            f"{_NOUNS[column.kind]}{unit} and {'counts' if failed == 1 else 'count'} as blank: "
-            f"{examples(first)}.",
+            f"{_NOUNS[column.kind]}{unit} and {'counts' if failed == 1 else 'count'} as blank",
+            Quote(": {}", first),
+            ".",
         )

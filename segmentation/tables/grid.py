@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.core.notices import Notice, SegmentationError
-from segmentation.core.phrases import excerpt, rows_named
+from segmentation.core.notices import Notice, Option, Quote, SegmentationError
+from segmentation.core.phrases import rows_named
 from segmentation.tables.cells import flags, has_text, trimmed
 from segmentation.tables.footer import count_footer_rows, find_subtotals
 from segmentation.tables.header import Top, stacked, unique_names
 
 _TOP_ROWS = 100
 _LAST_ROWS = 20
-_CHANGE_HEADER = "if that is wrong, set the header row (--header-row)."
+_CHANGE_HEADER = (": if that is wrong, set the header row", Option("header_row"), ".")
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,16 @@ def find_table(sheet: pa.Table, name: str, *, header_row: int | None) -> Found:
             rows = rows[~np.isin(rows, repeats)]
     if not len(rows):
         raise SegmentationError(
-            f"{name} has a header but no rows under it: choose a file with data, or set the header row "
-            "(--header-row) to 0 if that line is the data."
+            f"{name} has a header but no rows under it: choose a file with data, or set the header row",
+            Option("header_row"),
+            " to 0 if that line is the data.",
         )
 
     body = _select(sheet, rows)
     last = _text_rows(body.slice(max(0, len(rows) - _LAST_ROWS)))
     if footer := count_footer_rows(body, last, rows[-len(last) :].tolist()):
-        text = (
-            f"Skipped {rows_named(rows[-footer:])} as totals or notes under the table "
-            f"({_begins(last[-footer])})."
-        )
-        notices.append(Notice("skipped_footer", text))
+        text = f"Skipped {rows_named(rows[-footer:])} as totals or notes under the table"
+        notices.append(Notice("skipped_footer", text, _begins(last[-footer]), "."))
         rows, body = rows[:-footer], body.slice(0, len(rows) - footer)
     if len(empty := rows[0] + np.flatnonzero(blank[rows[0] : rows[-1]])):
         notices.append(Notice("skipped_rows", f"Skipped empty {rows_named(empty)}."))
@@ -85,8 +83,9 @@ def _read_header(
         return labels, 0, 0, []
     if header_row is not None and (header_row > sheet.num_rows or header_row - 1 not in filled):
         raise SegmentationError(
-            f"Row {header_row} of {name} is empty: set the header row (--header-row) to the row "
-            "with the column names."
+            f"Row {header_row} of {name} is empty: set the header row",
+            Option("header_row"),
+            " to the row with the column names.",
         )
     positions = filled[filled.searchsorted((header_row or 1) - 1) :][:_TOP_ROWS]
     top = Top(_text_rows(_select(sheet, positions)), positions.tolist())
@@ -95,14 +94,11 @@ def _read_header(
 
     notices = []
     if first:
-        text = (
-            f"Skipped {rows_named(positions[:first])} above the table "
-            f"({_begins(top.rows[0])}): {_CHANGE_HEADER}"
-        )
-        notices.append(Notice("skipped_title", text))
+        text = f"Skipped {rows_named(positions[:first])} above the table"
+        notices.append(Notice("skipped_title", text, _begins(top.rows[0]), _CHANGE_HEADER))
     if not is_header:
-        text = f"Row {position + 1} looks like data, so the columns were named by position: {_CHANGE_HEADER}"
-        return labels, 0, position, [*notices, Notice("no_header", text)]
+        text = f"Row {position + 1} looks like data, so the columns were named by position"
+        return labels, 0, position, [*notices, Notice("no_header", text, _CHANGE_HEADER)]
 
     labels, start = top.rows[first], position + 1
     if first and top.positions[first - 1] == position - 1 and sum(map(bool, top.rows[first - 1])) > 1:
@@ -112,8 +108,8 @@ def _read_header(
         lower, start = top.rows[first + 1], top.positions[first + 1] + 1
         if any(cell and not label for label, cell in zip(labels, lower, strict=True)):
             labels = stacked(labels, lower)
-        text = f"Row {start} was read as part of the header, not as data ({_begins(lower)})."
-        notices.append(Notice("skipped_subheader", text))
+        text = f"Row {start} was read as part of the header, not as data"
+        notices.append(Notice("skipped_subheader", text, _begins(lower), "."))
     return labels, position + 1, start, notices
 
 
@@ -128,8 +124,11 @@ def _check_lengths(
     if 2 * long.sum() > len(rows):
         raise SegmentationError(
             f"{name} has more cells than column names in {rows_named(rows[long])}: name every column and put "
-            "quotes around cells that contain the separator, or set the separator (--separator) or the "
-            "header row (--header-row)."
+            "quotes around cells that contain the separator, or set the separator",
+            Option("separator"),
+            " or the header row",
+            Option("header_row"),
+            ".",
         )
     short = flags(body.column(width - 1).is_null())
     for uneven, how in ((long, "more"), (short, "fewer")):
@@ -169,5 +168,5 @@ def _text_rows(table: pa.Table) -> list[list[str]]:
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _begins(row: list[str]) -> str:
-    return excerpt(", ".join(cell for cell in row if cell))
+def _begins(row: list[str]) -> Quote:
+    return Quote(" ({})", [", ".join(cell for cell in row if cell)])

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.core.phrases import excerpt
+from segmentation.core.notices import Option, Quote
 from segmentation.tables.cells import Distinct, floats, matches
 from segmentation.tables.options import Decimal
 from segmentation.tables.reading import SLIPS, Conventions, Reading, prevails
@@ -86,11 +86,13 @@ def with_decimal(
 
     mark = conventions.likelier_decimal if has_comma.any() else "."
     index = either.argmax()
-    ambiguity = (
-        f"has numbers such as {excerpt(distinct.first(either))}, which could mean {point[index]:.12g} or "
-        f"{comma[index]:.12g}: set the decimal mark (--decimal) to '.' for the first or ',' for the second."
+    example = Quote(
+        f"such as {{}}, which could mean {point[index]:.12g} or {comma[index]:.12g}",
+        [distinct.first(either)],
+        instead="whose decimal mark could be a point or a comma",
     )
-    return replace(reading, decimal=mark, ambiguity=ambiguity)
+    remedy = ": set the decimal mark", Option("decimal"), " to '.' for the first or ',' for the second."
+    return replace(reading, decimal=mark, ambiguity=("has numbers ", example, remedy))
 
 
 def _are_thousands(digits: pa.Array, unit: str, decimal: Decimal, *, beside_whole: bool) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.core.phrases import count, excerpt
+from segmentation.core.notices import Quote, Wording
+from segmentation.core.phrases import count
 from segmentation.tables.cells import (
     SAMPLE_SIZE,
     Distinct,
@@ -153,15 +154,15 @@ def _with_zeros(distinct: Distinct, *, is_aligned: bool) -> pa.Array:
     return pc.replace_with_mask(distinct.text, dashed, pa.array(map(as_zero, *pairs), distinct.text.type))
 
 
-def _about_nothings(distinct: Distinct, sizes: np.ndarray) -> str | None:
+def _about_nothings(distinct: Distinct, sizes: np.ndarray) -> Wording | None:
     """A dash or "none" may mean zero or unknown. Beside real zeros it is the latter."""
     nothings = matches(distinct.text, r"(?i)^(?:[-–—]|none|nil)$") & np.isnan(sizes)
     if not nothings.any() or (sizes == 0).any():
         return None
     return (
-        f"has no zeros, but {count(distinct.count(nothings), 'cell')} with "
-        f"{excerpt(distinct.first(nothings))}, "
-        "which were read as unknown: if they mean zero, write 0 in them."
+        f"has no zeros, but {count(distinct.count(nothings), 'cell')} with ",
+        Quote("{}", [distinct.first(nothings)], instead="a dash or a word for nothing"),
+        ", which were read as unknown: if they mean zero, write 0 in them.",
     )
 
 
@@ -198,8 +199,8 @@ def _factors(
         key = ""  # a "500 g" among bare numbers is there because it differs from them
     elif with_unit < bare:
         remark = (
-            f"has {excerpt(written[key])} in only {count(with_unit, 'cell')}; "
-            "the other numbers were taken to be in that currency too."
+            Quote("has {}", [written[key]], instead="names a currency"),
+            f" in only {count(with_unit, 'cell')}; the other numbers were taken to be in that currency too.",
         )
     bare_sizes = sizes[((keys == "") & ~np.isnan(factors))[affix_of]]
     # 0.12 beside 15% could be 12% or 0.12%.

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from segmentation.core.notices import SegmentationError
+from segmentation.core.notices import Option, SegmentationError
 
 Decimal = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
@@ -63,8 +63,9 @@ class ReadOptions:
             mark = SEPARATOR_NAMES.get(str(self.separator).lower(), str(self.separator))
             if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
                 raise SegmentationError(
-                    f"{self.separator!r} cannot separate columns: set the separator (--separator) to one "
-                    "punctuation mark, or to comma, semicolon, tab, pipe or space."
+                    f"{self.separator!r} cannot separate columns: set the separator",
+                    Option("separator"),
+                    " to one punctuation mark, or to comma, semicolon, tab, pipe or space.",
                 )
             object.__setattr__(self, "separator", mark)
         if self.encoding is not None:
@@ -73,21 +74,27 @@ class ReadOptions:
                 "".encode(self.encoding)  # refuses codecs such as zlib, which do not make text
             except (LookupError, TypeError, ValueError):
                 raise SegmentationError(
-                    f"{self.encoding!r} is not a known encoding: set the encoding (--encoding) to a name "
-                    "such as utf-8, utf-16 or windows-1251."
+                    f"{self.encoding!r} is not a known encoding: set the encoding",
+                    Option("encoding"),
+                    " to a name such as utf-8, utf-16 or windows-1251.",
                 ) from None
         if self.header_row is not None and (type(self.header_row) is not int or self.header_row < 0):
             raise SegmentationError(
-                f"{self.header_row!r} is not a row number: set the header row (--header-row) to 1 or more, "
-                "or to 0 if the table has no header."
+                f"{self.header_row!r} is not a row number: set the header row",
+                Option("header_row"),
+                " to 1 or more, or to 0 if the table has no header.",
             )
         if self.decimal not in (None, ".", ","):
             raise SegmentationError(
-                f"{self.decimal!r} is not a decimal mark: set the decimal mark (--decimal) to '.' or ','."
+                f"{self.decimal!r} is not a decimal mark: set the decimal mark",
+                Option("decimal"),
+                " to '.' or ','.",
             )
         if self.date_order not in (None, "dmy", "mdy"):
             raise SegmentationError(
-                f"{self.date_order!r} is not a date order: set the date order (--date-order) to dmy or mdy."
+                f"{self.date_order!r} is not a date order: set the date order",
+                Option("date_order"),
+                " to dmy or mdy.",
             )
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from segmentation.core.notices import Wording
 from segmentation.tables.options import DateOrder, Decimal, Notation
 
 
@@ -14,7 +15,7 @@ class Form:
 
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
-    ambiguity: str | None = None  # the mark or the order is only the likelier one
+    ambiguity: Wording | None = None  # the mark or the order is only the likelier one
     unit_key: str = ""
     bare_is_in_unit: bool = True
     letters_multiply: bool = False  # 1.2K is 1,200
@@ -58,8 +59,8 @@ class Reading:
     date_order: DateOrder | None = None
     proven: bool = False  # the cells themselves show the decimal mark or the date order
     needs_context: bool = False  # other conventions could give other values
-    ambiguity: str | None = None  # the end of a sentence that begins with the column's name
-    remark: str | None = None  # likewise, for a notice
+    ambiguity: Wording | None = None  # the end of a sentence that begins with the column's name
+    remark: Wording | None = None  # likewise, for a notice
     mixed_units: tuple[str, ...] = ()
     code_cells: int = 0  # zero-padded, or too long for a float
     from_digits: bool = False  # read as numbers, not from words or dates

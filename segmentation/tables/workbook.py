@@ -21,7 +21,7 @@ from python_calamine import (
 )
 
 from segmentation.core import progress
-from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.notices import Notice, Option, SegmentationError
 from segmentation.core.phrases import examples, excerpt
 from segmentation.tables.cells import spelled
 from segmentation.tables.limits import check_shape
@@ -62,11 +62,8 @@ def read_workbook(
             cells, fractions = _cells(sheet, name)
     notices = []
     if others:
-        text = (
-            f"Read the sheet {excerpt(sheet.name)} and not {examples(others)}: set the sheet "
-            "(--sheet) to read another."
-        )
-        notices.append(Notice("chosen_sheet", text))
+        text = f"Read the sheet {excerpt(sheet.name)} and not {examples(others)}: set the sheet"
+        notices.append(Notice("chosen_sheet", text, Option("sheet"), " to read another."))
     return cells, fractions, Layout("workbook", sheet=sheet.name, sheets=names), notices
 
 
@@ -92,8 +89,9 @@ def _named(wanted: str, names: tuple[str, ...], name: str) -> str:
         if sheet in names and sheet.strip().casefold() == str(wanted).strip().casefold():
             return sheet
     raise SegmentationError(
-        f"{name} has no sheet {excerpt(str(wanted))}: set the sheet (--sheet) to one of "
-        f"{examples(names, most=10)}."
+        f"{name} has no sheet {excerpt(str(wanted))}: set the sheet",
+        Option("sheet"),
+        f" to one of {examples(names, most=10)}.",
     )
 
 
@@ -115,8 +113,9 @@ def _fullest(book: CalamineWorkbook, candidates: list[str], name: str) -> tuple[
             best, best_size = sheet, size
     if best is None:
         raise SegmentationError(
-            f"{name} has no cells in {examples(candidates) or 'any sheet'}: choose a file or a sheet "
-            "(--sheet) with a table."
+            f"{name} has no cells in {examples(candidates) or 'any sheet'}: choose a file or a sheet",
+            Option("sheet"),
+            " with a table.",
         )
     return best, [title for title in used if title != best.name]
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import segmentation as sg
-from segmentation.export.report import report, without_cells
+from segmentation.export.report import report
 
 
 def words(page):
@@ -57,23 +57,6 @@ def test_no_id_or_free_text_from_the_rows(tmp_path):
     assert "SECRET" not in page[: page.index("<script>")]
     assert 'Column "spend" has 2 cells that could not be read as a number' in words(page)
     assert not any("customdata" in trace for trace in charts(page)["charts"]["map"]["data"])
-
-
-@pytest.mark.parametrize(
-    ("text", "kept"),
-    [
-        ('Column "a "b"" has bad cells: "x", "a" and others.', 'Column "a "b"" has bad cells.'),
-        ('Column "a" has bad cells: "a" of mine".', 'Column "a" has bad cells.'),
-        ('Skipped row 1 ("x "y" z"): set the header.', "Skipped row 1: set the header."),
-        (
-            'Column "a" has dates such as "1/2/24", so choose.',
-            'Column "a" has dates such as [not shown], so choose.',
-        ),
-        ('Column "a" was read as dates.', 'Column "a" was read as dates.'),
-    ],
-)
-def test_notices_lose_the_cells_that_they_quote(text, kept):
-    assert without_cells(text, ["a", 'a "b"']) == kept
 
 
 @pytest.mark.parametrize("k", [1, 35])

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from segmentation.core.notices import SegmentationError
+
 LAST_OF_JANUARY = 19753  # 2024-01-31
 
 
@@ -40,7 +42,9 @@ def test_one_clear_date_gives_the_order(column):
 
 def test_an_ambiguous_column_says_how_to_settle_it(column, load):
     found = column("02/01/2024", "03/04/2024")
-    assert all(part in found.ambiguity for part in ('"x"', "02/01/2024", "--date-order"))
+    assert all(
+        part in str(SegmentationError(found.ambiguity)) for part in ('"x"', "02/01/2024", "--date-order")
+    )
     for settled in (
         found.as_kind("date", date_order="mdy"),
         column("02/01/2024", date_order="mdy"),

@@ -3,6 +3,8 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_allclose
 
+from segmentation.core.notices import SegmentationError
+
 
 @pytest.mark.parametrize(
     ("cells", "values", "unit"),
@@ -89,7 +91,7 @@ def test_fractions_among_percentages_are_not_guessed(column):
 
 def test_an_ambiguous_column_says_how_to_settle_it(column):
     found = column("1,234", "5,678")
-    assert all(part in found.ambiguity for part in ('"x"', "1,234", "--decimal"))
+    assert all(part in str(SegmentationError(found.ambiguity)) for part in ('"x"', "1,234", "--decimal"))
     assert found.values.tolist() == [1234, 5678]
     for settled in (column("1,234", "5,678", decimal=","), found.as_kind("number", decimal=",")):
         assert (settled.values.tolist(), settled.decimal, settled.ambiguity) == ([1.234, 5.678], ",", None)

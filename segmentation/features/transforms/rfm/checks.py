@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation.core import phrases
-from segmentation.core.notices import SegmentationError
+from segmentation.core.notices import Option, SegmentationError, Wording
 from segmentation.features.recipe import Transactions
 from segmentation.features.transforms.rfm.columns import repeats_per_order
 from segmentation.features.variables import last_day
@@ -32,12 +32,14 @@ def refuse_far_dates(days: np.ndarray, dataset: Dataset, columns: Transactions) 
 
 def warnings(
     dataset: Dataset, columns: Transactions, lines: pd.DataFrame, others: list[Column]
-) -> Iterator[str]:
+) -> Iterator[Wording]:
     """What may make the sums mean something else than they seem to."""
     if columns.amount and repeats_per_order(dataset, columns.amount, columns.order):
         yield (
             f'"{columns.amount}" is the same on every line of an order, so an order\'s total may be '
-            "counted once for each line; choose the lines' own amount (--amount), or keep one line an order."
+            "counted once for each line; choose the lines' own amount",
+            Option("amount"),
+            ", or keep one line an order.",
         )
     counts = lines["customer"].value_counts()
     if len(counts) >= 30 and counts.iloc[0] >= max(0.1 * len(lines), 10 * counts.iloc[1]):

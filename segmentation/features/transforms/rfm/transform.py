@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation.core import phrases, progress
-from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.notices import Notice, Option, SegmentationError
 from segmentation.features.recipe import Recipe, Transactions
 from segmentation.features.transforms.base import Transform
 from segmentation.features.transforms.rfm import checks
@@ -140,7 +140,7 @@ def _lines(dataset: Dataset, columns: Transactions, spellings: dict[str, Spellin
         if columns.order and lacking == "amount":
             what = "amount of each line, not of its whole order"
         raise SegmentationError(
-            f"Could not tell which column of {dataset.name} holds the {what}; choose it (--{lacking})."
+            f"Could not tell which column of {dataset.name} holds the {what}; choose it", Option(lacking), "."
         )
     amount = _values(dataset.column(money), "number", spellings)
     if columns.quantity and not columns.amount:
