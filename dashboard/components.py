@@ -7,6 +7,7 @@ import dash_bootstrap_components as dbc
 from dash import dcc, html
 
 from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.settings import Setting
 from segmentation.figures import style
 from segmentation.figures.tables import Cell, Table
 
@@ -149,6 +150,16 @@ def entry(label: str, key: Id, value: object, *, hidden: bool = False, **setting
 
 def switch(label: str, key: Id, value: bool) -> Node:
     return dbc.Switch(id=key, label=label, value=value)
+
+
+def control(setting: Setting, key: Id, value: Any, *, options: dict[str, str] | None = None) -> Node:
+    """The control that a setting's type calls for. `options` are those that its declaration cannot know."""
+    if setting.kind is bool:
+        return switch(setting.help.rstrip("."), key, value)
+    if options := (options or {}) | setting.words:
+        return select(setting.title, key, options, value)
+    keyboard = "numeric" if setting.kind is int else None
+    return entry(setting.title, key, value, placeholder=setting.hint, inputmode=keyboard)
 
 
 def button(

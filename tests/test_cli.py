@@ -76,9 +76,12 @@ def test_the_command_is_quoted_for_powershell_on_windows(run, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ("--k-max 500", "The largest k to compare is not valid: it should be less than or equal to 100."),
-        ("--alias price=year", 'two columns would be called "year"'),
-        ("--alias price=x --alias city=x", 'two columns would be called "x"'),
+        (
+            "--k-max 500",
+            '"Largest k to compare" (--k-max) cannot be 500: set it to a whole number from 2 to 100.',
+        ),
+        ("--alias price=year", 'Two columns would be called "year"'),
+        ("--alias price=x --alias city=x", 'Two columns would be called "x"'),
     ],
 )
 def test_a_bad_setting_is_named_in_words(run, options, said):

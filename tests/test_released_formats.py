@@ -83,7 +83,7 @@ def test_names_at_every_k_outlast_the_migration_and_then_new_fields(tmp_path):
     later = shutil.copytree(source, tmp_path / "later/segmentation")
     recipe = later / "features/recipe.py"
     text = recipe.read_text(encoding="utf-8")
-    for field in ("    scale: bool", "    categorical: bool"):
+    for field in ("    scale: ", "    categorical: "):
         text = text.replace(field, f"    added: int = 0\n{field}")
     recipe.write_text(text, encoding="utf-8")
     for folder in (stored, shutil.copytree(NAMED, tmp_path / "untouched")):

@@ -9,10 +9,13 @@ from dashboard.components import Node
 from dashboard.views import reading
 from dashboard.wiring import PAGE, PANELS, Action, Page
 from segmentation.core.notices import SegmentationError
-from segmentation.features.recipe import Recipe, Transactions
+from segmentation.core.settings import settings_of
+from segmentation.features.recipe import COLUMNS, MAIN, STABILITY, Recipe, Transactions
 from segmentation.features.transforms.rfm.columns import guess_columns
 from segmentation.tables import Dataset
 
+# These groups have their controls beside what they change.
+_ELSEWHERE = (MAIN, COLUMNS, STABILITY)
 _PARTS = {
     "customer": "Customer",
     "date": "Date",
@@ -90,8 +93,7 @@ def _transactions(page: Page, dataset: Dataset) -> Node:
     if chosen:
         names, key = {"": "None"} | {name: name for name in dataset.columns}, set_transactions.on_change
         controls = [ui.select(_PARTS[part], key(part), names, getattr(chosen, part)) for part in _PARTS]
-        returns = {"subtract": "Subtract from spend", "ignore": "Ignore"}
-        controls.append(ui.select("Returns", key("returns"), returns, chosen.returns))
+        controls.append(ui.control(settings_of(Transactions)["returns"], key("returns"), chosen.returns))
     label = "Each row is a transaction: segment the customers"
     return ui.card(
         "Transactions to customers",
@@ -102,24 +104,20 @@ def _transactions(page: Page, dataset: Dataset) -> Node:
     )
 
 
+def _card(group: str, recipe: Recipe) -> Node:
+    switches, fields = list[Node](), list[Node]()
+    for name, setting in settings_of(Recipe).items():
+        if setting.group == group:
+            control = ui.control(setting, set_setting.on_change(name), getattr(recipe, name))
+            (switches if setting.kind is bool else fields).append(control)
+    return ui.card(group, *switches, html.Div(fields, className="fields"))
+
+
 def draw(page: Page) -> Node:
-    recipe, dataset, key = page.saved.recipe, _dataset(page), set_setting.on_change
-    hint = "The latest date; or 2026-12-31"
-    reference = ui.entry("Count days before", key("reference_date"), recipe.reference_date, placeholder=hint)
-    preparing = [
-        ui.switch("Scale the features, so that each counts alike", key("scale"), recipe.scale),
-        ui.switch("Cap extreme values, so that a typo cannot take a segment", key("cap"), recipe.cap),
-        html.Div(reference, className="fields"),
-    ]
-    fitting = [
-        ui.entry("Largest k to compare", key("k_max"), recipe.k_max, inputmode="numeric"),
-        ui.entry("Restarts", key("restarts"), recipe.restarts, inputmode="numeric"),
-        ui.select("Starts", key("init"), {"k-means++": "k-means++", "random": "Random rows"}, recipe.init),
-        ui.entry("Seed", key("seed"), recipe.seed, inputmode="numeric"),
-    ]
+    dataset, groups = _dataset(page), (setting.group for setting in settings_of(Recipe).values())
+    cards = [_card(group, page.saved.recipe) for group in dict.fromkeys(groups) if group not in _ELSEWHERE]
     run = ui.link(["Find segments ", ui.icon("arrow-right")], page.address("segments"), kind="primary")
     lead = "The defaults suit most tables; whatever you change here is saved with the analysis."
-    cards = ui.card("Preparation", *preparing), ui.card("Fitting", html.Div(fitting, className="fields"))
     transactions = _transactions(page, dataset) if dataset else None
     return [ui.finding(lead, run), ui.side_by_side(*cards), transactions, _earlier_work(page)]
 

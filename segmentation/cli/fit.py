@@ -3,26 +3,27 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from segmentation.cli import console, options
-from segmentation.cli.options import given, option, pairs
-from segmentation.core.notices import SegmentationError
+from segmentation.cli.options import option, pairs
+from segmentation.core.notices import Option, SegmentationError
+from segmentation.core.read_options import ReadOptions
+from segmentation.core.settings import settings_of
+from segmentation.features.recipe import COLUMNS, MAIN, RFM, ColumnChoice, Recipe, Transactions
 
 if TYPE_CHECKING:
-    from segmentation.features.recipe import Recipe
     from segmentation.result import Segmentation
 
-MAIN, OUT, COLUMNS, FITTING, RFM = "Main", "Output", "Columns", "Fitting", "Transactions to customers"
+OUT = "Output"
 Many = list[str] | None
 
 
+@options.from_settings(settings=Recipe, choices=ColumnChoice, parts=Transactions, reading=ReadOptions)
 def fit(
     file: options.File,
+    *,
     feature: Annotated[Many, option(MAIN, "A column to segment on; repeat it. Default: proposed.")] = None,
-    label: Annotated[
-        str | None, option(MAIN, "A column, such as fraud, to check the segments against.")
-    ] = None,
     k: Annotated[int | None, option(MAIN, "The number of segments. Default: suggested.", "--k")] = None,
     recipe: Annotated[str | None, option(MAIN, "A saved recipe; other options override it.")] = None,
     from_model: Annotated[
@@ -40,42 +41,12 @@ def fit(
     save_recipe: Annotated[str | None, option(OUT, "A file to save the recipe to.")] = None,
     name: Annotated[Many, option(OUT, "Name a segment: 1=Bargains.")] = None,
     note: Annotated[Many, option(OUT, "Write a note on a segment: 1=TEXT.")] = None,
-    positive: Annotated[str | None, option(COLUMNS, "The class of the label to look for.")] = None,
-    total: Annotated[str | None, option(COLUMNS, "A column, such as revenue, to share out.")] = None,
     yes_no: Annotated[bool, option(COLUMNS, "Segment on the yes/no columns.", "--yes-no")] = False,
-    role: Annotated[Many, option(COLUMNS, "NAME=descriptor, id or ignored.")] = None,
-    category: Annotated[Many, option(COLUMNS, "Treat a column's numbers as categories.")] = None,
-    weight: Annotated[Many, option(COLUMNS, "NAME=2 makes a feature count double.")] = None,
-    alias: Annotated[Many, option(COLUMNS, "NAME=TEXT: what to call a column.")] = None,
-    unknown: Annotated[Many, option(COLUMNS, "NAME=0;999: values that mean blank; NAME= for none.")] = None,
-    log: Annotated[Many, option(COLUMNS, "NAME=none, scaled or plain.")] = None,
-    cap_column: Annotated[Many, option(COLUMNS, "NAME=yes or no: cap one feature's extremes.")] = None,
-    cap: Annotated[bool | None, option(COLUMNS, "Cap extreme values. Default: on.", "--cap/--no-cap")] = None,
-    scale: Annotated[
-        bool | None, option(COLUMNS, "Scale features. Default: on.", "--scale/--no-scale")
-    ] = None,
-    reference_date: Annotated[str | None, option(COLUMNS, "Count days before this YYYY-MM-DD.")] = None,
-    k_max: Annotated[int | None, option(FITTING, "The largest k to compare. Default: 10.")] = None,
-    restarts: Annotated[int | None, option(FITTING, "Independent starts for each k. Default: 10.")] = None,
-    seed: Annotated[int | None, option(FITTING, "The random seed. Default: 0.")] = None,
-    init: Annotated[Literal["k-means++", "random"] | None, option(FITTING, "How starts are chosen.")] = None,
-    resampling: Annotated[
-        Literal["bootstrap", "drop"] | None, option(FITTING, "For segment stability.")
-    ] = None,
+    choices: dict[str, list[str]],
+    settings: dict[str, Any],
     rfm: Annotated[bool, option(RFM, "Segment customers, finding these columns by name.", "--rfm")] = False,
-    customer: Annotated[str | None, option(RFM, "The customer column.")] = None,
-    date: Annotated[str | None, option(RFM, "The date column.")] = None,
-    amount: Annotated[str | None, option(RFM, "The amount column.")] = None,
-    quantity: Annotated[str | None, option(RFM, "With --price, in place of an amount.")] = None,
-    price: Annotated[str | None, option(RFM, "The unit price column.")] = None,
-    order: Annotated[str | None, option(RFM, "The order column. Default: one order a day.")] = None,
-    returns: Annotated[Literal["subtract", "ignore"] | None, option(RFM, "Negative amounts.")] = None,
-    separator: options.SeparatorOption = None,
-    encoding: options.EncodingOption = None,
-    sheet: options.SheetOption = None,
-    header_row: options.HeaderRowOption = None,
-    decimal: options.DecimalOption = None,
-    date_order: options.DateOrderOption = None,
+    parts: dict[str, str],
+    reading: dict[str, Any],
     scheduler: options.SchedulerOption = None,
 ) -> None:
     """Find, name and judge the segments of a table."""
@@ -87,29 +58,22 @@ def fit(
         inputs = [path for path in (file, from_model) if path]
         _check_outputs(out, save_recipe, table_format, inputs)
         earlier = sg.Model.load(from_model) if from_model else None
-        base = sg.Recipe.load(recipe) if recipe else sg.Recipe()
-        reading = given(separator=separator, encoding=encoding, sheet=sheet, header_row=header_row)
-        read = replace(base.read, **reading, **given(decimal=decimal, date_order=date_order))
+        base = Recipe.load(recipe) if recipe else Recipe()
+        read = replace(base.read, **reading)
         dataset, analyse = api.open_table(
-            file, read, seed=abs(base.seed if seed is None else seed), after=earlier
+            file, read, seed=abs(settings.get("seed", base.seed)), after=earlier
         )
         if earlier:
             read = earlier.reading(dataset, read)
             base = base if recipe else earlier.recipe_for(dataset, read)
-        settings = given(
-            k_max=k_max, restarts=restarts, seed=seed, init=init, resampling=resampling, total=total
-        )
-        settings |= given(cap=cap, scale=scale, reference_date=reference_date, positive=positive, read=read)
-        parts = given(customer=customer, date=date, amount=amount, quantity=quantity, price=price)
-        if (parts := parts | given(order=order, returns=returns)) or rfm:
-            settings["transactions"] = (base.transactions or sg.Transactions()).but(**parts)
-        base = _with_choices(
-            base, category, role=role, weight=weight, log=log, cap=cap_column, alias=alias, unknown=unknown
-        )
-        base = base.with_label(label or base.label)
+        if parts or rfm:
+            settings["transactions"] = (base.transactions or Transactions()).but(**parts)
+        base = _with_choices(base, choices).with_label(settings.pop("label", None) or base.label)
         if yes_no:
             feature = [*(feature or ()), *yes_no_columns(assign_roles(dataset, base))]
-        analysis = analyse(base.but(**settings, **given(features=feature)))
+        if feature is not None:
+            settings["features"] = feature
+        analysis = analyse(base.but(**settings, read=read))
         result = analysis.at(earlier.k if earlier and k is None else k, after=earlier)
         for number, text in pairs("--name", name, free_value=True):
             result = result.renamed(_segment_number(number), text)
@@ -144,15 +108,16 @@ def _check_outputs(out: str | None, save_recipe: str | None, table_format: str, 
             raise SegmentationError(f"--out writes {save_recipe} too; give --save-recipe another name.")
 
 
-def _with_choices(recipe: "Recipe", categories: Many, **texts: Many) -> "Recipe":
-    for field, given_texts in texts.items():
-        flag = "--cap-column" if field == "cap" else f"--{field}"
-        for column, value in pairs(flag, given_texts, free_value=field == "alias"):
+def _with_choices(recipe: Recipe, choices: dict[str, list[str]]) -> Recipe:
+    categories = choices.pop("categorical", [])
+    for field, texts in choices.items():
+        flag = Option(settings_of(ColumnChoice)[field].option).flag
+        for column, value in pairs(flag, texts, free_value=field == "alias"):
             if field == "role" and recipe.features is not None:
                 recipe = recipe.with_role(column, value)
             else:
                 recipe = recipe.with_column(column, **{field: value})
-    for column in categories or ():
+    for column in categories:
         recipe = recipe.with_column(column, categorical=True)
     return recipe
 

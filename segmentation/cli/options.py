@@ -1,36 +1,28 @@
 """Options that several commands share, and NAME=VALUE pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_origin
 
 import typer
 
 from segmentation.core.notices import SegmentationError
+from segmentation.core.settings import Setting, settings_of
+from segmentation.features.recipe import ColumnChoice, Recipe
 
 
 def option(panel: str, text: str, *names: str) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False)
 
 
-READING = "Reading the file (detected if not given)"
-
 File = Annotated[
     str,
     typer.Argument(help="A CSV, Excel, ODS or Parquet file, or a folder of Parquet files.", metavar="FILE"),
 ]
 ModelFile = Annotated[str, typer.Argument(help="A model.json written by fit.", metavar="MODEL")]
-SeparatorOption = Annotated[str | None, option(READING, "The character between cells.")]
-EncodingOption = Annotated[str | None, option(READING, "The text encoding, such as cp1251.")]
-SheetOption = Annotated[str | None, option(READING, "The sheet of a workbook.")]
-HeaderRowOption = Annotated[int | None, option(READING, "The row with the column names; 0 for none.")]
-DecimalOption = Annotated[
-    Literal[".", ","] | None, option(READING, "The decimal mark, where it is ambiguous.")
-]
-DateOrderOption = Annotated[
-    Literal["dmy", "mdy"] | None, option(READING, "The date order, where it is ambiguous.")
-]
 SchedulerOption = Annotated[str | None, option("Dask", 'For a folder: an address, or "local" (the default).')]
 
 
@@ -51,9 +43,45 @@ def cluster(file: str, scheduler: str | None) -> AbstractContextManager[object]:
     return connected(scheduler or "local")
 
 
-def given(**values: Any) -> dict[str, Any]:
-    """The options that the user gave."""
-    return {name: value for name, value in values.items() if value is not None}
+def from_settings(**records: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command an option for each setting of these records.
+
+    The keyword is one of the command's parameters, and receives the record's options that were given.
+    """
+    declared = {parameter: settings_of(record) for parameter, record in records.items()}
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**values: Any) -> None:
+            for parameter, settings in declared.items():
+                found = {name: values.pop(setting.option) for name, setting in settings.items()}
+                values[parameter] = {name: value for name, value in found.items() if value is not None}
+            command(**values)
+
+        listed = []
+        for name, parameter in signature(command).parameters.items():
+            if name in records:
+                listed += [_parameter(records[name], *item) for item in declared[name].items()]
+            else:
+                listed.append(parameter)
+        # Typer reads a command's options from these two.
+        vars(run)["__signature__"] = Signature(listed)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in listed}
+        return run
+
+    return decorate
+
+
+def _parameter(record: Any, name: str, setting: Setting) -> Parameter:
+    kind, text = setting.kind, setting.help
+    if record is ColumnChoice:
+        kind = list[str]
+    elif kind not in (bool, int, float) and get_origin(kind) is not Literal:
+        kind = str
+    if record is Recipe and (default := record.model_fields[name].default) is not None:
+        text += f" Default: {setting.in_words(default).lower()}."
+    annotation = Annotated[kind | None, option(setting.group, text)]  # type: ignore[valid-type]
+    return Parameter(setting.option, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def pairs(flag: str, texts: list[str] | None, *, free_value: bool = False) -> Iterator[tuple[str, str]]:

@@ -1,25 +1,23 @@
 """`segmentation assign` and `segmentation sql`: using a saved model."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 from segmentation.cli import console, options
 from segmentation.cli.options import option
+from segmentation.core.read_options import ReadOptions
 
 
+@options.from_settings(reading=ReadOptions)
 def assign(
     model: options.ModelFile,
     file: options.File,
+    *,
     out: Annotated[
         str, option("Output", "The .csv, .xlsx or .parquet file to write; for a folder, a folder.")
     ],
     as_json: Annotated[bool, option("Output", "Print sizes, drift and notices as JSON.", "--json")] = False,
-    separator: options.SeparatorOption = None,
-    encoding: options.EncodingOption = None,
-    sheet: options.SheetOption = None,
-    header_row: options.HeaderRowOption = None,
-    decimal: options.DecimalOption = None,
-    date_order: options.DateOrderOption = None,
+    reading: dict[str, Any],
     scheduler: options.SchedulerOption = None,
 ) -> None:
     """Put new rows into a saved model's segments, and check them for drift."""
@@ -28,8 +26,7 @@ def assign(
         from segmentation import export
         from segmentation.core import phrases
 
-        reading = options.given(separator=separator, encoding=encoding, sheet=sheet, header_row=header_row)
-        read = sg.ReadOptions(**reading, decimal=decimal, date_order=date_order)
+        read = ReadOptions(**reading)
         if cluster:
             from segmentation.partitioned.saving import assign_folder
 

@@ -104,11 +104,21 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield scratch
 
 
+def _refusal(error: ValidationError) -> SegmentationError | None:
+    """The first fault, if a setting has put it in the user's words."""
+    cause = error.errors(include_url=False, include_input=False)[0].get("ctx", {}).get("error")
+    return cause if isinstance(cause, SegmentationError) else None
+
+
 def _first_fault(error: ValidationError) -> tuple[str, str]:
     """Where it is, and what."""
     fault = error.errors(include_url=False, include_input=False)[0]
-    message = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    message = message.replace("Extra inputs are not permitted", "there is no such setting")
+    if refusal := _refusal(error):
+        message = refusal.worded(options=False).rstrip(".")
+    elif fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        message = "there is no such setting, so check its spelling"
+    else:
+        message = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     # Either may quote the document, at any length.
     return ".".join(str(part)[:80] for part in fault["loc"]), message.split(", unable to")[0][:300]
 
@@ -155,9 +165,8 @@ class Record(BaseModel):
             return type(self)(**{**dict(self), **changes})
         except ValidationError as error:
             where, what = _first_fault(error)
-            known = type(self).model_fields.get(where)
-            subject = (known and known.title) or (f'The setting "{where}"' if where else "A setting")
-            raise SegmentationError(f"{subject} is not valid: {what}.") from error
+            subject = f'The setting "{where}"' if where else "A setting"
+            raise _refusal(error) or SegmentationError(f"{subject} is not valid: {what}.") from error
 
     def without(self, *names: str) -> Self:
         """A copy with these fields at their defaults, unchecked."""

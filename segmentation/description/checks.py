@@ -86,35 +86,6 @@ def of_rows(prepared: Prepared) -> list[Notice]:
     return notices
 
 
-def of_units(preparation: Preparation, dataset: Dataset) -> list[Notice]:
-    """A unit that is merely left off is a matter of style, except that 12% may then be written 0.12."""
-    notices = []
-    for encoder in preparation.encoders:
-        then, now = getattr(encoder, "unit", ""), dataset.columns[encoder.column].unit
-        if then != now and ((then and now) or "%" in (then, now)):
-            text = (
-                f'"{encoder.column}" was in {then or "plain numbers"} when the model was fitted and is in '
-                f"{now or 'plain numbers'} now; nothing is converted, so make sure that they mean the same."
-            )
-            notices.append(Notice("unit_changed", text))
-    return notices
-
-
-def of_dates(preparation: Preparation, dataset: Dataset) -> list[Notice]:
-    """On new rows whose dates lie after the day that the model counts back from."""
-    notices = []
-    for encoder in preparation.scales.values():
-        if encoder.reference and (
-            later := int((encoder.read(dataset.columns[encoder.column]).values < 0).sum())
-        ):
-            text = (
-                f'"{encoder.column}" counts days before {encoder.reference}, and is later in '
-                f"{count(later, 'row')}; refit to count from the new table's last day."
-            )
-            notices.append(Notice("dates_after_reference", text))
-    return notices
-
-
 def of_period(preparation: Preparation, baseline: Baseline, dataset: Dataset) -> list[Notice]:
     """On new transactions that cover far less time than the fitted ones, as the customers' recency shows."""
     encoder = preparation.scales.get("recency")

@@ -6,11 +6,12 @@ import shlex
 from dataclasses import asdict
 from typing import Any
 
-from segmentation.features.recipe import Recipe
+from segmentation.core.notices import Option
+from segmentation.core.settings import settings_of
+from segmentation.features.recipe import ColumnChoice, Recipe
 from segmentation.result import Segmentation
 
 ON_WINDOWS = os.name == "nt"
-_COLUMN_FLAGS = {"cap": "cap-column"}
 
 
 def command(result: Segmentation) -> str:
@@ -18,8 +19,13 @@ def command(result: Segmentation) -> str:
     recipe, arguments = result.analysis.recipe, []
 
     def add(flag: str, value: object) -> None:
-        option, text = f"--{flag.replace('_', '-')}", str(value)
-        arguments.append(_quoted(f"{option}={text}") if text.startswith("-") else f"{option} {_quoted(text)}")
+        option, text = Option(f"no_{flag}" if value is False else flag).flag, str(value)
+        if isinstance(value, bool):
+            arguments.append(option)
+        elif text.startswith("-"):
+            arguments.append(_quoted(f"{option}={text}"))
+        else:
+            arguments.append(f"{option} {_quoted(text)}")
 
     for feature in recipe.features or ():
         add("feature", feature)
@@ -28,26 +34,22 @@ def command(result: Segmentation) -> str:
         if name == "columns":
             for column, choices in value.items():
                 for field, choice in choices.items():
-                    if field == "categorical":
-                        add("category", column)
-                    else:
-                        add(_COLUMN_FLAGS.get(field, field), f"{column}={_spelled(choice)}")
+                    text = column if field == "categorical" else f"{column}={_spelled(choice)}"
+                    add(settings_of(ColumnChoice)[field].option, text)
         elif isinstance(value, dict):
             # The command line has one decimal mark and one date order for all columns.
             for notation in value.pop("fitted", ()):
                 value = {key: notation[key] for key in ("decimal", "date_order") if notation[key]} | value
             for part, choice in value.items():
                 add(part, choice)
-        elif value is False:
-            arguments.append(f"--no-{name}")
         else:
-            add(name, value)
+            add(settings_of(Recipe)[name].option, value)
     for number, segment in enumerate(result.model.segments, 1):
         for flag, text in (("name", segment.own_name), ("note", segment.note)):
             if text:
                 add(flag, f"{number}={text}")
     name = result.analysis.dataset.name
-    lines = [f"segmentation fit {_quoted('./' * name.startswith('-') + name)}"]
+    lines = [f"segmentation fit {_quoted(f'./{name}' if name.startswith('-') else name)}"]
     for argument in (*arguments, "--out results"):
         if len(lines[-1]) + len(argument) > 88:
             lines.append(" ")

@@ -6,10 +6,12 @@ from collections.abc import Collection
 from datetime import date
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from segmentation.core.documents import Document, Migrations, Record
-from segmentation.tables import ReadOptions
+from segmentation.core.notices import Option, SegmentationError
+from segmentation.core.read_options import ReadOptions
+from segmentation.core.settings import Setting, settings_of
 
 MAX_K = 100
 
@@ -17,39 +19,62 @@ Log = Literal["none", "scaled", "plain"]
 # A table knows its columns by their trimmed names.
 Name = Annotated[str, StringConstraints(strip_whitespace=True)]
 
+# The groups of settings. The dashboard has a card for each that it does not show where it is needed.
+MAIN, COLUMNS, PREPARATION, FITTING, STABILITY = "Main", "Columns", "Preparation", "Fitting", "Stability"
+RFM = "Transactions to customers"
+
+_STARTS = {"k-means++": "k-means++", "random": "Random rows"}
+_RESAMPLINGS = {"bootstrap": "Bootstrap", "drop": "Some rows dropped at random"}
+_RETURNS = {"subtract": "Subtract from spend", "ignore": "Ignore"}
+_LATEST = "The latest date; or 2026-12-31"
+_NUMBERS = "numbers with a point and no grouping, and a semicolon between them"
+
+
+def _typed_list(value: object) -> object:
+    """ "0; 999" as typed. A comma between digits could be a list, a decimal mark or grouping."""
+    if not isinstance(value, str) or re.search(r"\d,\d", value):
+        return value
+    return [part for part in re.split("[;,]", value) if part.strip()]
+
 
 class ColumnChoice(Record):
     """The user's decisions on one column. `role` is for a column that is neither feature nor label."""
 
-    role: Literal["descriptor", "id", "ignored"] | None = None
-    categorical: bool = False
-    log: Log | None = None
-    cap: bool | None = None
-    unknown: tuple[float, ...] | None = None
-    weight: float = Field(default=1, ge=0.001, le=1000, title="The weight")
-    alias: str = ""
-
-    @field_validator("unknown", mode="before")
-    @classmethod
-    def _typed_list(cls, value: object) -> object:
-        """ "0; 999" as typed. A comma between digits could be a list, a decimal mark or grouping."""
-        if not isinstance(value, str):
-            return value
-        if re.search(r"\d,\d", value):
-            raise ValueError("write numbers with a point and no grouping, and a semicolon between them")
-        return [part for part in re.split("[;,]", value) if part.strip()]
+    role: Annotated[
+        Literal["descriptor", "id", "ignored"] | None,
+        Setting("Role", "NAME=descriptor, id or ignored.", COLUMNS),
+    ] = None
+    categorical: Annotated[
+        bool, Setting("Category", "Treat a column's numbers as categories.", COLUMNS, option="category")
+    ] = False
+    log: Annotated[Log | None, Setting("Log", "NAME=none, scaled or plain.", COLUMNS)] = None
+    cap: Annotated[
+        bool | None,
+        Setting("Cap", "NAME=yes or no: cap one feature's extremes.", COLUMNS, option="cap_column"),
+    ] = None
+    unknown: Annotated[
+        tuple[float, ...] | None,
+        BeforeValidator(_typed_list),
+        Setting("Values that mean unknown", "NAME=0;999 blanks these; NAME= none.", COLUMNS, takes=_NUMBERS),
+    ] = None
+    weight: Annotated[
+        float, Setting("Weight", "NAME=2 makes a feature count double.", COLUMNS, limits=(0.001, 1000))
+    ] = 1
+    alias: Annotated[str, Setting("Alias", "NAME=TEXT: what to call a column.", COLUMNS)] = ""
 
 
 class Transactions(Record):
     """The columns that turn transactions into customers. Unset ones are found by name; "" is none."""
 
-    customer: Name | None = None
-    date: Name | None = None
-    amount: Name | None = None
-    quantity: Name | None = None
-    price: Name | None = None
-    order: Name | None = None
-    returns: Literal["subtract", "ignore"] = "subtract"
+    customer: Annotated[Name | None, Setting("Customer", "The customer column.", RFM)] = None
+    date: Annotated[Name | None, Setting("Date", "The date column.", RFM)] = None
+    amount: Annotated[Name | None, Setting("Amount", "The amount column.", RFM)] = None
+    quantity: Annotated[Name | None, Setting("Quantity", "With --price, in place of an amount.", RFM)] = None
+    price: Annotated[Name | None, Setting("Price", "The unit price column.", RFM)] = None
+    order: Annotated[Name | None, Setting("Order", "The order column. Default: one order a day.", RFM)] = None
+    returns: Annotated[
+        Literal["subtract", "ignore"], Setting("Returns", "Negative amounts.", RFM, choices=_RETURNS)
+    ] = "subtract"
 
 
 class Recipe(Document):
@@ -70,17 +95,35 @@ class Recipe(Document):
     transactions: Transactions | None = None
     features: tuple[Name, ...] | None = None
     columns: dict[Name, ColumnChoice] = Field(default_factory=dict)
-    scale: bool = True
-    cap: bool = True
-    reference_date: date | None = Field(default=None, title="The date to count days before, as YYYY-MM-DD,")
-    restarts: int = Field(default=10, ge=1, le=1000, title="The number of restarts")
-    init: Literal["k-means++", "random"] = "k-means++"
-    seed: int = Field(default=0, ge=0, lt=2**32, title="The seed")
-    k_max: int = Field(default=10, ge=2, le=MAX_K, title="The largest k to compare")
-    resampling: Literal["bootstrap", "drop"] = "bootstrap"
-    label: Name | None = None
-    positive: str | None = None
-    total: Name | None = None
+    scale: Annotated[
+        bool, Setting("Scaling", "Scale the features, so that each counts alike.", PREPARATION)
+    ] = True
+    cap: Annotated[
+        bool, Setting("Capping", "Cap extreme values, so that a typo cannot take a segment.", PREPARATION)
+    ] = True
+    reference_date: Annotated[
+        date | None,
+        Setting("Count days before", "Count days before this YYYY-MM-DD.", PREPARATION, hint=_LATEST),
+    ] = None
+    restarts: Annotated[
+        int, Setting("Restarts", "Independent starts for each k.", FITTING, limits=(1, 1000))
+    ] = 10
+    init: Annotated[
+        Literal["k-means++", "random"], Setting("Starts", "How starts are chosen.", FITTING, choices=_STARTS)
+    ] = "k-means++"
+    seed: Annotated[int, Setting("Seed", "The random seed.", FITTING, limits=(0, 2**32 - 1))] = 0
+    k_max: Annotated[
+        int, Setting("Largest k to compare", "The largest k to compare.", FITTING, limits=(2, MAX_K))
+    ] = 10
+    resampling: Annotated[
+        Literal["bootstrap", "drop"],
+        Setting("Resampling", "For segment stability.", STABILITY, choices=_RESAMPLINGS),
+    ] = "bootstrap"
+    label: Annotated[
+        Name | None, Setting("Label", "A column, such as fraud, to check the segments against.", MAIN)
+    ] = None
+    positive: Annotated[str | None, Setting("Look for", "The label's class to look for.", COLUMNS)] = None
+    total: Annotated[Name | None, Setting("Total", "A column to share out, like revenue.", COLUMNS)] = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -90,8 +133,19 @@ class Recipe(Document):
         }
         called = Counter(self.choice(name).alias or name for name in used)
         if twice := next((name for name, times in called.items() if times > 1), None):
-            raise ValueError(f'two columns would be called "{twice}", so give one another alias')
+            raise SegmentationError(
+                f'Two columns would be called "{twice}": give one another alias', Option("alias"), "."
+            )
         return self
+
+    def in_words(self) -> list[tuple[str, str]]:
+        """The title and value of each setting that has one. A transform and a column describe their own."""
+        return [
+            (setting.title, setting.in_words(value))
+            for record in (self.read, self)
+            for name, setting in settings_of(type(record)).items()
+            if (value := getattr(record, name)) is not None
+        ]
 
     def choice(self, column: str) -> ColumnChoice:
         return self.columns.get(column.strip()) or ColumnChoice()

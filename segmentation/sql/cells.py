@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from segmentation.core.read_options import DateOrder, Decimal
 from segmentation.sql.building import Sql, Stages, among, call, case, column, divided, double, null, sql
 from segmentation.tables import Kind
 from segmentation.tables.cells import PADDING
 from segmentation.tables.numbers import PADDED_DASH
-from segmentation.tables.options import DateOrder, Decimal
 from segmentation.tables.units import CURRENCIES, MEASURES, unit_key
 from segmentation.tables.yesno import NO, YES
 

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation.core.notices import Wording
+from segmentation.core.read_options import DateOrder, Decimal, Notation
 from segmentation.tables.cells import is_text, text_of
 from segmentation.tables.dates import read_dates
 from segmentation.tables.numbers import read_numbers
-from segmentation.tables.options import DateOrder, Decimal, Notation
 from segmentation.tables.reading import Conventions, Form, Reading
 from segmentation.tables.yesno import read_yesno
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,18 @@ from segmentation.core.phrases import examples, excerpt
 from segmentation.tables.cells import is_text, matches
 from segmentation.tables.column import Column
 from segmentation.tables.native import from_series, label_text
-from segmentation.tables.options import Layout
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What was read. A field that does not apply to the format is None or empty."""
+
+    format: Literal["text", "workbook", "parquet", "frame"]
+    separator: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    header_row: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation.core.notices import Option, Quote, Wording
+from segmentation.core.read_options import DateOrder
 from segmentation.tables.cells import Distinct, cast_whole, flags, floats, is_text, matches, sample
-from segmentation.tables.options import DateOrder
 from segmentation.tables.reading import SLIPS, Conventions, Form, Reading, prevails
 
 _MONTH_NAMES = (

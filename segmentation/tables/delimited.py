@@ -18,9 +18,10 @@ import pyarrow.csv
 
 from segmentation.core import progress
 from segmentation.core.notices import Notice, Option, Quote, SegmentationError
+from segmentation.core.read_options import ReadOptions
 from segmentation.tables.cells import may_hold
+from segmentation.tables.dataset import Layout
 from segmentation.tables.limits import check_shape
-from segmentation.tables.options import Layout, ReadOptions
 from segmentation.tables.separator import declared_separator, find_separator, first_rows
 
 _BLOCK = 2**18

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from segmentation.core import progress
 from segmentation.core.notices import Notice, Quote, Wording
 from segmentation.core.phrases import count
+from segmentation.core.read_options import Notation
 from segmentation.tables.cells import (
     Distinct,
     has_text,
@@ -25,7 +26,6 @@ from segmentation.tables.cells import (
 from segmentation.tables.column import Column, Kind, Origin
 from segmentation.tables.dates import read_dates
 from segmentation.tables.numbers import read_numbers
-from segmentation.tables.options import Notation
 from segmentation.tables.reading import Conventions, Reading
 from segmentation.tables.units import unit_key
 from segmentation.tables.yesno import read_yesno

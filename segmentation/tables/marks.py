@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation.core.notices import Option, Quote
+from segmentation.core.read_options import Decimal
 from segmentation.tables.cells import Distinct, floats, matches
-from segmentation.tables.options import Decimal
 from segmentation.tables.reading import SLIPS, Conventions, Reading, prevails
 from segmentation.tables.units import unit_key
 

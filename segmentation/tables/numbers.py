@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from segmentation.core.notices import Quote, Wording
 from segmentation.core.phrases import count
+from segmentation.core.read_options import Decimal
 from segmentation.tables.cells import (
     SAMPLE_SIZE,
     Distinct,
@@ -23,7 +24,6 @@ from segmentation.tables.cells import (
 )
 from segmentation.tables.digits import Shapes
 from segmentation.tables.marks import LARGEST, find_slips, with_decimal, with_mark
-from segmentation.tables.options import Decimal
 from segmentation.tables.reading import SLIPS, Conventions, Form, Reading
 from segmentation.tables.units import CURRENCIES, Affix, read_affix, unit_key
 

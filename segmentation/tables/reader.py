@@ -10,15 +10,15 @@ import pandas as pd
 import pyarrow as pa
 
 from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.read_options import ReadOptions
 from segmentation.tables.column import Origin, Pattern
-from segmentation.tables.dataset import Dataset
+from segmentation.tables.dataset import Dataset, Layout
 from segmentation.tables.delimited import read_text
 from segmentation.tables.detection import type_columns
 from segmentation.tables.grid import find_table
 from segmentation.tables.header import unique_names
 from segmentation.tables.limits import check_bytes, check_shape
 from segmentation.tables.native import PARQUET_SIGNATURE, from_series, label_text, read_parquet, source_of
-from segmentation.tables.options import Layout, ReadOptions
 from segmentation.tables.reading import Conventions
 from segmentation.tables.workbook import COMPOUND_SIGNATURE, ZIP_SIGNATURE, read_workbook
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from segmentation.core.notices import Wording
-from segmentation.tables.options import DateOrder, Decimal, Notation
+from segmentation.core.read_options import DateOrder, Decimal, Notation
 
 
 @dataclass(frozen=True, kw_only=True)

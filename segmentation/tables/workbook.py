@@ -24,8 +24,8 @@ from segmentation.core import progress
 from segmentation.core.notices import Notice, Option, SegmentationError
 from segmentation.core.phrases import examples, excerpt
 from segmentation.tables.cells import spelled
+from segmentation.tables.dataset import Layout
 from segmentation.tables.limits import check_shape
-from segmentation.tables.options import Layout
 from segmentation.tables.unpacking import check_unpacked_size
 
 ZIP_SIGNATURE = b"PK\x03\x04"

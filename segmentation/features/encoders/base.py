@@ -1,11 +1,13 @@
 """What every kind of column provides."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from segmentation.core.documents import Record
+from segmentation.core.notices import Notice
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable
 from segmentation.tables import Column, Kind
@@ -102,6 +104,10 @@ class Encoder(Record):
     def evened(self, coordinates: np.ndarray) -> np.ndarray:
         """Its coordinates without any valley that the encoding itself has dug."""
         return coordinates
+
+    def notices(self, column: Column) -> Iterator[Notice]:
+        """On a later table's column that may not mean what the fitted one did."""
+        yield from ()
 
     def moved_on(self, column: Column) -> Self:
         """For a later table, so that time's passing alone moves no row."""

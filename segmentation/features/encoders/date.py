@@ -1,11 +1,14 @@
 """Dates, counted in days before a reference date."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from segmentation.core import phrases
+from segmentation.core.notices import Notice
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import EPOCH, Variable, days_before, last_day
@@ -48,6 +51,15 @@ class DateEncoder(ScaleEncoder):
     def _parse_sql(self, stages: "Stages") -> "tuple[Sql, Sql | None]":
         day, unreadable = super()._parse_sql(stages)
         return stages.named("days_before", (self.reference - EPOCH).days - day), unreadable
+
+    def notices(self, column: Column) -> Iterator[Notice]:
+        yield from super().notices(column)
+        if later := int((self.read(column).values < 0).sum()):
+            text = (
+                f'"{self.column}" counts days before {self.reference}, and is later in '
+                f"{phrases.count(later, 'row')}; refit to count from the new table's last day."
+            )
+            yield Notice("dates_after_reference", text)
 
     def moved_on(self, column: Column) -> Self:
         latest = np.nanmin(self.read(column).values, initial=0)

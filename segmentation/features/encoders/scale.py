@@ -1,6 +1,7 @@
 """What the kinds with one coordinate share: filling, capping, the log and scaling."""
 
 import math
+from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING, Self
 
@@ -8,12 +9,12 @@ import numpy as np
 from pydantic import Field
 
 from segmentation.core import phrases
-from segmentation.core.notices import SegmentationError
+from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.read_options import DateOrder, Decimal
 from segmentation.features.encoders.base import GRID, ColumnSql, ColumnValues, Encoder
 from segmentation.features.recipe import Log, Recipe
 from segmentation.features.variables import Variable, without
 from segmentation.tables import Column
-from segmentation.tables.options import DateOrder, Decimal
 
 if TYPE_CHECKING:
     from segmentation.sql.building import Sql, Stages
@@ -82,6 +83,16 @@ class ScaleEncoder(Encoder):
         if column.ambiguity:
             raise SegmentationError(column.ambiguity)
         return column.values, column.unreadable
+
+    def notices(self, column: Column) -> Iterator[Notice]:
+        """A unit that is merely left off is a matter of style, except that 12% may then be written 0.12."""
+        then, now = self.unit, column.unit
+        if then != now and ((then and now) or "%" in (then, now)):
+            text = (
+                f'"{self.column}" was in {then or "plain numbers"} when the model was fitted and is in '
+                f"{now or 'plain numbers'} now; nothing is converted, so make sure that they mean the same."
+            )
+            yield Notice("unit_changed", text)
 
     def _parse_sql(self, stages: "Stages") -> "tuple[Sql, Sql | None]":
         from segmentation.sql.cells import as_kind

@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from segmentation.core import phrases
 from segmentation.core.documents import Record
+from segmentation.core.read_options import DateOrder, Decimal
 from segmentation.features.recipe import Transactions
 from segmentation.tables import Column, Dataset
 from segmentation.tables.cells import floats
-from segmentation.tables.options import DateOrder, Decimal
 
 MEASURES = ("recency", "frequency", "monetary")
 # What databases and spreadsheets write in place of a customer or an order.

@@ -1,4 +1,4 @@
-"""What the user can say about a file, and what the reader found."""
+"""What the user can say about a file. It is outside `tables`, whose import would slow `--help`."""
 
 import codecs
 from dataclasses import dataclass
@@ -7,10 +7,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from segmentation.core.notices import Option, SegmentationError
+from segmentation.core.settings import Setting
 
 Decimal = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
 
+_READING = "Reading the file (detected if not given)"
+_SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Pipe", " ": "Space"}
+_MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+_ORDERS = {"dmy": "Day first", "mdy": "Month first"}
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
 
@@ -27,21 +32,10 @@ class Notation:
 class ReadOptions:
     """How to read a file. Whatever is left as None is detected.
 
-    Parameters
-    ----------
-    separator
-        One character, or "comma", "semicolon", "tab", "pipe" or "space".
-    encoding
-        Any name that Python knows, such as "utf-8" or "windows-1251".
-    sheet
-        The name of a workbook's sheet.
-    header_row
-        The row that holds the column names, counted from 1 as a spreadsheet shows it; 0 if there is none.
-    decimal, date_order
-        Settle the columns whose own cells leave 1,234 or 03/04/2024 open. Other columns are not affected.
-    fitted
-        Set by a model that reads a new table, and kept in a refit's recipe. It settles those columns in
-        place of any guess, unless `decimal` or `date_order` says otherwise.
+    A separator may be given by name, as "tab". Rows count from 1, as a spreadsheet shows them. `decimal` and
+    `date_order` settle only the columns whose own cells leave them open. `fitted` is set by a model that
+    reads a new table, and kept in a refit's recipe; it settles them in place of any guess, unless those two
+    say otherwise.
 
     Examples
     --------
@@ -49,12 +43,26 @@ class ReadOptions:
     ','
     """
 
-    separator: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    header_row: int | None = None
-    decimal: Decimal | None = None
-    date_order: DateOrder | None = None
+    separator: Annotated[
+        str | None, Setting("Separator", "The character between cells.", _READING, choices=_SEPARATORS)
+    ] = None
+    encoding: Annotated[
+        str | None,
+        Setting("Encoding", "The text encoding, such as cp1251.", _READING, hint="Detect; or utf-8, cp1251…"),
+    ] = None
+    sheet: Annotated[str | None, Setting("Sheet", "The sheet of a workbook.", _READING)] = None
+    header_row: Annotated[
+        int | None,
+        Setting("Header row", "The row of column names; 0 for none.", _READING, hint="Detect; 0 for none"),
+    ] = None
+    decimal: Annotated[
+        Decimal | None,
+        Setting("Decimal mark, if ambiguous", "The mark in numbers like 1,234.", _READING, choices=_MARKS),
+    ] = None
+    date_order: Annotated[
+        DateOrder | None,
+        Setting("Date order, if ambiguous", "The order in dates like 03/04/2024.", _READING, choices=_ORDERS),
+    ] = None
     # Stored only when set, because saved fits are found by their recipe's fields.
     fitted: Annotated[tuple[Notation, ...] | None, Field(exclude_if=lambda given: not given)] = None
 
@@ -96,15 +104,3 @@ class ReadOptions:
                 Option("date_order"),
                 " to dmy or mdy.",
             )
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What was read. A field that does not apply to the format is None or empty."""
-
-    format: Literal["text", "workbook", "parquet", "frame"]
-    separator: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    sheets: tuple[str, ...] = ()
-    header_row: int | None = None
