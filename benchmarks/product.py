@@ -111,17 +111,18 @@ def features(path: Path, names: list[str]) -> dict[str, float]:
 
     dataset = timed("Read", lambda: tables.read(path))
     analysis = timed("Prepare", lambda: sg.analyze(dataset, names, "fraud"))
-    sweep = analysis.fitting.sweep()
-    timed("Fit k = 1 to 10", lambda: [sweep.solution(k) for k in sweep.ks])
+    sweep = analysis.at(1).sweep
+    timed("Fit k = 1 to 10", lambda: [sweep.at(k) for k in sweep.ks])
     timed("Silhouette and stability of each k", lambda: analysis.suggested_k)
     result = timed("Names and model", analysis.at)
-    evidence = result.evidence
     timed("Verdict", lambda: result.verdict)
-    timed("Row confidence and restarts", lambda: (evidence.confidence(), result.finding("restarts")))
-    timed("Label check", lambda: (evidence.label_check(), evidence.column_rule(), evidence.lift_by_k()))
-    timed("Second opinions", lambda: (result.solution.ward(), result.solution.dbscan(), evidence.unusual()))
-    timed("Profiles", evidence.profiles)
-    timed("Rules", evidence.rules)
+    timed("Row confidence and restarts", lambda: (result.assignment(), result.finding("restarts")))
+    timed("Label check", lambda: (result.label_check(), result.column_rule(), result.lift_by_k()))
+    timed(
+        "Second opinions", lambda: (result.evidence.ward(), result.evidence.dbscan(), result.unusual_rows())
+    )
+    timed("Profiles", result.descriptions)
+    timed("Rules", result.rules)
     for file in ("summary.json", "report.html", "rows.csv", "rows.parquet", "segments.xlsx"):
         timed(f"Write {file}", lambda file=file: FILES[file](result, None, path.with_name(file)))
     timed("Assign, with drift", lambda: result.model.score(dataset).rows)

@@ -20,7 +20,8 @@ from segmentation.data import sample_path
 from sklearn import datasets, metrics
 
 import segmentation as sg
-from segmentation.evaluation.labels import make_label
+from segmentation.evaluation.labels import LabelCheck
+from segmentation.features.target import make_label
 
 Rng = np.random.Generator
 Table = Iterator[Iterable[Any]]
@@ -147,11 +148,11 @@ def tally(values: Iterable[Any]) -> str:
 
 
 def verdict_at(analysis: sg.Analysis, k: int) -> str:
-    return analysis.fitting.sweep().solution(k).verdict().answer
+    return analysis.at(1).sweep.at(k).verdict().answer
 
 
 def has_shapes(analysis: sg.Analysis) -> bool:
-    return analysis.fitting.sweep().solution(1).dbscan().has_shapes
+    return analysis.at(1).sweep.at(1).dbscan().has_shapes
 
 
 def stability(seed: int, scale: float) -> Table:
@@ -162,7 +163,7 @@ def stability(seed: int, scale: float) -> Table:
         f"Noise, {n:,} x {d}": sg.analyze(frame(rng.normal(size=(n, d)))) for n, d in ((1_000, 2), (3_000, 8))
     }
     for name, analysis in tables.items():
-        X, shown, fresh = analysis.fitting.prepared().X, analysis.sweep["stability"].to_numpy()[1:], []
+        X, shown, fresh = analysis.population.prepared().X, analysis.sweep["stability"].to_numpy()[1:], []
         for k in range(2, 11):
             own, samples = (
                 sg.KMeans(k).fit(X).labels_,
@@ -274,7 +275,7 @@ def labels(seed: int, scale: float) -> Table:
             make_label("y", ("no", "yes"), 1, rng.permutation(values), s)
             for s in range(seed, seed + round(500 * scale))
         )
-        checks = (label.check(clusters, k, s) for s, label in enumerate(shuffled, seed))
+        checks = (LabelCheck.of(label, clusters, k, s) for s, label in enumerate(shuffled, seed))
         yield f"{n:,}", f"{positives:,}", k, share(check.is_telling for check in checks)
 
 

@@ -10,7 +10,7 @@ from dash import Dash, dcc, html
 
 from dashboard import access, frame, grid, server, wiring
 from dashboard.desk import Desk
-from dashboard.views import segments
+from dashboard.views import map as map_view
 from dashboard.workspace import Workspace
 from segmentation.tables import MAX_BYTES
 
@@ -51,7 +51,7 @@ def create_app(
         add_log_handler=False,
     )
     app.layout = lambda: _layout(workspace.problems())
-    for part in (frame, wiring, grid, segments):
+    for part in (frame, wiring, grid, map_view):
         part.register(app, desk)
     server.add_routes(app.server, desk)
     access.guard(app.server, token=token, hosts=hosts, script_hashes=app.csp_hashes())

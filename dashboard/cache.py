@@ -1,6 +1,5 @@
 """Recently used results, within a budget of memory."""
 
-import gc
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from threading import Lock
@@ -16,19 +15,15 @@ class _Slot(Lazy, Generic[T]):
     weight = 0
 
     def get(self, compute: Callable[[], T]) -> T:
-        self.value = self._once(None, compute)
+        self.value = self.remember(None, compute)
         return self.value
 
 
 class Cache(Generic[T]):
     """Each value is computed once. The two newest always stay, so two tabs do not evict each other."""
 
-    def __init__(
-        self, *, entries: int, budget: int, weigh: Callable[[T], int], collects: bool = False
-    ) -> None:
-        """With `collects`, for values that hold cycles, which Python frees by count and not by size."""
+    def __init__(self, *, entries: int, budget: int, weigh: Callable[[T], int]) -> None:
         self._entries, self._budget, self._weigh = entries, budget, weigh
-        self._collects = collects
         self._slots: OrderedDict[Hashable, _Slot[T]] = OrderedDict()
         self._lock = Lock()
 
@@ -39,14 +34,10 @@ class Cache(Generic[T]):
         value = slot.get(compute)
         slot.weight = slot.weight or self._weigh(value)
         with self._lock:
-            held = len(self._slots)
             while len(self._slots) > 2 and (
                 len(self._slots) > self._entries or sum(s.weight for s in self._slots.values()) > self._budget
             ):
                 self._slots.popitem(last=False)
-            is_smaller = len(self._slots) < held
-        if is_smaller and self._collects:
-            gc.collect()
         return value
 
     def values(self) -> list[T]:

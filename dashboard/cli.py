@@ -1,7 +1,6 @@
 """The `segmentation-dashboard` command."""
 
 import ctypes
-import gc
 import hashlib
 import ipaddress
 import logging
@@ -71,7 +70,6 @@ def dashboard(
     server = waitress.create_server(
         site, sockets=[listener], threads=32, max_request_body_size=MAX_BYTES + 1, ident=None
     )
-    gc.freeze()  # so that collecting an evicted analysis need not walk the libraries
     say(f"The dashboard is at {address} (Ctrl+C stops it; your work is saved as you go).")
     for problem in problems:
         say(problem, aside=True)

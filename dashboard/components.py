@@ -94,15 +94,15 @@ def graph(figure: style.Figure, *, key: Id | None = None, tools: bool = False) -
     return dcc.Graph(figure=figure, config=config, style=size, **attributes(id=key) if key else {})
 
 
-def table(content: Table, *, kind: str = "") -> Node:
+def table(content: Table) -> Node:
     def row(cells: list[Cell], make: Any) -> Node:
         return html.Tr(
             [
                 make(
-                    [ring(cell.number, cell.dot), html.Span(cell.text)] if cell.dot else cell.text,
-                    title=cell.text if cell.dot else None,
+                    [ring(*cell.badge), html.Span(cell.text)] if cell.badge else cell.text,
+                    title=cell.text if cell.badge else None,
                     className=_classes(figure=i >= content.text_columns, strong=cell.strong),
-                    style={"background": cell.tint} if cell.tint else None,
+                    style={"background": cell.tint.css} if cell.tint else None,
                 )
                 for i, cell in enumerate(cells)
             ]
@@ -112,13 +112,13 @@ def table(content: Table, *, kind: str = "") -> Node:
         html.Thead(row(content.header, html.Th)),
         html.Tbody([row(cells, html.Td) for cells in content.rows]),
     ]
-    across = [cell for cell in content.header if cell.dot]
+    across = {cell.badge: cell.text for cell in content.header if cell.badge}
     is_crowded = len(across) > 12
-    figures = html.Table(parts, className=_classes("figures", kind, crowded=is_crowded))
+    figures = html.Table(parts, className=_classes("figures", content.look, crowded=is_crowded))
     scroller = html.Div(figures, className="scroller", tabIndex=0)
     if not is_crowded:
         return scroller
-    return html.Div([legend([cell.text for cell in across], [str(cell.dot) for cell in across]), scroller])
+    return html.Div([legend(list(across.values()), [badge.colour for badge in across]), scroller])
 
 
 def field(label: str, control: Node, *, hidden: bool = False) -> Node:

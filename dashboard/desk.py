@@ -1,6 +1,5 @@
 """Between the workspace and the library: turns a saved analysis into live results, and keeps them."""
 
-import gc
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,8 +17,9 @@ from segmentation import tables
 from segmentation.analysis import Analysis
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
+from segmentation.description.succession import Succession
+from segmentation.features.population import Population
 from segmentation.features.recipe import Recipe
-from segmentation.features.study import Study
 from segmentation.model import Model, Scoring
 from segmentation.result import Segmentation
 from segmentation.tables import Dataset, ReadOptions
@@ -29,6 +29,17 @@ GIGABYTE = 1 << 30
 
 def _size(dataset: Dataset) -> int:
     return dataset.cells.nbytes + 8 * dataset.n_rows * len(dataset.columns)
+
+
+def _carry_words(succession: Succession, model: Model, *, replace: bool) -> Model:
+    """`model` with the analyst's names and notes of its clear matches: over its own, or only in gaps."""
+    for new, old in succession.matches.items():
+        earlier, own = succession.earlier[old], model.segments[new]
+        if earlier.own_name and earlier.own_name not in model.names and (replace or not own.own_name):
+            model = model.renamed(new + 1, earlier.own_name)
+        if earlier.note and (replace or not own.note):
+            model = model.noted(new + 1, earlier.note)
+    return model
 
 
 @dataclass(frozen=True)
@@ -48,7 +59,7 @@ class Desk:
         self.stepping = Lock()
         self._datasets: Cache[Dataset] = Cache(entries=10, budget=GIGABYTE, weigh=_size)
         self._analyses: Cache[Analysis] = Cache(
-            entries=12, budget=2 * GIGABYTE, weigh=lambda a: 2 * _size(a.study.source), collects=True
+            entries=12, budget=2 * GIGABYTE, weigh=lambda a: 2 * _size(a.population.source)
         )
         self._scorings: Cache[Scoring] = Cache(entries=2, budget=0, weigh=lambda _: 0)
         self.grids: Cache[GridRows] = Cache(entries=12, budget=GIGABYTE, weigh=lambda rows: rows.table.nbytes)
@@ -69,7 +80,7 @@ class Desk:
         def work() -> None:
             # The page asks for the same, and reports any failure.
             with suppress(Exception):
-                self.shown(self.current(self.workspace.get(key)).id).result.solution.verdict()
+                self.shown(self.current(self.workspace.get(key)).id).result.finding("verdict")
 
         self.jobs.start(key, work)
 
@@ -79,7 +90,6 @@ class Desk:
         if self.workspace.delete(key):
             for cache in (self._datasets, self._analyses, self._scorings, self.grids):
                 cache.clear()
-            gc.collect()
 
     def dataset(self, file: str, name: str, options: ReadOptions) -> Dataset:
         def read() -> Dataset:
@@ -98,8 +108,8 @@ class Desk:
         wanted = recipe or saved.recipe
 
         def make() -> Analysis:
-            study = Study(self.dataset(saved.file, saved.name, wanted.read), wanted)
-            return Analysis(study).sharing(self._analyses.values())
+            population = Population(self.dataset(saved.file, saved.name, wanted.read), wanted)
+            return Analysis(population).sharing(self._analyses.values())
 
         return self._analyses.get((saved.file, saved.name, wanted.to_json()), make)
 
@@ -151,11 +161,11 @@ class Desk:
         has_words = earlier is not None and any(s.own_name or s.note for s in earlier.segments)
         is_own = has_words and bool(saved.inherited)
         if stored is None:
-            result = analysis.at(saved.k or analysis.fitting.sweep().glance(), after=earlier)
+            result = analysis.at(saved.k or analysis.quick_k, after=earlier)
             stored = self.workspace.add_fit(saved.id, result.model, edited=is_own, parent=saved.last_fit)
         elif earlier and has_words and (is_own or not stored.edited):
-            succession = analysis.restore(stored.model).compared_with(earlier)
-            carry = partial(succession.carry_words, replace=not stored.edited)
+            succession = earlier.succession(analysis.restore(stored.model).assignment(confidence=False))
+            carry = partial(_carry_words, succession, replace=not stored.edited)
             self.workspace.change_model(stored.id, carry, by_user=is_own)
         self.workspace.mark_shown(stored, earlier)
         return stored

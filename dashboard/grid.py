@@ -5,8 +5,6 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import dash_ag_grid as dag
-import numpy as np
-import pyarrow as pa
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update, set_props
 
 from dashboard import components as ui
@@ -16,23 +14,26 @@ from dashboard.jobs import explain
 from dashboard.rows import NUMBER_FILTERS, TEXT_FILTERS, GridRows
 from dashboard.wiring import Page
 from segmentation.core import phrases
-from segmentation.features.assignment import Assignment
+from segmentation.figures.row_lists import RowList
 
 ROW_HEIGHT = 30
 
 
 class Grid:
-    """Decorates ``find(page, **options) -> Rows``, and draws those rows."""
+    """Decorates ``find(page, **options) -> RowList``, and draws those rows; `search` narrows them."""
 
     known: ClassVar[dict[str, "Grid"]] = {}
 
-    def __init__(self, find: Callable[..., GridRows]) -> None:
+    def __init__(self, find: Callable[..., RowList]) -> None:
         self.find, self.name = find, find.__name__
         self.known[self.name] = self
 
     def rows(self, page: Page, version: str, options: dict[str, Any]) -> GridRows:
         key = (self.name, page.analysis, version, json.dumps(options))
-        return page.desk.grids.get(key, lambda: self.find(page, **options))
+        wanted = {name: value for name, value in options.items() if name != "search"}
+        return page.desk.grids.get(
+            key, lambda: GridRows(self.find(page, **wanted), search=options.get("search", ""))
+        )
 
     def __call__(self, page: Page, *, empty: str = "No rows.", most: int = 12, **options: Any) -> Node:
         state = page.saved.recipe.to_json() + (
@@ -68,23 +69,6 @@ class Grid:
             phrases.count(rows.rows.size, "row"), {"grid": key, "part": "count"}, className="aside"
         )
         return html.Div([grid, source, caption], className="grid")
-
-
-def with_segments(assignment: Assignment, rows: np.ndarray, *, search: str = "") -> GridRows:
-    """These rows, with their features first, between their segments and any notes on them."""
-    left_out = assignment.segment == 0
-    columns = {"Segment": pa.array(assignment.segment, mask=left_out), "Name": segment_names(assignment)}
-    if assignment.confidence is not None:
-        columns["Confidence, %"] = pa.array(
-            (100 * assignment.confidence + 0.5).astype(np.int8), mask=left_out
-        )
-    notes = {"Note": assignment.notes} if assignment.notes.null_count < left_out.size else {}
-    first = [next(iter(assignment.dataset.columns)), *(assignment.recipe.features or ())]
-    return GridRows(assignment.dataset, rows, lead=columns, first=first, trail=notes, search=search)
-
-
-def segment_names(assignment: Assignment) -> pa.Array:
-    return pa.DictionaryArray.from_arrays(assignment.segment, ["(left out)", *assignment.names])
 
 
 def _column(rows: GridRows, i: int) -> dict[str, Any]:

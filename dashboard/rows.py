@@ -3,14 +3,13 @@
 import json
 import operator
 import re
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.tables import Dataset
+from segmentation.figures.row_lists import RowList
 from segmentation.tables.cells import flags
 
 _NUMBER_TESTS = {
@@ -27,23 +26,11 @@ TEXT_FILTERS = [*_TEXT_TESTS, "equals", "blank", "notBlank"]
 
 
 class GridRows:
-    """Some rows of a dataset, in a given order, between columns of the program's own (`lead`, `trail`).
+    """Cells are shown as the file has them, but sorted and filtered by what they mean."""
 
-    Cells are shown as the file has them, but sorted and filtered by what they mean.
-    """
-
-    def __init__(
-        self,
-        dataset: Dataset,
-        rows: np.ndarray,
-        *,
-        lead: Mapping[str, pa.Array] | None = None,
-        first: Iterable[str] = (),
-        trail: Mapping[str, pa.Array] | None = None,
-        search: str = "",
-    ) -> None:
-        lead, trail = lead or {}, trail or {}
-        names = list(dict.fromkeys([*first, *dataset.columns]))
+    def __init__(self, listed: RowList, *, search: str = "") -> None:
+        dataset, rows, lead, trail = listed.dataset, listed.rows, listed.lead, listed.trail
+        names = list(dict.fromkeys([*listed.first, *dataset.columns]))
         self.table = pa.table(
             [
                 np.arange(1, dataset.n_rows + 1),

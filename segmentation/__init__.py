@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 from segmentation.core.notices import Notice, SegmentationError
 
 if TYPE_CHECKING:
-    from segmentation.analysis import Analysis
-    from segmentation.api import analyze, refit, save
+    from segmentation.analysis import Analysis, analyze, refit
     from segmentation.engine import silhouette_samples
     from segmentation.engine.estimator import KMeans
-    from segmentation.export import save_rows
+    from segmentation.export import save, save_rows
     from segmentation.export.sql import to_sql
     from segmentation.features.recipe import ColumnChoice, Recipe, Transactions
     from segmentation.model import Model
@@ -27,9 +26,9 @@ _HOMES = {
     "Recipe": "features.recipe",
     "Segmentation": "result",
     "Transactions": "features.recipe",
-    "analyze": "api",
-    "refit": "api",
-    "save": "api",
+    "analyze": "analysis",
+    "refit": "analysis",
+    "save": "export",
     "save_rows": "export",
     "silhouette_samples": "engine",
     "to_sql": "export.sql",

@@ -1,66 +1,58 @@
 """The one entry for every front end: a table and a recipe in, lazy results for any k out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from html import escape
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from segmentation import engine
+from segmentation import engine, tables
 from segmentation.core import phrases, progress
+from segmentation.core.documents import PathLike
 from segmentation.core.lazy import Lazy, once
 from segmentation.core.notices import Notice, SegmentationError
-from segmentation.description import checks, findings
+from segmentation.description import checks, findings, summary
 from segmentation.description.names import name_segments
+from segmentation.description.succession import Segment
 from segmentation.evaluation import drift
-from segmentation.evaluation.labels import Label, make_label
-from segmentation.evaluation.solution import Solution
 from segmentation.evaluation.sweep import Sweep
-from segmentation.evidence import Evidence, Fitting
-from segmentation.features import target, transforms
-from segmentation.features.preparation import Preparation
+from segmentation.features import transforms
+from segmentation.features.partition import Partition
+from segmentation.features.population import Population
 from segmentation.features.recipe import MAX_K, Recipe
-from segmentation.features.study import Study
-from segmentation.model import Model, Segment
+from segmentation.model import Model, Source, model_of
 from segmentation.result import Segmentation
-
-if TYPE_CHECKING:
-    from segmentation.partitioned.table import PartitionedTable
+from segmentation.tables import Dataset, ReadOptions
 
 
 class Analysis(Lazy):
-    """A table and a recipe. `at` gives the segments for any k; every result is computed once."""
+    """A population and its fits. `at` gives the segments for any k; every result is computed once."""
 
-    table: "PartitionedTable | None" = None  # all the rows, where `dataset` is only a sample of them
-
-    def __init__(
-        self, study: Study, *, preparation: Preparation | None = None, fitting: Fitting | None = None
-    ) -> None:
+    def __init__(self, population: Population) -> None:
         super().__init__()
-        self.study, self.recipe, self.dataset = study, study.recipe, study.dataset
-        self.fitting = fitting or Fitting(study, preparation)
+        self.population, self.recipe, self.dataset = population, population.recipe, population.dataset
 
     def checked(self) -> "Analysis":
         """This analysis, once it is sure that the features can be segmented and the label used."""
-        self.fitting.check()
-        self.label()
+        self.population.check()
         return self
 
     def revised(self, recipe: Recipe) -> "Analysis":
         """The same table under another recipe. What the change does not touch is not fitted again."""
-        return Analysis(Study(self.study.source, recipe)).sharing([self])
+        own = self.population
+        return Analysis(Population(own.source, recipe, weights=own.weights, all_rows=own.all_rows)).sharing(
+            [self]
+        )
 
     def sharing(self, others: Iterable["Analysis"]) -> "Analysis":
-        """This analysis, on the fits of any other that has the same table and would fit it the same way."""
-        key = self.recipe.fit_key(), self.recipe.k_max
+        """This new analysis, on the fits of any other that has the same table and would fit it alike."""
         for other in others:
-            if (
-                other.study.source is self.study.source
-                and (other.recipe.fit_key(), other.recipe.k_max) == key
-            ):
-                return other if other.recipe == self.recipe else Analysis(self.study, fitting=other.fitting)
+            if other.population.fits_like(self.population):
+                if other.recipe == self.recipe:
+                    return other
+                self.population.fits = other.population.fits
         return self
 
     def at(self, k: int | None = None, *, after: Model | None = None) -> Segmentation:
@@ -75,23 +67,22 @@ class Analysis(Lazy):
         return result if after is None else result.following(after)
 
     def restore(self, model: Model) -> Segmentation:
-        """The segments of a model fitted earlier on this table and preparation, without a refit."""
-        if model.preparation != self.fitting.preparation():
-            # Another release may have prepared the table differently; the stored way holds.
-            stored = self._once(
-                model.preparation, lambda: Analysis(self.study, preparation=model.preparation)
-            )
-            return stored.restore(model)
-        solution = self._sweep.around(np.array(model.centres))
-        evidence = self._once(solution, lambda: self._evidence(solution))
-        if any(model.recipe.choice(n).alias != self.recipe.choice(n).alias for n in model.preparation.spans):
-            named = zip(model.segments, self._names(solution), strict=True)
+        """The segments of a model fitted earlier on this table, without a refit."""
+        if (stored := model.preparation) != self.population.preparation():
+            return self.remember(stored, lambda: Analysis(self.population.prepared_as(stored))).restore(model)
+        if any(model.recipe.choice(name).alias != self.recipe.choice(name).alias for name in stored.spans):
+            named = zip(model.segments, self._names(model.partition), strict=True)
             model = model.but(segments=[segment.but(automatic_name=name) for segment, name in named])
-        return Segmentation(self, evidence, model.but(recipe=self.recipe))
+        return Segmentation(self.population, self._sweep, model.but(recipe=self.recipe))
 
     @property
     def suggested_k(self) -> int:
         return self._sweep.suggestion().k
+
+    @property
+    def quick_k(self) -> int:
+        """The suggested k or, for a large table, that of a sample."""
+        return self._sweep.quick_suggestion()
 
     @property
     def sweep(self) -> pd.DataFrame:
@@ -101,69 +92,47 @@ class Analysis(Lazy):
     @property
     def columns(self) -> pd.DataFrame:
         """One row for each column: its kind, its role and the reason."""
-        found = self.study.roles.items()
-        rows = [(name, self.dataset.columns[name].kind, role.name, role.reason) for name, role in found]
-        return pd.DataFrame(rows, columns=["column", "kind", "role", "reason"])
-
-    def rows_of(self, result: Segmentation) -> pd.DataFrame:
-        return result.assignment().frame()
+        return summary.column_table(self.population)
 
     def finding(self) -> str:
         """The suggested k, with its reason."""
         return findings.choice(self._sweep.candidates(), self._sweep.suggestion())
 
-    @once
     def notices(self) -> tuple[Notice, ...]:
         """On how the table was read and prepared."""
-        prepared = self.fitting.prepared()
-        return (
-            *self.dataset.notices,
-            *checks.of_study(self.study),
-            *checks.of_rows(prepared),
-            *checks.of_features(self.study, self.fitting.preparation(), prepared),
-        )
-
-    @once
-    def label(self) -> Label | None:
-        if self.recipe.label is None:
-            return None
-        column = self.dataset.column(self.recipe.label)
-        values, classes = target.classes_of(column)
-        values = values[self.fitting.prepared().index]
-        counts = np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=len(classes))
-        positive = target.positive_class(column, classes, counts, self.recipe.positive)
-        return make_label(column.name, classes, positive, values, self.recipe.seed)
+        return checks.of_population(self.population)
 
     @property
     def _sweep(self) -> Sweep:
-        return self.fitting.sweep()
+        def start() -> Sweep:
+            self.population.check_features()
+            return Sweep(self.population.prepared(), self.recipe)
 
-    def _solve(self, k: int) -> Solution:
-        return self._sweep.solution(k)
+        return self.population.fits.remember(("sweep", self.recipe.k_max), start)
 
-    def _evidence(self, solution: Solution) -> Evidence:
-        return Evidence(self.study, self.fitting, solution, self.label)
-
-    def _names(self, solution: Solution) -> list[str]:
-        return name_segments(solution, self.fitting.preparation(), self.study.variables("feature"))
+    def _names(self, partition: Partition) -> list[str]:
+        return name_segments(self._sweep.evidence(partition), self.population.variables("feature"))
 
     @once
     def _model(self, k: int) -> Model:
-        if (most := engine.distinct_rows(self._sweep.X, k)) < k:
+        population, sweep = self.population, self._sweep
+        if (most := engine.distinct_rows(population.prepared().X, k)) < k:
             raise SegmentationError(
                 f"{self.dataset.name} has only {phrases.count(most, 'distinct row')} on these features, "
                 f"too few for {k} segments; choose a k of at most {most}."
             )
         progress.report(f"Finding {phrases.count(k, 'segment')}")
-        solution, preparation = self._solve(k), self.fitting.preparation()
+        partition = sweep.partition(k)
+        if population.all_rows:
+            partition = population.all_rows.finish(population, partition)
         return Model(
             recipe=self.recipe,
-            **transforms.learned(self.study.transforms),
+            **transforms.learned(population.transforms),
             taken_names=tuple(name for name in self.dataset.columns if name.lower().startswith("segment")),
-            preparation=preparation,
-            centres=solution.centres.tolist(),
-            segments=tuple(Segment(automatic_name=n, colour=i) for i, n in enumerate(self._names(solution))),
-            baseline=drift.describe(preparation, self.fitting.prepared(), solution.centres, solution.labels),
+            preparation=population.preparation(),
+            centres=partition.centres.tolist(),
+            segments=tuple(Segment(automatic_name=n, colour=i) for i, n in enumerate(self._names(partition))),
+            baseline=drift.describe(population.prepared(), partition, sweep.evidence(partition).labels),
         )
 
     def __repr__(self) -> str:
@@ -172,3 +141,79 @@ class Analysis(Lazy):
 
     def _repr_html_(self) -> str:
         return f"<p>{escape(repr(self)[1:-1])}</p>{self.columns.to_html(index=False, border=0)}"
+
+
+def analyze(
+    source: Source,
+    features: list[str] | None = None,
+    label: str | None = None,
+    *,
+    recipe: Recipe | PathLike | None = None,
+    **settings: Any,
+) -> Analysis:
+    """Read a table and get ready to segment it. Nothing is fitted until a result is asked for.
+
+    Parameters
+    ----------
+    source
+        A DataFrame, or the path of a CSV, workbook or Parquet file. With the `dask` extra, also a Dask
+        DataFrame or a folder of Parquet files.
+    features
+        The columns to segment on. By default they are proposed from the data.
+    label
+        A column, such as fraud, to check the segments against. It never enters the fit.
+    recipe
+        A `Recipe`, or the path of a saved one. The other arguments override it.
+    **settings
+        Any field of `Recipe`, such as ``k_max=10``, ``restarts=10`` and ``seed=0``.
+
+    Examples
+    --------
+    >>> import segmentation as sg
+    >>> from segmentation.data import sample_path
+    >>> result = sg.analyze(sample_path("phones"), ["price", "year"], "fraud").at(3)
+    >>> result.segments["segment"].tolist()
+    [1, 2, 3]
+    """
+    if "k" in settings:
+        raise SegmentationError(
+            "k is chosen after the analysis; leave it out, and call .at(k) on the result."
+        )
+    base = recipe if isinstance(recipe, Recipe) else Recipe() if recipe is None else Recipe.load(recipe)
+    # A DataFrame's columns may be numbers; the table knows them as text.
+    if features is not None:
+        settings["features"] = [str(name) for name in ([features] if isinstance(features, str) else features)]
+    if settings.get("positive") is not None:
+        settings["positive"] = str(settings["positive"])
+    final = (base if label is None else base.with_label(str(label))).but(**settings)
+    return open_table(source, final.read, seed=final.seed)[1](final)
+
+
+def refit(
+    model: Model | Segmentation | PathLike,
+    source: Source,
+    *,
+    k: int | None = None,
+    read: ReadOptions | None = None,
+) -> Segmentation:
+    """Fit a model's recipe and k on a new table. Segments that clearly match keep their names."""
+    model, read = model_of(model), read or ReadOptions()
+    dataset, analyse = open_table(source, read, seed=model.recipe.seed, after=model)
+    analysis = analyse(model.recipe_for(dataset, read))
+    return analysis.at(model.k if k is None else k, after=model)
+
+
+def open_table(
+    source: Source, read: ReadOptions, *, seed: int = 0, after: Model | None = None
+) -> tuple[Dataset, Callable[[Recipe], Analysis]]:
+    """The rows in memory (all of them, or a sample of a partitioned table), and how to analyse them."""
+    if tables.is_partitioned(source):
+        from segmentation.partitioned.passes import Passes
+        from segmentation.partitioned.table import PartitionedTable
+
+        table = PartitionedTable(source, read, seed=seed, reader=after.read if after else None)
+        return table.sample, lambda recipe: Analysis(
+            Population(table.sample, recipe, all_rows=Passes(table))
+        ).checked()
+    dataset = after.read(partial(tables.read, source), read) if after else tables.read(source, read)
+    return dataset, lambda recipe: Analysis(Population(dataset, recipe)).checked()

@@ -1,23 +1,24 @@
 """The fitted model: preparation, centres and names, as versioned JSON. It scores new rows."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeAlias
 
-import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from segmentation import engine, tables
+from segmentation import tables
 from segmentation.core import phrases
-from segmentation.core.documents import Document, PathLike, Record
+from segmentation.core.documents import Document, Migrations, PathLike
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.description import checks, findings
+from segmentation.description.succession import LONGEST_NAME, LONGEST_NOTE, Segment, Succession
 from segmentation.evaluation import drift
 from segmentation.features import transforms
 from segmentation.features.assignment import Assignment, check_segment
+from segmentation.features.partition import Partition
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import MAX_K, Recipe
 from segmentation.features.transforms.rfm.columns import Spelling
@@ -26,27 +27,8 @@ from segmentation.tables import Dataset, Notation, ReadOptions
 if TYPE_CHECKING:
     from segmentation.partitioned.rows import PlacedRows
     from segmentation.partitioned.table import PartitionedTable
-    from segmentation.result import Segmentation
 
 Source: TypeAlias = PathLike | pd.DataFrame | Dataset
-
-# The places in the palette; further colours repeat it.
-COLOURS = 20
-LONGEST_NAME = 120
-LONGEST_NOTE = 5_000
-
-
-class Segment(Record):
-    """What a segment is called. `colour` is a place in the palette."""
-
-    automatic_name: str = Field(min_length=1)
-    own_name: str = Field(default="", max_length=LONGEST_NAME)
-    note: str = Field(default="", max_length=LONGEST_NOTE)
-    colour: int = Field(ge=0)
-
-    @property
-    def name(self) -> str:
-        return self.own_name or self.automatic_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +46,7 @@ class Scoring:
 
 
 class Model(Document):
-    """Everything needed to put new rows into the same segments.
+    """Every decision of the analyst, and all that is needed to put new rows into the same segments.
 
     Examples
     --------
@@ -76,7 +58,9 @@ class Model(Document):
     """
 
     NOUN = "model"
-    VERSION = 1
+    VERSION = 2
+    # Version 2 adds `flags` and the recipe's `read.fitted`, which may both be absent.
+    MIGRATIONS: ClassVar[Migrations] = {1: dict}
 
     recipe: Recipe
     recency_from: date | None = None
@@ -85,6 +69,7 @@ class Model(Document):
     preparation: Preparation
     centres: tuple[tuple[float, ...], ...] = Field(min_length=1, max_length=MAX_K)
     segments: tuple[Segment, ...]
+    flags: tuple[int, ...] | None = None
     baseline: drift.Baseline
 
     @model_validator(mode="after")
@@ -98,11 +83,17 @@ class Model(Document):
         bins = {name: 1 if b.edges else len(b.counts) - 1 for name, b in self.baseline.features.items()}
         if bins != {e.column: e.width for e in self.preparation.encoders} or not self.baseline.distance.edges:
             raise ValueError("the baseline does not match the features")
+        if not set(self.flags or ()) <= set(range(1, self.k + 1)):
+            raise ValueError("a flag is on no segment")
         return self
 
     @property
     def k(self) -> int:
         return len(self.centres)
+
+    @property
+    def partition(self) -> Partition:
+        return Partition.around(self.centres)
 
     @property
     def names(self) -> list[str]:
@@ -123,6 +114,12 @@ class Model(Document):
         if len(note) > LONGEST_NOTE:
             raise SegmentationError(f"A note can have at most {LONGEST_NOTE:,} characters; shorten it.")
         return self._edited(segment, note=note.strip())
+
+    def flagged(self, segments: Collection[int] | None) -> "Model":
+        """A copy in which these segments (from 1) are scored against the label; with None, the best by F1."""
+        for segment in segments or ():
+            check_segment(segment, self.k)
+        return self.but(flags=None if segments is None else sorted(map(int, set(segments))))
 
     def _edited(self, segment: int, **changes: Any) -> "Model":
         check_segment(segment, self.k)
@@ -145,9 +142,7 @@ class Model(Document):
     def score(self, source: Source, *, read: ReadOptions | None = None) -> Scoring:
         """Like `assign`, with the drift check and notices on what could not be read."""
         placed = self.place(self.rows_of(source, read=read))
-        now = drift.describe(
-            self.preparation, placed.prepared, np.array(self.centres), placed.labels, self.baseline
-        )
+        now = drift.describe(placed.prepared, self.partition, placed.labels, self.baseline)
         change = drift.compare(self.baseline, now)
         finding = findings.drift(change, self.names)
         notices = [
@@ -208,10 +203,7 @@ class Model(Document):
     def place(self, dataset: Dataset, prepared: Prepared | None = None) -> Assignment:
         """Put each row at its nearest centre. Give `prepared` if this preparation is already applied."""
         prepared = prepared or self.preparation.apply(dataset)
-        labels = (
-            engine.assign(prepared.X, np.array(self.centres))[0] if prepared.index.size else np.empty(0, int)
-        )
-        return Assignment.of(dataset, prepared, labels, self.names, self.recipe)
+        return Assignment.of(dataset, prepared, self.partition.assign(prepared.X), self.names, self.recipe)
 
     def place_partitions(self, table: "PartitionedTable") -> "PlacedRows":
         """`place` for every partition of a table, once its rows are asked for."""
@@ -224,13 +216,32 @@ class Model(Document):
             )
         return PlacedRows(table, self.preparation, self.place)
 
+    def succession(self, now: Assignment) -> Succession:
+        """Score a later fit's rows with this model, and match the two sets of segments by shared rows."""
+        later = now.prepared.preparation
+        if later == self.preparation:
+            return Succession.of(self.segments, self.place(now.dataset, now.prepared).segment, now)
+        # Days count from this table's last one, so that a month's passing moves nobody.
+        own = self.preparation if self.recipe.reference_date else self.preparation.moved_on(now.dataset)
+        found = Succession.of(self.segments, self.place(now.dataset, own.apply(now.dataset)).segment, now)
+        is_repeated = self.recipe.for_new_table(()).fit_key() == now.recipe.for_new_table(()).fit_key()
+        if is_repeated and self.preparation.resembles(later):
+            relative = Succession.of(self.segments, self.place(now.dataset, now.prepared).segment, now)
+            if len(relative.matches) > len(found.matches):
+                return replace(relative, relative=True)
+        return found
+
     def __repr__(self) -> str:
         return f"<Model: {self.k} segments on {', '.join(self.preparation.spans)}>"
 
     __str__ = __repr__
 
 
-def model_of(given: "Model | Segmentation | PathLike") -> Model:
+class HasModel(Protocol):
+    model: Model
+
+
+def model_of(given: Model | HasModel | PathLike) -> Model:
     """A model, given itself, its result or its file."""
     model = Model.load(given) if isinstance(given, str | os.PathLike) else getattr(given, "model", given)
     if not isinstance(model, Model):

@@ -4,12 +4,17 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from segmentation.data import sample_path
 
 from segmentation.cli import main
+from segmentation.evaluation.sweep import Sweep
+from segmentation.features.encoders.number import NumberEncoder
+from segmentation.features.preparation import Preparation, Prepared
+from segmentation.features.recipe import Recipe
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -46,3 +51,18 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def sweep():
+    """The fits of a matrix as it is: not scaled, and in its own order."""
+
+    def sweep(X, k_max=4, **settings):
+        X = np.array(X, float)
+        encoders = [NumberEncoder(column=f"x{j}", fill=0) for j in range(X.shape[1])]
+        rows = Prepared(
+            X, np.arange(len(X)), np.ones(len(X)), len(X), Preparation(encoders=encoders), {}, {}, {}, {}
+        )
+        return Sweep(rows, Recipe(k_max=k_max, **settings))
+
+    return sweep

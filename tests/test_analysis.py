@@ -34,9 +34,9 @@ def test_worked_example():
 
 def test_figures_match_scikit_learn(demo):
     result = demo.at(3)
-    summary, rows, X = result.summary(), result.rows.dropna(subset="segment"), result.solution.X
+    summary, rows, X = result.summary(), result.rows.dropna(subset="segment"), result.evidence.X
     assert summary["inertia"] <= KMeans(3, n_init=50, random_state=0).fit(X).inertia_ * (1 + 1e-9)
-    assert summary["silhouette"] == pytest.approx(silhouette_score(X, result.solution.labels), abs=1e-5)
+    assert summary["silhouette"] == pytest.approx(silhouette_score(X, result.evidence.labels), abs=1e-5)
     assert summary["label"]["ari"] == pytest.approx(adjusted_rand_score(rows["fraud"], rows["segment"]))
     for found in summary["label"]["segments"]:
         pair = rows["fraud"], (rows["segment"] == found["segment"]).astype(int)
@@ -55,7 +55,7 @@ def test_the_demo_shows_what_real_boards_show(demo):
     assert summary["restarts"]["solutions"] > 1
     assert max(segment["precision"] for segment in summary["label"]["segments"]) < 0.25
     unscaled = demo.revised(demo.recipe.but(scale=False)).at(3)
-    assert unscaled.solution.sizes[-1] < 10
+    assert unscaled.evidence.sizes[-1] < 10
     assert {"unscaled", "tiny_segment"} <= {notice.code for notice in unscaled.notices()}
 
 
@@ -144,7 +144,7 @@ def test_one_of_many_equally_good_cuts_is_called_unstable(demo):
 
 def test_notebooks_get_escaped_html():
     result = sg.analyze(SIX.rename(columns={"x": "<img src=x>"})).at(2)
-    for shown in (result._repr_html_(), result.analysis._repr_html_()):
+    for shown in (result._repr_html_(), sg.Analysis(result.population)._repr_html_()):
         assert "&lt;img src=x&gt;" in shown
         assert "<img" not in shown
 

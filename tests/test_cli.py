@@ -143,7 +143,7 @@ def test_bad_input_is_one_sentence_and_exit_2(run, tmp_path, content, line, said
     ],
 )
 def test_the_outputs_are_checked_before_the_table_is_read(run, tmp_path, monkeypatch, options, said):
-    monkeypatch.delattr("segmentation.api.open_table")
+    monkeypatch.setattr("segmentation.analysis.open_table", None)
     (tmp_path / "report.html").write_text("mine")
     code, _, error = run(f"fit phones.csv {options}")
     assert (code, error.count("\n")) == (2, 1)

@@ -8,14 +8,15 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+RELEASED = (ROOT / "tests/fixtures/manual-0.1.0.md").read_text("utf-8").split("\n## ")[1:]
+TEXTS = {page.name: page.read_text("utf-8") for page in PAGES}
+TEXTS |= {f"0.1.0 {text.split()[0]}": text for text in RELEASED}
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", [name for name, text in TEXTS.items() if EXAMPLE.search(text)])
 def test_examples_run(page, run):
     scope = {}
-    for language, code in EXAMPLE.findall(page.read_text("utf-8")):
+    for language, code in EXAMPLE.findall(TEXTS[page]):
         if language == "python":
             exec(code, scope)
         else:

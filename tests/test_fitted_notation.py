@@ -42,7 +42,7 @@ def test_the_fitted_decimal_mark_outranks_every_guess(tmp_path, cells, ending, n
     assert sorted(database.sql(sg.to_sql(model, "new_rows")).df()["segment"]) == SEGMENTS
 
     again = sg.refit(model, path)
-    again.analysis.recipe.save(tmp_path / "recipe.json")
+    again.recipe.save(tmp_path / "recipe.json")
     assert again.model.preparation == model.preparation
     assert sg.analyze(path, recipe=tmp_path / "recipe.json").at(2).model.preparation == model.preparation
 

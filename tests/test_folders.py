@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import segmentation as sg
-from segmentation.partitioned.saving import assign_folder
+from segmentation.export.partitions import assign_folder
 
 X = [1, 2, 3, 101, 102]
 SEGMENTS = [1, 1, 1, 2, 2]
@@ -110,8 +110,8 @@ def test_any_parts_give_the_rows_cells_and_segments_of_the_single_file(drawn, gr
             for source in (single, folder)
         )
         assert split.model == whole.model
-        assert split.evidence.totals().tolist() == pytest.approx(whole.evidence.totals().tolist())
-        assert split.evidence.label_check().table.tolist() == whole.evidence.label_check().table.tolist()
+        assert split.totals().tolist() == pytest.approx(whole.totals().tolist())
+        assert split.label_check().table.tolist() == whole.label_check().table.tolist()
 
         expected = whole.model.score(single).assignment.table()
         found = scored(whole.model, folder)
@@ -153,7 +153,7 @@ def test_a_column_that_nothing_settles_is_refused(model, tmp_path):
 def test_a_stray_answer_is_no_class_of_the_label(tmp_path):
     table = {"x": X * 20, "fraud": ["no", "no", "no", "yes", "yes"] * 19 + ["no"] * 4 + ["unsure"]}
     found = sg.analyze(write(tmp_path / "in", {"a": table}), ["x"], "fraud", k_max=2).at(2)
-    assert found.evidence.label_check().table.tolist() == [[60, 0], [1, 38]]
+    assert found.label_check().table.tolist() == [[60, 0], [1, 38]]
 
 
 def test_long_ids_beside_a_blank_keep_every_digit(model, tmp_path):

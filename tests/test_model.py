@@ -110,9 +110,9 @@ def test_damaged_and_newer_files(result, tmp_path):
     text, path = result.model.to_json(), tmp_path / "model.json"
     cases = {
         text[:500]: "damaged",
-        text.replace('"version": 1', '"version": 2'): "newer release",
+        text.replace('"version": 2', '"version": 3'): "newer release",
         json.dumps(json.loads(text) | {"centres": [[0.0]]}): "damaged",
-        result.analysis.recipe.to_json(): "not a segmentation model",
+        result.recipe.to_json(): "not a segmentation model",
     }
     for content, said in cases.items():
         path.write_text(content, encoding="utf-8")
@@ -143,7 +143,7 @@ JUNK = st.recursive(
 @settings(max_examples=400)
 @given(data=st.data())
 def test_any_damage_gives_a_result_or_a_clear_error(result, kind, data):
-    fields = json.loads((result.model if kind == "model" else result.analysis.recipe).to_json())
+    fields = json.loads((result.model if kind == "model" else result.recipe).to_json())
     *parents, last = data.draw(st.sampled_from(places(fields)))
     target = fields
     for key in parents:
@@ -172,7 +172,7 @@ def test_a_result_or_a_path_serves_where_a_model_does(tmp_path):
     result.model.save(tmp_path / "model.json")
     assert sg.to_sql(result, "t") == sg.to_sql(tmp_path / "model.json", "t") == sg.to_sql(result.model, "t")
     with pytest.raises(sg.SegmentationError, match="A model is needed"):
-        sg.refit(result.analysis, PHONES)
+        sg.refit(sg.Analysis(result.population), PHONES)
     with pytest.raises(sg.SegmentationError, match=r"\.at\(k\)"):
         sg.analyze(PHONES, k=3)
 

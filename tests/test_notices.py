@@ -10,8 +10,8 @@ import pytest
 import segmentation as sg
 from dashboard import components, jobs
 from segmentation import tables
+from segmentation.description.checks import in_sample
 from segmentation.export.report import report
-from segmentation.partitioned.table import in_sample
 
 
 def table(*cells, above="", under_header="", below=""):

@@ -9,9 +9,9 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import PANELS, Action, Page, Panel
 from segmentation.core.notices import SegmentationError
+from segmentation.features.population import Population
 from segmentation.features.preparation import Preparation
 from segmentation.features.roles import RoleName
-from segmentation.features.study import Study
 from segmentation.features.variables import Variable
 
 SHOWN = 60
@@ -42,8 +42,8 @@ def set_choice(page: Page, of: str, value: Any) -> str:
     return PANELS
 
 
-def finder(study: Study) -> list[Node]:
-    is_long = len(study.roles) > SHOWN
+def finder(population: Population) -> list[Node]:
+    is_long = len(population.roles) > SHOWN
     return [ui.entry("Find", column_lines.option("search"), "", debounce=300)] if is_long else []
 
 
@@ -51,29 +51,29 @@ def finder(study: Study) -> list[Node]:
 def column_lines(page: Page, search: str = "") -> Node:
     analysis = page.desk.analysis(page.saved)
     try:
-        preparation = analysis.fitting.preparation()
+        preparation = analysis.population.preparation()
     except SegmentationError:
         preparation = None
-    names = [name for name in analysis.study.roles if search.lower() in name.lower()]
+    names = [name for name in analysis.population.roles if search.lower() in name.lower()]
     head = html.Tr([html.Th(title) for title in _TITLES])
-    lines = [_line(analysis.study, name, preparation) for name in names[:SHOWN]]
+    lines = [_line(analysis.population, name, preparation) for name in names[:SHOWN]]
     more = ui.aside(f"The first {SHOWN} of {len(names):,} columns; type in Find to reach the others.")
     table = html.Table([html.Thead(head), html.Tbody(lines)], className="figures column-check")
     return [table, more if len(names) > SHOWN else None]
 
 
-def _line(study: Study, name: str, preparation: Preparation | None) -> Node:
-    column, role = study.dataset.columns[name], study.roles[name]
+def _line(population: Population, name: str, preparation: Preparation | None) -> Node:
+    column, role = population.dataset.columns[name], population.roles[name]
     is_free_text = role.name == "ignored" and column.kind == "text"
     if column.kind != "empty" and (role.name == "id" or is_free_text):
         blank, values = column.text.null_count, _small(f"e.g. {str(column.text.drop_null()[0])[:24]}")
     else:
-        blank, values = study.variable(name).blanks, _shape(study.variable(name))
+        blank, values = population.variable(name).blanks, _shape(population.variable(name))
     reason = html.Span(role.reason)
     if role.name in ("feature", "descriptor"):
-        feature = study.variable(name) if role.name == "feature" else None
+        feature = population.variable(name) if role.name == "feature" else None
         treatment = preparation.describe(feature) if preparation and feature else ""
-        reason = ui.fold(f"column:{name}", html.Span([reason, _small(treatment)]), _choices(study, name))
+        reason = ui.fold(f"column:{name}", html.Span([reason, _small(treatment)]), _choices(population, name))
     odd = column.unreadable.size
     cells = [
         [html.Strong(name), _small(" · ".join(filter(None, [_KINDS[column.kind], column.unit])))],
@@ -89,8 +89,8 @@ def _small(text: str) -> Node:
     return html.Span(text, className="aside") if text else None
 
 
-def _choices(study: Study, name: str) -> Node:
-    choice, is_feature = study.recipe.choice(name), study.roles[name].name == "feature"
+def _choices(population: Population, name: str) -> Node:
+    choice, is_feature = population.recipe.choice(name), population.roles[name].name == "feature"
 
     def key(setting: str) -> ui.Id:
         return set_choice.on_change(f"{setting}:{name}")
@@ -98,10 +98,10 @@ def _choices(study: Study, name: str) -> Node:
     controls = [ui.entry("Call it", key("alias"), choice.alias, placeholder=name)]
     if is_feature:
         controls.append(ui.entry("Weight", key("weight"), f"{choice.weight:g}", inputmode="decimal"))
-    if is_feature and study.variable(name).is_measured:
+    if is_feature and population.variable(name).is_measured:
         controls.append(ui.select("Log", key("log"), _LOGS, choice.log))
         controls.append(ui.select("Cap", key("cap"), _CAPS, choice.cap))
-    if study.dataset.columns[name].kind == "number":
+    if population.dataset.columns[name].kind == "number":
         unknown = "none" if choice.unknown == () else "; ".join(f"{v:.15g}" for v in choice.unknown or ())
         hint = "Automatic; or 0; 999, or none"
         controls.append(ui.entry("Values that mean unknown", key("unknown"), unknown, placeholder=hint))

@@ -2,20 +2,18 @@
 
 from typing import Any
 
-import numpy as np
 from dash import html
 
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
-from dashboard.rows import GridRows
 from dashboard.views import columns, settings
 from dashboard.wiring import PAGE, Action, Page, Panel
 from segmentation.core.notices import SegmentationError
 from segmentation.description import findings
-from segmentation.features.assignment import row_notes
 from segmentation.features.recipe import Recipe
 from segmentation.features.roles import yes_no_columns
+from segmentation.figures import row_lists
 
 _WHICH = {
     "all": "All rows",
@@ -28,7 +26,7 @@ _WHICH = {
 
 @Action
 def use_yes_no(page: Page, of: str, value: Any) -> str:
-    features = yes_no_columns(page.desk.analysis(page.saved).study.roles)
+    features = yes_no_columns(page.desk.analysis(page.saved).population.roles)
     page.desk.change_recipe(page.analysis, lambda recipe: recipe.but(features=features))
     return PAGE
 
@@ -46,10 +44,10 @@ def use_proposal(page: Page, of: str, value: Any) -> str:
 
 def draw(page: Page) -> Node:
     try:
-        study = page.desk.analysis(page.saved).study
+        population = page.desk.analysis(page.saved).population
     except SegmentationError as error:
         return [ui.problem(error), *settings.repairs(page), ui.drop_zone("Or drop another file here")]
-    yes_no = yes_no_columns(study.roles)
+    yes_no = yes_no_columns(population.roles)
     tools = [
         ui.button("Use the yes/no columns", use_yes_no.on_click()) if len(yes_no) > 1 else None,
         ui.button("Propose the roles again", use_proposal.on_click()),
@@ -62,7 +60,7 @@ def draw(page: Page) -> Node:
     return [
         data_summary(page),
         settings.reading_card(page),
-        ui.card("Columns", columns.column_lines(page), note=note, tools=columns.finder(study) + tools),
+        ui.card("Columns", columns.column_lines(page), note=note, tools=columns.finder(population) + tools),
         ui.card("Rows", checked_rows(page, which="all"), tools=[which]),
     ]
 
@@ -81,20 +79,13 @@ def data_summary(page: Page) -> Node:
         actions = [another, ui.link(onward, page.address("segments")), customers]
     else:
         actions = [another, ui.link(onward, page.address("segments"), kind="primary")]
-    text = findings.data(analysis.study, analysis.fitting.prepared())
+    text = findings.data(analysis.population, analysis.population.prepared())
     return [ui.finding(text, html.Div(actions, className="tools")), ui.notices(notices)]
 
 
 @Grid
-def input_rows(page: Page, which: str) -> GridRows:
-    analysis = page.desk.analysis(page.saved)
-    dataset = analysis.dataset
-    if which == "all":
-        return GridRows(dataset, np.arange(dataset.n_rows))
-    if which == "unreadable":
-        return GridRows(dataset, np.unique(np.concatenate([c.unreadable for c in dataset.columns.values()])))
-    prepared = analysis.fitting.prepared()
-    return GridRows(dataset, prepared.rows(which), lead={"Note": row_notes(prepared)})
+def input_rows(page: Page, which: str) -> row_lists.RowList:
+    return row_lists.checked(page.desk.analysis(page.saved).population, which)
 
 
 @Panel

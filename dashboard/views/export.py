@@ -10,7 +10,7 @@ from dash import html, set_props
 
 from dashboard import components as ui
 from dashboard.components import Node
-from dashboard.views.segments import segment_options
+from dashboard.views.map import segment_options
 from dashboard.wiring import Action, Page, Panel
 from dashboard.workspace.files import new_id
 from segmentation.core import phrases
@@ -94,8 +94,8 @@ def draw(page: Page) -> Node:
     which = ui.select(
         "Rows of", downloads.option("segment"), {"": "All segments"} | segment_options(result), ""
     )
-    read, placed = result.evidence.rows_read, int(result.evidence.sizes.sum())
-    rows = phrases.count(placed, result.evidence.study.noun)
+    read, placed = result.population.n_rows, int(result.sizes.sum())
+    rows = phrases.count(placed, result.population.noun)
     others = f", and the {read - placed:,} left out, each with its reason" if placed < read else ""
     return [
         ui.finding(f"Take away {rows} in {result.k} named segments{others}."),

@@ -5,19 +5,18 @@ from typing import Any
 import dash_bootstrap_components as dbc
 from dash import html
 
+from dashboard import chapters
 from dashboard import components as ui
 from dashboard.components import Node
-from dashboard.wiring import PAGE, Action, Page, Panel
-from segmentation.core import phrases
-from segmentation.description import checks, findings
+from dashboard.wiring import PAGE, PANELS, Action, Page, Panel
 from segmentation.features import target
-from segmentation.figures import labels, style, tables
+from segmentation.figures import labels, style
 
 
 @Action
 def set_label(page: Page, of: str, column: str) -> str:
     if column:
-        target.classes_of(page.result.analysis.dataset.column(column))
+        target.classes_of(page.result.population.dataset.column(column))
     page.desk.change_recipe(
         page.analysis, lambda r: r.with_role(column, "label") if column else r.with_label(None)
     )
@@ -30,16 +29,22 @@ def set_positive(page: Page, of: str, name: str) -> str:
     return PAGE
 
 
+@Action
+def set_flags(page: Page, of: str, segments: list[int]) -> str:
+    page.desk.workspace.change_model(page.fit, lambda model: model.flagged(segments))
+    return PANELS
+
+
 def draw(page: Page) -> Node:
-    result, study = page.result, page.result.evidence.study
+    result, population = page.result, page.result.population
     columns = {"": "None"} | {
         name: f"{name} (a feature: refits without it)" if role.name == "feature" else name
-        for name, role in study.roles.items()
+        for name, role in population.roles.items()
         if role.name not in ("id", "ignored")
-        and len(study.dataset.cells[name][:2000].unique()) <= target.MOST_CLASSES + 1
+        and len(population.dataset.cells[name][:2000].unique()) <= target.MOST_CLASSES + 1
     }
-    pickers = [ui.select("Label", set_label.on_change(), columns, study.recipe.label)]
-    check = result.evidence.label_check()
+    pickers = [ui.select("Label", set_label.on_change(), columns, population.recipe.label)]
+    check = result.label_check()
     if check is None:
         text = "Choose a column such as fraud or churn, and see whether the segments say anything about it."
         return [ui.finding(text), html.Div(pickers, className="tools lead-tools")]
@@ -52,57 +57,22 @@ def draw(page: Page) -> Node:
             classes[check.label.positive],
         )
     )
-    ari = f"Adjusted Rand index between segments and label: {phrases.score(check.ari)}."
-    note = (
-        "ARI is low whenever segments are many and the label is rare, even if one segment holds nearly all "
-        "of it. Lift says more."
+    boxes: Any = [
+        {"label": html.Span([ui.ring(number, shade), name]), "value": number}
+        for number, (name, shade) in enumerate(zip(result.names, style.colours(result.model), strict=True), 1)
+    ]
+    ticks = dbc.Checklist(
+        boxes, [c + 1 for c in result.flagged_clusters()], id=set_flags.on_change(), inline=True
     )
-    head = [
+    flags = chapters.frame(labels.flagging, ticks, flagging(page)) if check.is_mixed else None
+    return [
         ui.finding(result.finding("label")),
         html.Div(pickers, className="tools lead-tools"),
-        ui.notices(checks.of_label(check)),
-    ]
-    counts = ui.card(
-        "Segments by label", ui.table(tables.label_table(result, check)), ui.aside(ari), note=note
-    )
-    if not check.is_mixed:
-        return [*head, counts]
-    flagged = flagging.kept(page, "flagged", check.best_flagged(), for_fit=True)
-    boxes: Any = [
-        {"label": html.Span([ui.ring(c + 1, shade), name]), "value": c}
-        for c, (name, shade) in enumerate(zip(result.names, style.colours(result.model), strict=True))
-    ]
-    ticks = dbc.Checklist(boxes, flagged, id=flagging.option("flagged"), inline=True)
-    honest = (
-        "Picking the best segments and scoring them on the same rows flatters them. The cross-validated "
-        "lines pick on four fifths of the labels and score on the rest."
-    )
-    return [
-        *head,
-        ui.card("Rate in each segment", ui.graph(labels.rates(result, check))),
-        counts,
-        ui.card("If you flagged these segments", ticks, flagging(page, flagged=flagged), note=honest),
-        ui.side_by_side(
-            ui.card(
-                "Precision and recall as segments are added", ui.graph(labels.precision_recall(result, check))
-            ),
-            ui.card(
-                "Would another k do better?", page.later(lambda: ui.graph(labels.lift_by_k(result, check)))
-            ),
-        ),
+        ui.notices(result.notices("label")),
+        *chapters.cards(page, labels.CHAPTER, {labels.flagging: flags}),
     ]
 
 
 @Panel
-def flagging(page: Page, flagged: list[int]) -> Node:
-    result, check = page.result, page.result.evidence.label_check()
-    if check is None or not flagged:
-        return ui.aside("Tick at least one segment.")
-    return [
-        html.P(findings.flagging(check.score(flagged), result.evidence.column_rule())),
-        ui.side_by_side(
-            ui.table(tables.baselines_table(result, check, flagged)),
-            ui.table(tables.confusion_table(check.score(flagged))),
-            kind="wide-first",
-        ),
-    ]
+def flagging(page: Page) -> Node:
+    return chapters.body(page, labels.flagging)

@@ -4,19 +4,18 @@ from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 
-import numpy as np
 from dash import html
 
+from dashboard import chapters
 from dashboard import components as ui
 from dashboard.components import Node
-from dashboard.grid import Grid, with_segments
-from dashboard.rows import GridRows
+from dashboard.grid import Grid
 from dashboard.views import reading
 from dashboard.views.export import deliver, deliveries
 from dashboard.wiring import PAGE, Action, Page
 from segmentation.core.notices import SegmentationError
 from segmentation.export.files import ROW_FORMATS
-from segmentation.figures import tables
+from segmentation.figures import comparing, row_lists
 from segmentation.model import Scoring
 
 _FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".parquet": "Parquet"}
@@ -76,7 +75,6 @@ def _reading(page: Page) -> Node:
 
 def _scored(page: Page) -> list[Node]:
     scoring = _scoring(page)
-    shares, shifts = tables.drift_tables(page.result.model, scoring.drift)
     again = ui.button(
         "Refit on this file", refit.on_click(), kind="primary" if scoring.drift.needs_refit else "quiet"
     )
@@ -84,16 +82,11 @@ def _scored(page: Page) -> list[Node]:
         ui.button([ui.icon("download"), f" {title}"], download_scored.on_click(suffix))
         for suffix, title in _FORMATS.items()
     ]
-    note = (
-        "The population stability index compares the spread of values with the fit's. A shift is one of at "
-        "least 0.1 that is also unlikely to be chance."
-    )
     return [
         ui.finding(scoring.finding, again),
         ui.notices(notice for notice in scoring.notices if notice.code != "drift"),
         ui.side_by_side(
-            ui.card("Segment shares", ui.table(shares)),
-            ui.card("Drift", ui.table(shifts, kind="short"), note=note),
+            *(chapters.card(page, s, scoring=scoring) for s in (comparing.new_shares, comparing.shifts))
         ),
         ui.card(
             f"{page.saved.new_name}, scored",
@@ -105,6 +98,5 @@ def _scored(page: Page) -> list[Node]:
 
 
 @Grid
-def scored_rows(page: Page) -> GridRows:
-    assignment = _scoring(page).assignment
-    return with_segments(assignment, np.arange(assignment.dataset.n_rows))
+def scored_rows(page: Page) -> row_lists.RowList:
+    return row_lists.with_segments(_scoring(page).assignment)

@@ -17,7 +17,8 @@ from segmentation.core import progress
 from segmentation.core.notices import Notice, SegmentationError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from segmentation.figures import tables
+    from segmentation.figures.sections import Block
 
 
 def run(command: Callable[[], object]) -> None:
@@ -47,12 +48,24 @@ def say(text: str, *, aside: bool = False) -> None:
     Console(stderr=aside).print(plain(text), soft_wrap=True)
 
 
-def show_table(frame: "pd.DataFrame") -> None:
+def show_blocks(blocks: "Iterable[Block]") -> None:
+    from segmentation.figures import sections, tables
+
+    for block in blocks:
+        if isinstance(block, sections.Fold | tables.Table):
+            show_table(block.table if isinstance(block, sections.Fold) else block)
+        elif not isinstance(block, sections.Chart):
+            say(block if isinstance(block, str) else block.text)
+
+
+def show_table(content: "tables.Table") -> None:
     table = Table(box=None, header_style="bold", pad_edge=False)
-    for i, title in enumerate(frame.columns):
-        table.add_column(plain(title), justify="right" if i else "left", overflow="fold")
-    for row in frame.itertuples(index=False):
-        table.add_row(*map(plain, row))
+    for i, title in enumerate(content.header):
+        table.add_column(
+            plain(title.text), justify="left" if i < content.text_columns else "right", overflow="fold"
+        )
+    for row in content.rows:
+        table.add_row(*(plain(f"{c.badge.number} {c.text}" if c.badge else c.text) for c in row))
     console = Console()
     (console if console.is_terminal else Console(width=200)).print("", table, "")
 

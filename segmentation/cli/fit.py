@@ -35,9 +35,7 @@ def fit(
     ] = "csv",
     segment: Annotated[int | None, option(OUT, "Write the rows of this segment only.")] = None,
     as_json: Annotated[bool, option(OUT, "Print the summary as JSON.", "--json")] = False,
-    flag: Annotated[
-        list[int] | None, option(OUT, "With --json, a segment to score as flagged; repeat it.")
-    ] = None,
+    flag: Annotated[list[int] | None, option(OUT, "A segment to score against the label; repeat it.")] = None,
     save_recipe: Annotated[str | None, option(OUT, "A file to save the recipe to.")] = None,
     name: Annotated[Many, option(OUT, "Name a segment: 1=Bargains.")] = None,
     note: Annotated[Many, option(OUT, "Write a note on a segment: 1=TEXT.")] = None,
@@ -52,7 +50,7 @@ def fit(
     """Find, name and judge the segments of a table."""
     with console.showing_progress(), options.cluster(file, scheduler):
         import segmentation as sg
-        from segmentation import api
+        from segmentation.analysis import open_table
         from segmentation.features.roles import assign_roles, yes_no_columns
 
         inputs = [path for path in (file, from_model) if path]
@@ -60,9 +58,7 @@ def fit(
         earlier = sg.Model.load(from_model) if from_model else None
         base = Recipe.load(recipe) if recipe else Recipe()
         read = replace(base.read, **reading)
-        dataset, analyse = api.open_table(
-            file, read, seed=abs(settings.get("seed", base.seed)), after=earlier
-        )
+        dataset, analyse = open_table(file, read, seed=abs(settings.get("seed", base.seed)), after=earlier)
         if earlier:
             read = earlier.reading(dataset, read)
             base = base if recipe else earlier.recipe_for(dataset, read)
@@ -79,7 +75,9 @@ def fit(
             result = result.renamed(_segment_number(number), text)
         for number, text in pairs("--note", note, free_value=True):
             result = result.noted(_segment_number(number), text)
-        summary = result.summary(flagged=flag)
+        if flag:
+            result = result.flagged(flag)
+        summary = result.summary()
         written = sg.save(result, out, format=table_format, segment=segment, inputs=inputs) if out else []
         if save_recipe:
             analysis.recipe.save(save_recipe)
@@ -129,13 +127,19 @@ def _segment_number(text: str) -> int:
 
 
 def _show(result: "Segmentation") -> None:
-    from segmentation import summary
     from segmentation.core import phrases
+    from segmentation.description.summary import brief_columns
+    from segmentation.figures.contents import CHAPTERS
+    from segmentation.figures.sections import Output
+    from segmentation.figures.tables import of_columns
 
     headline, *others = result.findings().values()
     console.say(headline)
-    console.say(f"Features: {phrases.listing(result.analysis.recipe.features or (), most=20)}.")
-    console.show_table(summary.brief_table(result))
+    console.say(f"Features: {phrases.listing(result.recipe.features or (), most=20)}.")
+    console.show_table(of_columns(brief_columns(result)))
+    for chapter in CHAPTERS:
+        for blocks in chapter.built(result, Output.TERMINAL).values():
+            console.show_blocks(blocks)
     for text in others:
         console.say(text)
     console.say("")

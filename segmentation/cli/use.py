@@ -28,7 +28,7 @@ def assign(
 
         read = ReadOptions(**reading)
         if cluster:
-            from segmentation.partitioned.saving import assign_folder
+            from segmentation.export.partitions import assign_folder
 
             scoring, rows, placed = assign_folder(sg.Model.load(model), file, out, read=read)
         else:

@@ -15,11 +15,11 @@ Owner = TypeVar("Owner", bound="Lazy")
 class Lazy:
     """Base of classes with `once` methods. A failed or cancelled computation is not remembered."""
 
-    def __init__(self) -> None:
-        self._results: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, Lock] = {}
+    def __init__(self, *, shared: "Lazy | None" = None) -> None:
+        self._results: dict[Hashable, Any] = shared._results if shared else {}
+        self._locks: dict[Hashable, Lock] = shared._locks if shared else {}
 
-    def _once(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._results:
             lock = self._locks.setdefault(key, Lock())
             while not lock.acquire(timeout=0.1):
@@ -38,6 +38,6 @@ def once(method: Callable[Concatenate[Owner, P], T]) -> Callable[Concatenate[Own
     @wraps(method)
     def remembered(self: Owner, /, *args: P.args, **kwargs: P.kwargs) -> T:
         key = (method.__name__, *args, *sorted(kwargs.items()))
-        return self._once(key, lambda: method(self, *args, **kwargs))
+        return self.remember(key, lambda: method(self, *args, **kwargs))
 
     return remembered

@@ -1,7 +1,7 @@
 """Notices: what a careful analyst would point out about the data and the fit."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from segmentation.core.phrases import count, listing, percent, quoted, score
 from segmentation.description import findings
 from segmentation.evaluation import choosing
 from segmentation.evaluation.drift import Baseline
+from segmentation.evaluation.evidence import Evidence
 from segmentation.evaluation.labels import LabelCheck
 from segmentation.evaluation.opinions import Dbscan
-from segmentation.evaluation.solution import Solution
 from segmentation.features.assignment import added_stem
+from segmentation.features.population import Population
 from segmentation.features.preparation import Preparation, Prepared
-from segmentation.features.study import Study
 from segmentation.features.transforms.rfm.columns import looks_like_transactions
 from segmentation.tables import Dataset
 
@@ -25,22 +25,48 @@ HANDFUL = 10
 _SAMPLE_ROWS = 20_000
 
 
-def of_study(study: Study) -> list[Notice]:
+def of_population(population: Population) -> tuple[Notice, ...]:
+    """On how the table was read and prepared."""
+
+    def find() -> tuple[Notice, ...]:
+        rows, all_rows = population.prepared(), population.all_rows
+        found = (
+            *population.dataset.notices,
+            *_of_columns(population),
+            *of_rows(rows),
+            *_of_features(population),
+        )
+        if not all_rows:
+            return found
+        text = (
+            f"Centres, sizes, inertia, totals and the segments' label figures are from all "
+            f"{population.n_rows:,} rows; everything else is from a sample of {count(rows.n_rows, 'row')}."
+        )
+        return Notice("partitioned", text), *in_sample(found)
+
+    return population.remember("notices", find)
+
+
+def in_sample(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    return tuple(Notice(notice.code, "In the sample: ", notice.parts) for notice in notices)
+
+
+def _of_columns(population: Population) -> list[Notice]:
     notices = []
-    if not study.recipe.transactions and looks_like_transactions(study.source):
+    if not population.recipe.transactions and looks_like_transactions(population.source):
         text = (
             "These rows look like transactions; to segment the customers instead, "
             "turn them into recency, frequency and monetary value"
         )
         notices.append(Notice("looks_like_transactions", text, Option("rfm"), "."))
-    for name, variable in study.variables("feature").items():
-        if variable.unknown and study.recipe.choice(name).unknown is None:
+    for name, variable in population.variables("feature").items():
+        if variable.unknown and population.recipe.choice(name).unknown is None:
             codes = listing(f"{code:g}" for code in variable.unknown)
             text = f'In "{name}", {codes} {"were" if variable.unknown[1:] else "was"} read as unknown'
             notices.append(Notice("unknown_code", text, Option("unknown"), "."))
-    for name, column in study.dataset.columns.items():
-        is_used = column.kind == "text" and study.roles[name].name not in ("id", "ignored")
-        if is_used and (pair := _spelled_twice(study.variable(name).levels)):
+    for name, column in population.dataset.columns.items():
+        is_used = column.kind == "text" and population.roles[name].name not in ("id", "ignored")
+        if is_used and (pair := _spelled_twice(population.variable(name).levels)):
             both = Quote("both {}", pair[:1], instead="two similar spellings"), Quote(" and {}", pair[1:])
             text = ", which count as different values: spell them alike if they mean the same."
             notices.append(Notice("two_spellings", f'Column "{name}" has ', both, text))
@@ -107,10 +133,11 @@ def of_output(dataset: Dataset) -> list[Notice]:
     return [Notice("segment_column_renamed", text)] if stem != "segment" else []
 
 
-def of_features(study: Study, preparation: Preparation, prepared: Prepared) -> list[Notice]:
+def _of_features(population: Population) -> list[Notice]:
+    preparation, prepared = population.preparation(), population.prepared()
     X = prepared.X[:: max(1, len(prepared.X) // _SAMPLE_ROWS)]
     variances, notices = X.var(axis=0), []
-    if not study.recipe.scale and len(preparation.encoders) > 1 and variances.any():
+    if not population.recipe.scale and len(preparation.encoders) > 1 and variances.any():
         shares = preparation.by_feature(variances) / variances.sum()
         text = (
             f'Scaling is off, so "{preparation.encoders[shares.argmax()].column}" makes up '
@@ -167,10 +194,10 @@ def of_sweep(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion, k_
     return notices
 
 
-def of_estimates(solution: Solution) -> list[Notice]:
-    samples = {"stability": solution.resampling("bootstrap").sample, "the verdict": solution.judged()}
-    if solution.k > 1:
-        samples["silhouette"] = solution.silhouette().sample
+def of_estimates(evidence: Evidence) -> list[Notice]:
+    samples = {"stability": evidence.resampling("bootstrap").sample, "the verdict": evidence.judged()}
+    if evidence.k > 1:
+        samples["silhouette"] = evidence.silhouette().sample
     said = [f"{what} on {count(s.rows.size, 'row')}" for what, s in samples.items() if not s.is_whole]
     text = (
         f"Estimated on a sample from every segment: {'; '.join(said)}. Sizes, centres and label figures "

@@ -10,14 +10,15 @@ from segmentation.description.profiles import Profile
 from segmentation.evaluation import choosing
 from segmentation.evaluation.baseline import ColumnRule
 from segmentation.evaluation.drift import Drift, Shift
-from segmentation.evaluation.labels import Label, LabelCheck, Score
+from segmentation.evaluation.labels import LabelCheck, Score
 from segmentation.evaluation.opinions import NOISE, Dbscan, Ward
 from segmentation.evaluation.resampling import STABLE, Resampling, band
 from segmentation.evaluation.restarts import Ending, Restarts
 from segmentation.evaluation.unusual import Unusual
 from segmentation.evaluation.verdict import Verdict
+from segmentation.features.population import Population
 from segmentation.features.preparation import Prepared
-from segmentation.features.study import Study
+from segmentation.features.target import Label
 
 VERDICTS = {
     "distinct": "Distinct groups",
@@ -215,7 +216,7 @@ def moves(matched: int, k: int, moved: int, rows: int, *, relative: bool) -> str
     return (
         f"{matched} of {count(k, 'segment')} clearly {'matches' if matched == 1 else 'match'} an earlier "
         f"one; {count(moved, 'row')} ({percent(moved / rows)}) moved or are in a new segment"
-        f"{', once the shift in the whole table is allowed for' * relative}."
+        f"{', once the shift in the whole table is allowed for' if relative else ''}."
     )
 
 
@@ -246,17 +247,17 @@ def _largest_move(shares: Shift, names: Sequence[str]) -> str:
     return f'"{names[c]}" went from {percent(shares.before[c])} to {percent(shares.now[c])}'
 
 
-def data(study: Study, prepared: Prepared) -> str:
-    features = [variable.spoken for variable in study.variables("feature").values()]
+def data(population: Population, prepared: Prepared) -> str:
+    features = [variable.spoken for variable in population.variables("feature").values()]
     on = listing(features) if len(features) <= 4 else count(len(features), "feature")
     kept = prepared.index.size
     share = "All" if kept == prepared.n_rows else f"{kept:,} of"
-    return f"{share} {count(prepared.n_rows, study.noun)} are ready to be segmented on {on}."
+    return f"{share} {count(prepared.n_rows, population.noun)} are ready to be segmented on {on}."
 
 
 def separation(shares: dict[str, float]) -> str:
     said = listing(f"{name} ({percent(share)})" for name, share in list(shares.items())[:3])
-    return f"The segments are set apart {'most of all ' * (len(shares) > 3)}by {said}."
+    return f"The segments are set apart {'most of all by' if len(shares) > 3 else 'by'} {said}."
 
 
 def comparison(lines: Sequence[Profile], names: Sequence[str], a: int, b: int) -> str:
@@ -293,8 +294,8 @@ def restart(number: int, ending: Ending, moved: int, rows: int) -> str:
 
 def flagging(own: Score, rule: ColumnRule | None) -> str:
     text = (
-        f"Flagging {count(int(own.flagged), 'row')} catches {percent(own.recall)} of the positives, at "
-        f"{percent(own.precision)} precision"
+        f"Flagging {count(int(own.flagged), 'row')} catches {percent(own.recall)} "
+        f"of the positives, at {percent(own.precision)} precision"
     )
     if rule is None or not (rivalry := _rivalry(own, rule)):
         return f"{text}: better than any rule on a single column."

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmentation.core import phrases
-from segmentation.evaluation.solution import Solution
+from segmentation.core import phrases, weighted
+from segmentation.evaluation.evidence import Evidence
 from segmentation.features.encoders.base import Encoder
-from segmentation.features.preparation import Preparation
 from segmentation.features.variables import Variable
 from segmentation.features.vocabulary import natural_words, none_of, stronger
 
@@ -25,11 +24,11 @@ class _Axis(NamedTuple):
     level: str | None
 
 
-def name_segments(solution: Solution, preparation: Preparation, variables: dict[str, Variable]) -> list[str]:
-    if solution.k == 1:
+def name_segments(evidence: Evidence, variables: dict[str, Variable]) -> list[str]:
+    if evidence.k == 1:
         return ["Everyone"]
-    namer = _Namer(solution, preparation, variables)
-    parts = [namer.traits(cluster) for cluster in range(solution.k)]
+    namer = _Namer(evidence, variables)
+    parts = [namer.traits(cluster) for cluster in range(evidence.k)]
     for _ in range(3):
         for clash in _clashes(parts):
             namer.tell_apart(clash, parts)
@@ -45,19 +44,19 @@ def _clashes(parts: list[dict[int, str]]) -> list[list[int]]:
 
 
 class _Namer:
-    def __init__(self, solution: Solution, preparation: Preparation, variables: dict[str, Variable]) -> None:
-        encoders = preparation.encoders
+    def __init__(self, evidence: Evidence, variables: dict[str, Variable]) -> None:
+        encoders = evidence.rows.preparation.encoders
         self.axes = [_Axis(e, variables[e.column], level) for e in encoders for level in e.coordinate_levels]
         self.natural = natural_words([variables[encoder.column] for encoder in encoders])
-        sample = solution.shown()
-        self.X, self.labels = solution.X[sample.rows], solution.labels[sample.rows]
-        self.mean = np.average(solution.centres, axis=0, weights=solution.sizes)
-        self.weights = sample.weights / sample.weights.sum()
+        sample = evidence.shown()
+        self.X, self.labels = evidence.X[sample.rows], evidence.labels[sample.rows]
+        self.mean = evidence.mean()
+        self.weights = weighted.shares(sample.weights)
         spread = np.sqrt(self.weights @ (self.X - self.mean) ** 2)
         self.spread = np.where(spread > 1e-12, spread, np.inf)
-        self.z = (solution.centres - self.mean) / self.spread
+        self.z = (evidence.centres - self.mean) / self.spread
         # Features that set all segments apart come first in every name: "Cheap, older", "Premium, newer".
-        self.prominence = solution.between()
+        self.prominence = evidence.between()
 
     def traits(self, cluster: int) -> dict[int, str]:
         """At most two words, by coordinate."""

@@ -1,7 +1,5 @@
 """A segment in a sentence or two, from its profile."""
 
-import numpy as np
-
 from segmentation.core import phrases
 from segmentation.description.profiles import Profile
 
@@ -9,9 +7,9 @@ NOTABLE = 0.35
 
 
 def describe(
-    cluster: int, sizes: np.ndarray, features: list[Profile], descriptors: list[Profile], noun: str
+    cluster: int, rows: int, share: float, features: list[Profile], descriptors: list[Profile], noun: str
 ) -> str:
-    size = f"{phrases.count(int(sizes[cluster]), noun)} ({phrases.percent(sizes[cluster] / sizes.sum())})"
+    size = f"{phrases.count(rows, noun)} ({phrases.percent(share)})"
     # Features differ between segments by construction, so no test of chance applies to them.
     traits = _traits(cluster, [line for line in features if abs(line.effect[cluster]) >= NOTABLE], most=3)
     first = f"{size}: {'; '.join(traits)}." if traits else f"{size}, close to the whole on every feature."

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from segmentation.core import phrases
-from segmentation.evaluation.agreement import crosstab
+from segmentation.core.formats import SHARE, Format, amounts
+from segmentation.core.weighted import crosstab
 from segmentation.features.variables import Variable
 
 LARGE_NUMBER = 0.5  # standard deviations
@@ -53,6 +54,11 @@ class Profile:
         if self.is_share:
             return f"{self.variable.alias or self.variable.name}: {self.level or 'yes'}"
         return self.variable.title
+
+    def format_of(self, values: np.ndarray) -> Format:
+        """For these values of the line, which stand together."""
+        pattern = SHARE.pattern if self.is_share else amounts(values, is_year=self.variable.is_year).pattern
+        return Format(self.format, pattern)
 
     def format(self, value: float) -> str:
         return phrases.percent(value) if self.is_share else self.variable.format(value)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmentation.core import progress
-from segmentation.evaluation.solution import Solution
+from segmentation.evaluation.evidence import Evidence
 from segmentation.features.variables import Variable
 
 DEPTH = 3
@@ -62,15 +62,15 @@ class Rule:
         return " and ".join(condition.text for condition in self.conditions) or "any row"
 
 
-def find_rules(solution: Solution, features: list[Variable], index: np.ndarray) -> list[Rule]:
-    sample = solution.shown()
+def find_rules(evidence: Evidence, features: list[Variable]) -> list[Rule]:
+    sample, index = evidence.shown(), evidence.rows.index
     tree, rules = _Tree(features, index[sample.rows], sample.weights), []
-    for cluster in range(solution.k):
-        progress.report("Finding a rule for each segment", cluster / solution.k)
-        best = tree.best_node(solution.labels[sample.rows] == cluster)
+    for cluster in range(evidence.k):
+        progress.report("Finding a rule for each segment", cluster / evidence.k)
+        best = tree.best_node(evidence.labels[sample.rows] == cluster)
         met = np.logical_and.reduce([np.ones(index.size, bool), *(c.holds(index) for c in best)])
-        hits = int((solution.labels[met] == cluster).sum())
-        rules.append(Rule(best, hits / max(1, int(met.sum())), hits / max(1, int(solution.sizes[cluster]))))
+        hits = int((evidence.labels[met] == cluster).sum())
+        rules.append(Rule(best, hits / max(1, int(met.sum())), hits / max(1, int(evidence.sizes[cluster]))))
     return rules
 
 

@@ -12,7 +12,7 @@ from segmentation.engine.totals import COUNT, Totals, add_row, count_afresh, emp
 _PATIENCE = 30  # A run is given up when this many passes like its last would not reach the target.
 
 
-class Partition(NamedTuple):
+class Division(NamedTuple):
     """Points in clusters, changed in place. ``centres`` are the means; ``aims`` and ``last`` are scratch."""
 
     found: Nearest
@@ -22,10 +22,10 @@ class Partition(NamedTuple):
     last: np.ndarray
 
 
-def empty_partition(points: Points, centres: np.ndarray) -> Partition:
+def empty_division(points: Points, centres: np.ndarray) -> Division:
     """A partition for `descend` to begin afresh from a copy of ``centres``."""
     k, d = centres.shape
-    return Partition(
+    return Division(
         empty_nearest(points, k), empty_totals(k, d), centres.copy(), centres.copy(), centres.copy()
     )
 
@@ -42,7 +42,7 @@ def move(points: Points, totals: Totals, labels: np.ndarray, moves: np.ndarray, 
 
 
 @inlined
-def _reseed(points: Points, part: Partition, empty: int) -> bool:
+def _reseed(points: Points, part: Division, empty: int) -> bool:
     """Label the point that is worst served with an empty cluster, and list that move."""
     labels, worst, chosen = part.found.labels, 0.0, -1
     for i in range(len(points.rows)):
@@ -64,7 +64,7 @@ def _reseed(points: Points, part: Partition, empty: int) -> bool:
 @kernel
 def descend(
     points: Points,
-    part: Partition,
+    part: Division,
     afresh: bool,
     passes: int,
     tolerance: float,

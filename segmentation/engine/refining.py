@@ -4,7 +4,7 @@ import numpy as np
 
 from segmentation.core import progress
 from segmentation.engine.compiling import frozen, kernel
-from segmentation.engine.lloyd import empty_partition
+from segmentation.engine.lloyd import empty_division
 from segmentation.engine.points import Points, exact_square
 from segmentation.engine.results import Restart
 from segmentation.engine.sampling import Sampler, tolerance_for
@@ -44,7 +44,7 @@ def _search(
     n, k = len(points.rows), len(centres)
     cost = pass_work(points, k)
     work = max(_WORK_PER_CLUSTER * k, _LEAST_PASSES * cost)
-    part, best = empty_partition(points, centres), centres.copy()
+    part, best = empty_division(points, centres), centres.copy()
     ends, inertias = np.empty((0, *centres.shape)), np.empty(0)
     while swaps > 0 and work > 0:
         progress.checkpoint()

@@ -7,7 +7,7 @@ import numpy as np
 from segmentation.core import progress
 from segmentation.engine.compiling import kernel
 from segmentation.engine.lanes import TILE, load, lowest_bit, not_above, spread
-from segmentation.engine.lloyd import Partition, descend, empty_partition
+from segmentation.engine.lloyd import Division, descend, empty_division
 from segmentation.engine.nearest import Nearest, empty_nearest
 from segmentation.engine.points import Points, some_points
 from segmentation.engine.totals import MASS, PEAK, count_afresh, place_centres
@@ -27,10 +27,10 @@ def pass_work(points: Points, k: int) -> int:
 class Descent:
     """One run towards a local optimum. ``moved`` counts the moves of the last of its ``passes``."""
 
-    def __init__(self, points: Points, start: np.ndarray | Partition, inertia: float | None = None) -> None:
+    def __init__(self, points: Points, start: np.ndarray | Division, inertia: float | None = None) -> None:
         """Begin from centres, or carry on with a partition of known ``inertia``."""
         self.points = points
-        self.part = start if isinstance(start, Partition) else empty_partition(points, start)
+        self.part = start if isinstance(start, Division) else empty_division(points, start)
         self.centres = self.part.centres
         self.labels = self.part.found.labels[: len(points.rows)]
         self.masses = self.part.totals.tallies[:, MASS]

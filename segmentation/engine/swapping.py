@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmentation.engine.compiling import as_bool, as_int, inlined, kernel
-from segmentation.engine.lloyd import Partition, descend, move
+from segmentation.engine.lloyd import Division, descend, move
 from segmentation.engine.points import Points, exact_square
 from segmentation.engine.seeding import pick
 from segmentation.engine.totals import COUNT, MASS, place_centre
@@ -31,7 +31,7 @@ class Search(NamedTuple):
 
 @kernel
 def try_swaps(
-    points: Points, part: Partition, search: Search, slack: float, tolerance: float, passes: float
+    points: Points, part: Division, search: Search, slack: float, tolerance: float, passes: float
 ) -> tuple[int, float]:
     """Again and again, move one of the best centres to a badly served row, settle, and keep any gain.
 
@@ -74,7 +74,7 @@ def try_swaps(
 
 
 @inlined
-def _move_rows(points: Points, part: Partition) -> tuple[int, int]:
+def _move_rows(points: Points, part: Division) -> tuple[int, int]:
     """Hartigan's moves: move each row whose going lowers inertia once both centres have shifted.
 
     The margins of the last pass rule out most rows. Returns how many moved, and how many were weighed.
@@ -109,7 +109,7 @@ def _move_rows(points: Points, part: Partition) -> tuple[int, int]:
 
 
 @inlined
-def _set_odds(points: Points, part: Partition, search: Search) -> None:
+def _set_odds(points: Points, part: Division, search: Search) -> None:
     """A row's odds grow with its cost. A centre's fall with what its rows would pay to go elsewhere."""
     found, losses, total = part.found, search.centre_odds, 0.0
     for c in range(len(losses)):

@@ -3,14 +3,6 @@
 import numpy as np
 
 
-def crosstab(
-    a: np.ndarray, b: np.ndarray, shape: tuple[int, int], *, weights: np.ndarray | None = None
-) -> np.ndarray:
-    """Rows counted by their group in `a` and their group in `b`."""
-    cells = a.astype(np.intp) * shape[1] + b
-    return np.bincount(cells, weights, minlength=shape[0] * shape[1]).reshape(shape)
-
-
 def ari(table: np.ndarray) -> float:
     """The adjusted Rand index: 1 for the same grouping, about 0 for unrelated ones."""
 

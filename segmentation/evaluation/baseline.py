@@ -7,7 +7,8 @@ import numpy as np
 
 from segmentation import engine
 from segmentation.core import progress
-from segmentation.evaluation.labels import Label, Score
+from segmentation.evaluation.labels import Score
+from segmentation.features.target import Label
 from segmentation.features.variables import Variable
 
 THRESHOLDS = 500

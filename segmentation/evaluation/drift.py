@@ -10,7 +10,8 @@ from scipy.special import chdtrc, kl_div
 from segmentation import engine
 from segmentation.core.documents import Record
 from segmentation.evaluation.sampling import uniform
-from segmentation.features.preparation import Preparation, Prepared
+from segmentation.features.partition import Partition
+from segmentation.features.preparation import Prepared
 
 # The customary limit of the population stability index for "a moderate change".
 SHIFTED = 0.1
@@ -79,18 +80,14 @@ class Drift:
 
 
 def describe(
-    preparation: Preparation,
-    prepared: Prepared,
-    centres: np.ndarray,
-    labels: np.ndarray,
-    like: Baseline | None = None,
+    prepared: Prepared, partition: Partition, labels: np.ndarray, like: Baseline | None = None
 ) -> Baseline:
     """Count rows in tenths of their own, or in the bins of an earlier baseline."""
     taken = uniform(len(labels), SAMPLE_ROWS, engine.generator(0, "drift rows"))
     X, own, index = prepared.X[taken], labels[taken], prepared.index[taken]
-    sizes, left_out = np.bincount(labels, minlength=len(centres)), prepared.rows("left out")
+    sizes, left_out = np.bincount(labels, minlength=partition.k), prepared.rows("left out")
     features = {}
-    for name, span in preparation.spans.items():
+    for name, span in prepared.preparation.spans.items():
         is_blank = np.zeros(prepared.n_rows, bool)
         is_blank[prepared.blank[name]] = True
         block = X[~is_blank[index], span]
@@ -102,7 +99,7 @@ def describe(
         else:
             values = np.sort(block[:, 0])
             features[name] = _binned(values, like.features[name].edges if like else _steps(values), blanks)
-    distances = np.linalg.norm(X - centres[own], axis=1)
+    distances = np.linalg.norm(X - partition.centres[partition.locate(X)[0]], axis=1)
     if not like:
         # A fitted row pulled its centre towards itself, as no new row will; squared, as it also helped
         # to choose the cluster.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmentation import engine
-from segmentation.evaluation.agreement import ari, crosstab
+from segmentation.evaluation.agreement import ari
+from segmentation.features.target import Label
 
-FOLDS = 5
 SHUFFLES = 2_000
 SIGNIFICANT = 0.01
 USEFUL_LIFT = 1.2
@@ -86,43 +86,6 @@ class Score:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Label:
-    """The label of each clustered row that has one (`rows`), as a position in `classes`."""
-
-    column: str
-    classes: tuple[str, ...]
-    positive: int
-    rows: np.ndarray
-    codes: np.ndarray
-    folds: np.ndarray
-    unlabelled: int
-
-    def tally(self, groups: np.ndarray, n_groups: int) -> np.ndarray:
-        """Rows counted by fold, group and class."""
-        cells = self.folds.astype(np.intp) * n_groups + groups[self.rows]
-        return crosstab(cells, self.codes, (FOLDS * n_groups, len(self.classes))).reshape(FOLDS, n_groups, -1)
-
-    def rows_and_positives(self, tally: np.ndarray) -> np.ndarray:
-        """By fold and group, the rows ``[..., 0]`` and the positives ``[..., 1]``."""
-        return np.stack([tally.sum(axis=-1), tally[..., self.positive]], axis=-1)
-
-    def counts(self, groups: np.ndarray, n_groups: int) -> np.ndarray:
-        return self.rows_and_positives(self.tally(groups, n_groups))
-
-    def check(self, labels: np.ndarray, k: int, seed: int) -> "LabelCheck":
-        return LabelCheck(self, self.tally(labels, k), seed)
-
-
-def make_label(column: str, classes: tuple[str, ...], positive: int, values: np.ndarray, seed: int) -> Label:
-    rows = np.flatnonzero(~np.isnan(values))
-    codes = values[rows].astype(np.int8)
-    order = engine.generator(seed, "folds").permutation(rows.size)
-    folds = np.empty(rows.size, np.int8)
-    folds[order[np.argsort(codes[order] == positive, kind="stable")]] = np.arange(rows.size) % FOLDS
-    return Label(column, classes, positive, rows, codes, folds, values.size - rows.size)
-
-
 class LabelCheck:
     """Clusters against a label: each alone, and any set of them flagged together.
 
@@ -139,6 +102,10 @@ class LabelCheck:
         self.clusters = [self.score([cluster]) for cluster in range(k)]
         self.ranking = _ranking(self._counts)
         self.p_value = self._shuffled(engine.generator(seed, "shuffled label", k))
+
+    @classmethod
+    def of(cls, label: Label, labels: np.ndarray, k: int, seed: int) -> "LabelCheck":
+        return cls(label, label.tally(labels, k), seed)
 
     @property
     def is_mixed(self) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmentation import engine
-from segmentation.evaluation.agreement import ari, crosstab
+from segmentation.core.weighted import crosstab
+from segmentation.evaluation.agreement import ari
 from segmentation.evaluation.density import NOISE, dense_groups
 from segmentation.evaluation.sampling import uniform
 from segmentation.evaluation.shapes import has_shapes

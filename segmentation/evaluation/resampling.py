@@ -7,16 +7,17 @@ import numpy as np
 
 from segmentation import engine
 from segmentation.core import progress
-from segmentation.evaluation.agreement import ari, best_jaccard, crosstab, matching
+from segmentation.core.weighted import crosstab
+from segmentation.evaluation.agreement import ari, best_jaccard, matching
 from segmentation.evaluation.sampling import FLOOR, Sample, standard_error, stratified
+from segmentation.features.partition import Partition
+from segmentation.features.preparation import Prepared
 
 REFITS = 20
 MOST_REFITS = 160
 MOST_REFITS_SAMPLED = 40
 # The standard error of the stability at which refitting stops.
 PRECISION = 0.02
-# With refinement, two starts find what ten do.
-RESTARTS = 2
 WHOLE_ROWS = 8_000
 SAMPLE_ROWS = 3_000
 DROPPED = 0.1
@@ -25,16 +26,16 @@ BORDERLINE = 0.7
 
 _BANDS = ((0.85, "highly stable"), (0.75, "stable"), (0.60, "doubtful"), (-np.inf, "unreliable"))
 
-# Draws the rows of one refit: their numbers, and their weights.
+# Draws the rows of one refit: their numbers, and how many times each counts.
 _Draw = Callable[[np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
 class Resampling:
-    """Per refit: its ARI with the fit, its centres, and its cross-table with the fit on `sample`."""
+    """Per refit: its ARI with the fit, its partition, and its cross-table with the fit on `sample`."""
 
     aris: np.ndarray
-    refitted: np.ndarray
+    refitted: tuple[Partition, ...]
     tables: np.ndarray
     sample: Sample
 
@@ -57,10 +58,10 @@ class Resampling:
         return best_jaccard(self.tables).mean(axis=0)
 
     @property
-    def centres(self) -> np.ndarray:
-        """The centres of the first `REFITS` refits, in the order of the fit's matching clusters."""
+    def matched(self) -> list[Partition]:
+        """The first `REFITS` refits, under the numbers of the fit's matching clusters."""
         pairs = zip(self.refitted[:REFITS], self.tables[:REFITS], strict=True)
-        return np.array([centres[np.argsort(matching(table))] for centres, table in pairs])
+        return [partition.renumbered(matching(table)) for partition, table in pairs]
 
 
 def band(jaccard: float) -> str:
@@ -68,27 +69,30 @@ def band(jaccard: float) -> str:
     return next(name for least, name in _BANDS if jaccard >= least)
 
 
-def resample(X: np.ndarray, labels: np.ndarray, k: int, seed: int, method: str) -> Resampling:
+def resample(
+    prepared: Prepared, partition: Partition, labels: np.ndarray, seed: int, method: str
+) -> Resampling:
     """Refit on other rows, `REFITS` times at a go. A refit knows nothing of the fit but its k."""
-    is_whole = len(X) <= WHOLE_ROWS
+    X, k, is_whole = prepared.X, partition.k, labels.size <= WHOLE_ROWS
     size = len(X) if is_whole else SAMPLE_ROWS
-    sample = stratified(labels, size, engine.generator(seed, "resampling rows"))
+    sample = stratified(labels, prepared.weights, size, engine.generator(seed, "resampling rows"))
     rows, own = X[sample.rows], labels[sample.rows]
     draw = _from_all(len(X), method) if is_whole else _from_clusters(labels, method)
 
-    def refit(repeat: int) -> tuple[float, np.ndarray, np.ndarray]:
+    def refit(repeat: int) -> tuple[float, Partition, np.ndarray]:
         rng = engine.generator(seed, "resampling", k, repeat)
-        drawn, weights = draw(rng)
-        found = _fresh_centres(X.take(drawn, axis=0), weights, k, rng)
-        table = crosstab(own, engine.assign(rows, found)[0], (k, k), weights=sample.weights)
+        drawn, times = draw(rng)
+        weights = times * prepared.weights[drawn]
+        found = partition.refit(X.take(drawn, axis=0), weights, seed=int(rng.integers(2**31)))
+        table = crosstab(own, found.assign(rows), (k, k), weights=sample.weights)
         return ari(table), found, table
 
     most = MOST_REFITS if is_whole else MOST_REFITS_SAMPLED
     refits = engine.parallel_map(refit, range(REFITS))
     while len(refits) < most and not is_settled([agreement for agreement, _, _ in refits]):
         refits += engine.parallel_map(refit, range(len(refits), len(refits) + REFITS))
-    aris, refitted, tables = map(np.array, zip(*refits, strict=True))
-    return Resampling(aris, refitted, tables, sample)
+    aris, refitted, tables = zip(*refits, strict=True)
+    return Resampling(np.array(aris), refitted, np.array(tables), sample)
 
 
 def is_settled(aris: list[float]) -> bool:
@@ -124,17 +128,10 @@ def _from_clusters(labels: np.ndarray, method: str) -> _Draw:
     return draw
 
 
-def _fresh_centres(X: np.ndarray, weights: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
-    most, seed = engine.distinct_rows(X, k), int(rng.integers(2**31))
-    centres = engine.fit(X, most, restarts=RESTARTS, seed=seed, weights=weights).centres
-    # A resample with too few distinct rows repeats a centre, which then wins no row.
-    return centres[np.minimum(np.arange(k), most - 1)]
-
-
 def confidence(X: np.ndarray, labels: np.ndarray, resampling: Resampling) -> np.ndarray:
     """For every row, the share of refits that keep it in its cluster."""
-    kept, refits = np.zeros(len(X), np.int16), resampling.centres
-    for done, centres in enumerate(refits):
+    kept, refits = np.zeros(len(X), np.int16), resampling.matched
+    for done, partition in enumerate(refits):
         progress.report("Measuring each row's confidence", done / len(refits))
-        kept += engine.assign(X, centres)[0] == labels
+        kept += partition.assign(X) == labels
     return kept / len(refits)

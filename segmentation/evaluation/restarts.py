@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from segmentation import engine
-from segmentation.evaluation.agreement import ari, crosstab, matching
+from segmentation.core.weighted import crosstab
+from segmentation.evaluation.agreement import ari, matching
 from segmentation.evaluation.sampling import Sample
 
 # Restarts that differ by a few border rows are one solution to an analyst.

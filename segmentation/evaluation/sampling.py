@@ -10,7 +10,7 @@ FLOOR = 50
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Row numbers, ascending, and how many rows of the table each stands for."""
+    """Row numbers, ascending, and the weight of the rows that each stands for."""
 
     rows: np.ndarray
     weights: np.ndarray
@@ -22,21 +22,21 @@ def uniform(n: int, size: int, rng: np.random.Generator) -> np.ndarray:
     return np.sort(rng.choice(n, min(n, size), replace=False))
 
 
-def stratified(labels: np.ndarray, size: int, rng: np.random.Generator, *, floor: int = FLOOR) -> Sample:
-    """About `size` rows, in proportion to the clusters but at least `floor` of each; or all rows.
+def stratified(labels: np.ndarray, weights: np.ndarray, size: int, rng: np.random.Generator) -> Sample:
+    """About `size` rows, in proportion to the clusters but at least `FLOOR` of each; or all rows.
 
     The same stream gives nearly the same rows whatever the labels, so that sampling error cancels
     when one k is compared with another.
     """
     if labels.size <= size:
-        return Sample(np.arange(labels.size), np.ones(labels.size), is_whole=True)
+        return Sample(np.arange(labels.size), weights, is_whole=True)
     rows, sizes = uniform(labels.size, size, rng), np.bincount(labels)
-    quotas = np.minimum(sizes, floor)
+    quotas = np.minimum(sizes, FLOOR)
     short = np.flatnonzero(np.bincount(labels[rows], minlength=sizes.size) < quotas)
     filled = [rng.choice(np.flatnonzero(labels == int(c)), quotas[c], replace=False) for c in short]
     rows = np.sort(np.concatenate([rows[~np.isin(labels[rows], short)], *filled]))
     own = labels[rows]
-    return Sample(rows, sizes[own] / np.bincount(own)[own], is_whole=False)
+    return Sample(rows, sizes[own] / np.bincount(own)[own] * weights[rows], is_whole=False)
 
 
 def standard_error(values: Sequence[float] | np.ndarray) -> float:

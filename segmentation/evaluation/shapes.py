@@ -3,7 +3,7 @@
 import numpy as np
 
 from segmentation import engine
-from segmentation.evaluation.agreement import crosstab
+from segmentation.core.weighted import crosstab
 from segmentation.evaluation.density import COVERED, NOISE, SMALLEST, Density
 
 CLEARLY_APART = 1.4

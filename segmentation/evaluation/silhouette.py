@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmentation import engine
-from segmentation.evaluation.sampling import Sample, stratified
+from segmentation.evaluation.sampling import Sample
 
 EXACT_ROWS = 10_000
 SAMPLE_ROWS = 3_000
@@ -29,16 +29,14 @@ class Silhouette:
         return float(np.sqrt(variance / self.values.size))
 
 
-def of_rows(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each row's exact silhouette; 0 where there is no other cluster to compare with."""
-    return engine.silhouette_samples(X, labels) if labels.min() < labels.max() else np.zeros(len(X))
-
-
-def measure(X: np.ndarray, labels: np.ndarray, k: int, seed: int) -> Silhouette:
+def sample_size(X: np.ndarray) -> int:
     is_quick = len(X) ** 2 * max(X.shape[1], _WIDE) <= EXACT_ROWS**2 * _WIDE
-    size = len(X) if is_quick else SAMPLE_ROWS
-    sample = stratified(labels, size, engine.generator(seed, "silhouette"))
+    return len(X) if is_quick else SAMPLE_ROWS
+
+
+def measure(X: np.ndarray, labels: np.ndarray, k: int, sample: Sample) -> Silhouette:
+    """A row's value is 0 where there is no other cluster to compare with."""
     own = labels[sample.rows]
-    values = of_rows(X[sample.rows], own)
+    values = engine.silhouette_samples(X[sample.rows], own) if own.min() < own.max() else np.zeros(own.size)
     by_cluster = np.bincount(own, values, k) / np.maximum(np.bincount(own, minlength=k), 1)
     return Silhouette(float(np.average(values, weights=sample.weights)), by_cluster, values, sample)

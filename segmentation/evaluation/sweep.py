@@ -1,115 +1,109 @@
 """The fits of one matrix for every k, and the evidence for choosing among them."""
 
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
 from segmentation import engine
 from segmentation.core import progress
 from segmentation.core.lazy import Lazy, once
+from segmentation.core.weighted import crosstab
 from segmentation.evaluation import choosing, restarts
-from segmentation.evaluation.agreement import crosstab
+from segmentation.evaluation.evidence import Evidence
 from segmentation.evaluation.sampling import uniform
-from segmentation.evaluation.solution import Solution
-from segmentation.features.preparation import Preparation
+from segmentation.features.partition import Partition
+from segmentation.features.preparation import Prepared
+from segmentation.features.recipe import Recipe
 
-Init = Literal["k-means++", "random"]
-
-GLANCE_ROWS = 4_000
+QUICK_ROWS = 4_000
 
 
 class Sweep(Lazy):
     """Each k is fitted once, when first needed, to a result that does not depend on when that is."""
 
-    def __init__(
-        self,
-        X: np.ndarray,
-        *,
-        k_max: int,
-        restarts: int,
-        init: Init,
-        seed: int,
-        preparation: Preparation | None = None,
-    ) -> None:
+    def __init__(self, rows: Prepared, recipe: Recipe) -> None:
         super().__init__()
-        self.preparation = preparation
-        self.X, self.n_restarts, self.init, self.seed = X, restarts, init, seed
-        self.ks = range(1, min(engine.distinct_rows(X, k_max), max(2, len(X) - 1)) + 1)
+        self._rows, self._recipe = rows, recipe
+        self.ks = range(1, min(engine.distinct_rows(rows.X, recipe.k_max), max(2, len(rows.X) - 1)) + 1)
 
     @once
-    def fit(self, k: int) -> engine.Fit:
-        """Inside the sweep each fit sees the one before it, so that inertia never rises with k."""
-        previous = self.fit(k - 1) if k - 1 in self.ks and k in self.ks else None
+    def fit(self, k: int, init: str) -> engine.Fit:
+        """Inside the sweep each fit sees the one before it, so that inertia never rises with k.
+
+        With another `init` than the recipe's, only the restarts are wanted, and nothing is refined.
+        """
+        rows, recipe, is_own = self._rows, self._recipe, init == self._recipe.init
+        previous = self.fit(k - 1, init) if is_own and k - 1 in self.ks and k in self.ks else None
         return engine.fit(
-            self.X, k, restarts=self.n_restarts, seed=self.seed, init=self.init, previous=previous
+            rows.X,
+            k,
+            restarts=recipe.restarts,
+            seed=recipe.seed,
+            init=init,
+            weights=rows.weights,
+            refine=is_own,
+            previous=previous,
         )
 
-    def solution(self, k: int) -> Solution:
-        return self.around(self.fit(k).centres)
+    def partition(self, k: int) -> Partition:
+        return Partition.around(self.fit(k, self._recipe.init).centres)
 
-    def around(self, centres: np.ndarray) -> Solution:
-        """The solution with these centres, which may come from a stored model instead of a fit."""
-        return self._once(centres.tobytes(), lambda: Solution(self.X, centres, self.seed, self.preparation))
+    def at(self, k: int) -> Evidence:
+        return self.evidence(self.partition(k))
+
+    @once
+    def evidence(self, partition: Partition) -> Evidence:
+        """For a partition that may come from a stored model instead of a fit."""
+        return Evidence(self._rows, partition, self._recipe.seed)
 
     @once
     def candidates(self) -> tuple[choosing.Candidate, ...]:
-        found: list[choosing.Candidate] = []
-        for k in self.ks:
+        whole = self.at(1)
+        found = [choosing.Candidate(1, whole.inertia, None, None, None, None, len(whole.X))]
+        for k in self.ks[1:]:
             progress.report(f"Comparing k = {k} of {self.ks[-1]}", (k - 1) / len(self.ks))
-            solution = self.solution(k)
-            before = found[-1].inertia if found else 0
-            silhouette = solution.silhouette() if k > 1 else None
-            resampling = solution.resampling("bootstrap") if k > 1 else None
+            evidence, before = self.at(k), found[-1].inertia
+            silhouette, resampling = evidence.silhouette(), evidence.resampling("bootstrap")
             found.append(
                 choosing.Candidate(
                     k=k,
-                    inertia=solution.inertia,
-                    drop=1 - solution.inertia / before if before else None,
-                    silhouette=silhouette.mean if silhouette else None,
-                    calinski_harabasz=solution.calinski_harabasz(),
-                    stability=resampling.stability if resampling else None,
-                    smallest=int(solution.sizes.min()),
-                    silhouette_error=silhouette.error if silhouette else None,
-                    stability_error=resampling.error if resampling else None,
-                    verdict=solution.verdict().answer if k > 1 else None,
+                    inertia=evidence.inertia,
+                    drop=1 - evidence.inertia / before if before else None,
+                    silhouette=silhouette.mean,
+                    calinski_harabasz=evidence.calinski_harabasz(),
+                    stability=resampling.stability,
+                    smallest=int(evidence.sizes.min()),
+                    silhouette_error=silhouette.error,
+                    stability_error=resampling.error,
+                    verdict=evidence.verdict().answer,
                 )
             )
         return tuple(found)
 
     @once
     def suggestion(self) -> choosing.Suggestion:
-        return choosing.suggest(self.candidates(), [self.solution(k).verdict() for k in self.ks])
+        return choosing.suggest(self.candidates(), [self.at(k).verdict() for k in self.ks[1:]])
 
     @once
-    def glance(self) -> int:
+    def quick_suggestion(self) -> int:
         """A k to start with at once: the suggestion, taken from a sample if the table is large."""
-        if len(self.X) > 10 * GLANCE_ROWS:
-            rows = uniform(len(self.X), GLANCE_ROWS, engine.generator(self.seed, "glance"))
-            sample = Sweep(
-                self.X[rows],
-                k_max=self.ks[-1],
-                restarts=3,
-                init=self.init,
-                seed=self.seed,
-                preparation=self.preparation,
-            )
+        rows = self._rows
+        if len(rows.X) > 10 * QUICK_ROWS:
+            taken = uniform(len(rows.X), QUICK_ROWS, engine.generator(self._recipe.seed, "glance"))
+            rows = replace(rows, X=rows.X[taken], index=rows.index[taken], weights=rows.weights[taken])
+            sample = Sweep(rows, self._recipe.but(restarts=3))
             if len(sample.ks) > 1:
                 return sample.suggestion().k
         return self.suggestion().k
 
     @once
-    def restarts(self, solution: Solution, init: Init) -> restarts.Restarts:
-        """The restarts behind a solution or, with the other `init`, those it would have had."""
+    def restarts(self, evidence: Evidence, init: str) -> restarts.Restarts:
+        """The restarts behind a partition or, with the other `init`, those it would have had."""
         progress.report(f"Comparing restarts from {init} starts")
-        if init == self.init:
-            fit = self.fit(solution.k)
-        else:
-            fit = engine.fit(
-                self.X, solution.k, restarts=self.n_restarts, seed=self.seed, init=init, refine=False
-            )
-        return restarts.compare(self.X, solution.labels, solution.inertia, fit.restarts, solution.shown())
+        runs = self.fit(len(evidence.partition.centres), init).restarts
+        return restarts.compare(evidence.X, evidence.labels, evidence.inertia, runs, evidence.shown())
 
     @once
     def flow(self, k: int) -> np.ndarray:
-        """Rows counted by their cluster at k and at k + 1."""
-        return crosstab(self.solution(k).labels, self.solution(k + 1).labels, (k, k + 1))
+        """The weight of the rows in each cluster at k and each at k + 1."""
+        return crosstab(self.at(k).labels, self.at(k + 1).labels, (k, k + 1), weights=self._rows.weights)

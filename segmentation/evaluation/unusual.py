@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmentation import engine
-from segmentation.features.preparation import Preparation, Prepared
+from segmentation.features.partition import Partition
+from segmentation.features.preparation import Prepared
 from segmentation.features.variables import Variable
 
 
@@ -19,11 +19,9 @@ class Unusual:
     is_capped: np.ndarray
 
 
-def find_unusual(
-    preparation: Preparation, prepared: Prepared, centres: np.ndarray, variables: dict[str, Variable]
-) -> Unusual:
+def find_unusual(prepared: Prepared, partition: Partition, variables: dict[str, Variable]) -> Unusual:
     """Capped rows, and those beyond Tukey's far fence of distance, ranked by their uncapped values."""
-    labels, squares = engine.assign(prepared.X, centres)
+    preparation, (cells, squares) = prepared.preparation, partition.locate(prepared.X)
     distances = np.sqrt(squares)
     low, typical, high = np.quantile(distances, [0.25, 0.5, 0.75])
     typical = typical or distances.mean() or 1
@@ -34,19 +32,20 @@ def find_unusual(
     for name, scale in preparation.scales.items():
         uncapped = scale.scaled(variables[name].values[rows[at_cap[name]]])
         X[at_cap[name], preparation.spans[name].start] = uncapped
-    parts = preparation.by_feature((X - centres[labels[odd]]) ** 2)
+    parts = preparation.by_feature((X - partition.centres[cells[odd]]) ** 2)
     order = np.lexsort((rows, -parts.sum(axis=1)))
     blamed = np.where(np.column_stack(list(at_cap.values())) | ~capped[odd, None], parts, -1)
     features = [preparation.encoders[i].column for i in blamed[order].argmax(axis=1)]
     return Unusual(rows[order], np.sqrt(parts.sum(axis=1))[order] / typical, features, capped[odd][order])
 
 
-def most_typical(prepared: Prepared, centres: np.ndarray, *, count: int = 5) -> list[np.ndarray]:
+def most_typical(prepared: Prepared, partition: Partition, *, count: int = 5) -> list[np.ndarray]:
     """For each cluster, the input rows nearest its centre, complete rows before filled ones."""
-    labels, squares = engine.assign(prepared.X, centres)
+    cells, squares = partition.locate(prepared.X)
+    labels = partition.clusters[cells]
     squares = squares + np.isin(prepared.index, prepared.rows("filled")) * (squares.max() + 1)
     found = []
-    for cluster in range(len(centres)):
+    for cluster in range(partition.k):
         members = np.flatnonzero(labels == cluster)
         if members.size > count:
             members = members[np.argpartition(squares[members], count)[:count]]

@@ -42,6 +42,18 @@ def _workbook(result: Segmentation, segment: int | None, path: Path) -> None:
     write_workbook(result, segment, path)
 
 
+def _parts(result: Segmentation, segment: int | None, folder: Path) -> None:
+    assert result.population.all_rows
+    result.model.place_partitions(result.population.all_rows.table).write(folder, segment=segment)
+
+
+def _sample(result: Segmentation, segment: int | None, path: Path) -> None:
+    """On which the dashboard can open a partitioned table's model."""
+    from pyarrow import parquet
+
+    parquet.write_table(result.population.source.cells, path)
+
+
 def _report(result: Segmentation) -> str:
     from segmentation.export.report import report
 
@@ -86,7 +98,7 @@ FILES: dict[str, Writer] = {
     "segments.xlsx": _workbook,
     "summary.json": _text_file(_summary),
     "model.json": _text_file(lambda result: result.model.to_json()),
-    "recipe.json": _text_file(lambda result: result.analysis.recipe.to_json()),
+    "recipe.json": _text_file(lambda result: result.recipe.to_json()),
     "report.html": _text_file(_report),
 }
 
@@ -95,7 +107,7 @@ _TABLES = {
     "xlsx": ("segments.xlsx",),
     "parquet": ("rows.parquet", "segments.parquet"),
 }
-_PARTITIONED_TABLES = ("rows", "sample.parquet", "segments.csv")
+_PARTITIONED_FILES: dict[str, Writer] = {"rows": _parts, "sample.parquet": _sample}
 
 
 def fit_folder(
@@ -108,7 +120,7 @@ def fit_folder(
     """The folder with the names that a fit writes in it. They are known before the fit."""
     if format not in _TABLES:
         raise SegmentationError(f'"{format}" is not a format; choose {phrases.listing(_TABLES, last="or")}.')
-    tables = _PARTITIONED_TABLES if partitioned else _TABLES[format]
+    tables = (*_PARTITIONED_FILES, "segments.csv") if partitioned else _TABLES[format]
     return OutputFolder(folder, [*tables, "summary.json", "model.json", "report.html"], inputs=inputs)
 
 
@@ -120,12 +132,33 @@ def save(
     segment: int | None = None,
     inputs: Iterable[PathLike] = (),
 ) -> list[Path]:
-    """`sg.save` for a table in memory."""
-    output = fit_folder(folder, format=format, inputs=[*inputs, result.analysis.dataset.path])
+    """Write the rows, the segments, the summary, the model and the report into a folder.
+
+    Parameters
+    ----------
+    format
+        Of the two tables; "xlsx" puts both in one workbook. Partitioned rows are always Parquet.
+    segment
+        Keep only the rows of this segment, counted from 1.
+    inputs
+        Further files that must not be written over, as the table's own never is.
+
+    Examples
+    --------
+    >>> import tempfile, segmentation as sg
+    >>> from segmentation.data import sample_path
+    >>> result = sg.analyze(sample_path("phones"), ["price", "year"], k_max=3).at(3)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [path.name for path in sg.save(result, folder, format="xlsx")]
+    ['segments.xlsx', 'summary.json', 'model.json', 'report.html']
+    """
+    all_rows = result.population.all_rows
+    source = all_rows.table.source.folder if all_rows else result.population.dataset.path
+    output = fit_folder(folder, format=format, partitioned=bool(all_rows), inputs=[*inputs, source])
     check_segment(segment, result.k)
     with output.replacing() as staged:
         for path in output.paths:
-            FILES[path.name](result, segment, staged / path.name)
+            (FILES | _PARTITIONED_FILES)[path.name](result, segment, staged / path.name)
     return output.paths
 
 

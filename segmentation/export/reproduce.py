@@ -16,7 +16,7 @@ ON_WINDOWS = os.name == "nt"
 
 def command(result: Segmentation) -> str:
     """For a POSIX shell, or PowerShell on Windows. A value with a leading dash is joined to its option."""
-    recipe, arguments = result.analysis.recipe, []
+    recipe, arguments = result.recipe, []
 
     def add(flag: str, value: object) -> None:
         option, text = Option(f"no_{flag}" if value is False else flag).flag, str(value)
@@ -48,7 +48,9 @@ def command(result: Segmentation) -> str:
         for flag, text in (("name", segment.own_name), ("note", segment.note)):
             if text:
                 add(flag, f"{number}={text}")
-    name = result.analysis.dataset.name
+    for number in result.model.flags or ():
+        add("flag", number)
+    name = result.population.dataset.name
     lines = [f"segmentation fit {_quoted(f'./{name}' if name.startswith('-') else name)}"]
     for argument in (*arguments, "--out results"):
         if len(lines[-1]) + len(argument) > 88:
@@ -66,13 +68,13 @@ def _quoted(text: str) -> str:
 
 
 def python(result: Segmentation) -> str:
-    recipe = result.analysis.recipe
+    recipe = result.recipe
     settings = {"features": list(recipe.features or ()), **_settings(recipe)}
     lines = [
         "import segmentation as sg",
         "",
         "analysis = sg.analyze(",
-        f"    {result.analysis.dataset.name!r},",
+        f"    {result.population.dataset.name!r},",
         *(f"    {name}={value!r}," for name, value in settings.items()),
         ")",
         f"result = analysis.at({result.k})",
@@ -81,6 +83,8 @@ def python(result: Segmentation) -> str:
         for method, text in (("renamed", segment.own_name), ("noted", segment.note)):
             if text:
                 lines.append(f"result = result.{method}({number}, {text!r})")
+    if result.model.flags is not None:
+        lines.append(f"result = result.flagged({list(result.model.flags)})")
     return "\n".join([*lines, "sg.save(result, 'results')"])
 
 

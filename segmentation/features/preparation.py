@@ -24,11 +24,16 @@ _BLOCK_ROWS = 1 << 15
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """The matrix to cluster. ``X[i]`` is input row ``index[i]``; the dicts hold input rows by column."""
+    """The matrix to cluster. ``X[i]`` is input row ``index[i]``, and counts ``weights[i]`` times.
+
+    The dicts hold input rows by column.
+    """
 
     X: np.ndarray
     index: np.ndarray
+    weights: np.ndarray
     n_rows: int
+    preparation: "Preparation"
     blank: dict[str, np.ndarray]
     capped: dict[str, np.ndarray]
     unreadable: dict[str, np.ndarray]
@@ -63,7 +68,9 @@ class Prepared:
 
         engine.parallel_map(hash_rows, range(0, len(key), _BLOCK_ROWS))
         order = np.argsort(key)
-        return replace(self, X=self.X.take(order, axis=0), index=self.index[order])
+        return replace(
+            self, X=self.X.take(order, axis=0), index=self.index[order], weights=self.weights[order]
+        )
 
 
 class Preparation(Record):
@@ -115,6 +122,14 @@ class Preparation(Record):
         """The coordinates of each feature that has nothing between its values."""
         return [span for name, span in self.spans.items() if not self.encoder(name).is_graded]
 
+    def moved_on(self, dataset: Dataset) -> "Preparation":
+        self.require(dataset.columns, dataset.name)
+        return Preparation(encoders=tuple(e.moved_on(dataset.column(e.column)) for e in self.encoders))
+
+    def resembles(self, later: "Preparation") -> bool:
+        pairs = zip(self.encoders, later.encoders, strict=True)
+        return self.spans == later.spans and all(old.resembles(new) for old, new in pairs)
+
     def evened(self, X: np.ndarray) -> np.ndarray:
         return np.hstack(
             [e.evened(X[:, span]) for e, span in zip(self.encoders, self.spans.values(), strict=True)]
@@ -157,7 +172,9 @@ class Preparation(Record):
         capped = {name: column.capped for name, column in read.items()}
         unreadable = {name: column.unreadable for name, column in read.items()}
         unseen = {name: column.unseen for name, column in read.items()}
-        return Prepared(X, index, dataset.n_rows, blank, capped, unreadable, unseen)
+        return Prepared(
+            X, index, np.ones(index.size), dataset.n_rows, self, blank, capped, unreadable, unseen
+        )
 
 
 def _rows_to_fit(features: list[Variable], table: str) -> np.ndarray:

@@ -88,8 +88,9 @@ class Recipe(Document):
     """
 
     NOUN = "recipe"
-    VERSION = 1
-    MIGRATIONS: ClassVar[Migrations] = {}
+    VERSION = 2
+    # Version 2 adds `read.fitted`, which may be absent.
+    MIGRATIONS: ClassVar[Migrations] = {1: dict}
 
     read: ReadOptions = ReadOptions()
     transactions: Transactions | None = None

@@ -1,14 +1,20 @@
-"""Charts for choosing k: an index over k, the silhouette plot, and how segments split."""
+"""Choosing k: each index over k, the verdict, the silhouette plot, and how segments split."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
 
-from segmentation.core import phrases
+from segmentation.core import phrases, weighted
+from segmentation.core.formats import COUNT, FINE_SCORE, SCORE, SHARE, TEXT, Format, amounts
+from segmentation.description.findings import VERDICTS
 from segmentation.evaluation.choosing import elbow
 from segmentation.evaluation.resampling import STABLE
+from segmentation.evaluation.verdict import DEEP_VALLEY, SHALLOW_VALLEY, SURE
 from segmentation.figures import style
+from segmentation.figures.sections import Block, Chapter, Chart, Output, Remark, section
 from segmentation.figures.style import ACCENT, MUTED, Figure, axis, faded, figure, rule, safe
+from segmentation.figures.tables import LOWER, Cell, Tint, segment_cells, table
 from segmentation.result import Segmentation
 
 _TITLES = {
@@ -36,7 +42,7 @@ def over_k(ks: list[int], values: list[float], chosen: int) -> dict[str, Any]:
 
 
 def index_curve(result: Segmentation, index: Literal["inertia", "silhouette", "stability"]) -> Figure:
-    sweep = result.evidence.sweep.candidates()
+    sweep = result.sweep.candidates()
     rows = [row for row in sweep if getattr(row, index) is not None]
     ks, values = [row.k for row in rows], [getattr(row, index) for row in rows]
     trace = over_k(ks, values, result.k)
@@ -62,9 +68,9 @@ def index_curve(result: Segmentation, index: Literal["inertia", "silhouette", "s
 
 def silhouette_plot(result: Segmentation) -> Figure:
     """Each segment's rows, best placed first; a band's height follows its size."""
-    found, shades = result.solution.silhouette(), style.colours(result.model)
-    labels = result.solution.labels[found.sample.rows]
-    heights = np.maximum(result.solution.sizes / result.solution.sizes.sum(), 0.85 / result.k)
+    found, shades = result.evidence.silhouette(), style.colours(result.model)
+    labels = result.evidence.labels[found.sample.rows]
+    heights = np.maximum(result.shares, 0.85 / result.k)
     tops = np.cumsum(heights + 0.02) - heights
     traces = []
     for c in np.unique(labels):
@@ -81,16 +87,16 @@ def silhouette_plot(result: Segmentation) -> Figure:
 
 def flow(result: Segmentation) -> Figure:
     """Columns of segments for the k around the chosen one, joined by the rows that they share."""
-    sweep = result.evidence.sweep
+    sweep = result.sweep
     last = min(max(result.k + 2, FLOW_COLUMNS + 1), max(sweep.ks[-1], result.k))
     ks = list(range(max(min(2, result.k), last - FLOW_COLUMNS + 1), last + 1))
     shades = style.colours(result.model)
     shapes, labels, tips = [], [], []
     tops = np.zeros(0)
     for k in ks:
-        named = result if k == result.k else result.analysis.at(k)
-        shares = named.solution.sizes / named.solution.sizes.sum()
-        table = sweep.flow(k - 1) / named.solution.sizes.sum() if k > ks[0] else np.zeros((0, k))
+        names = result.names if k == result.k else result.names_at(k)
+        shares = result.shares if k == result.k else weighted.shares(sweep.at(k).masses)
+        table = weighted.shares(sweep.flow(k - 1)) if k > ks[0] else np.zeros((0, k))
         order = np.argsort((tops + table.sum(axis=1) / 2) @ table / np.maximum(shares, 1e-12), kind="stable")
         room, before, tops = shares + 0.012, tops, np.zeros(k)
         tops[order] = np.cumsum(room[order]) - room[order]
@@ -104,7 +110,7 @@ def flow(result: Segmentation) -> Figure:
                     )
                 leaving[old] += table[old, new]
                 arriving[new] += table[old, new]
-        for c, name in enumerate(named.names):
+        for c, name in enumerate(names):
             box = {"type": "rect", "x0": k - 0.33, "x1": k + 0.33, "y0": tops[c], "y1": tops[c] + shares[c]}
             fill = faded(shades[c], 0.55) if k == result.k else faded(MUTED, 0.4)
             shapes.append(box | {"fillcolor": fill, "line": {"width": 0}, "layer": "below"})
@@ -136,3 +142,117 @@ def _ribbon(k: int, start: float, end: float, width: float, shade: str) -> dict[
         f"M{left},{a}C{middle},{a} {middle},{b} {right},{b}L{right},{c}C{middle},{c} {middle},{d} {left},{d}Z"
     )
     return {"type": "path", "path": path, "fillcolor": shade, "line": {"width": 0}, "layer": "below"}
+
+
+@section(
+    "Elbow",
+    "The squared distance from rows to their centres. It always falls; look for where it stops falling fast.",
+    outputs=Output.DRAWN,
+    narrow=True,
+)
+def inertia_curve(result: Segmentation) -> Iterator[Block]:
+    yield Chart("inertia", index_curve(result, "inertia"))
+
+
+@section(
+    "Silhouette",
+    "How much nearer rows are to their own segment than to the next, from −1 to 1.",
+    outputs=Output.DRAWN,
+    narrow=True,
+)
+def silhouette_curve(result: Segmentation) -> Iterator[Block]:
+    yield Chart("silhouette", index_curve(result, "silhouette"))
+
+
+@section(
+    "Stability",
+    "How well refits on resampled rows agree with the fit: 1 is the same, 0 is chance.",
+    outputs=Output.DRAWN,
+    narrow=True,
+)
+def stability_curve(result: Segmentation) -> Iterator[Block]:
+    yield Chart("stability", index_curve(result, "stability"))
+
+
+@section(
+    "The verdict on these segments",
+    "The valley is how crowded it is between two segments, against the thinner of their centres: 1 or more "
+    f"is a plain cut. Rows thin out at {SHALLOW_VALLEY} or less, and a segment stands apart if every valley "
+    f"around it is {DEEP_VALLEY} or less. Either must be beyond chance: {SURE} standard errors, or fewer if "
+    "rows thin out at every border.",
+    outputs=Output.LONG,
+)
+def borders(result: Segmentation) -> Iterator[Block]:
+    yield result.finding("verdict") or ""
+    verdict, names, rows = result.evidence.verdict(), segment_cells(result.named), []
+    for c, name in enumerate(names):
+        for border in verdict.of(c)[:1]:
+            reading = "Rows thin out" if verdict.is_dip(border) else "No clear thinning"
+            words = (
+                names[border.b if border.a == c else border.a],
+                Cell("Stands apart" if verdict.is_gap(border) else reading),
+            )
+            rows.append([name, *words, Cell(border.valley, SCORE), Cell(max(border.sureness, 0), SCORE)])
+    if rows:
+        header = ["Segment", "Its least clear border is with", "Reading", "Valley", "Standard errors"]
+        yield table(header, rows, text_columns=3)
+
+
+@section(
+    "The figures for each k",
+    "Inertia is the spread left inside the segments. Stability is their agreement with refits on resampled "
+    f"rows (ARI); {STABLE} or more counts as stable.",
+    outputs=Output.LONG,
+)
+def figures(result: Segmentation) -> Iterator[Block]:
+    sweep, suggested, rows = result.sweep.candidates(), result.sweep.suggestion().k, []
+    inertias = amounts((row.inertia for row in sweep), digits=4)
+    indices = amounts(row.calinski_harabasz or 0 for row in sweep)
+    for row in sweep:
+        marks = ", ".join(mark for mark, k in (("shown", result.k), ("suggested", suggested)) if k == row.k)
+        values = (
+            (row.k, Format(f"{{}} ({marks})".format, f'0" ({marks})"') if marks else COUNT),
+            (row.inertia, inertias),
+            (row.drop, SHARE),
+            (row.silhouette, FINE_SCORE),
+            (row.calinski_harabasz, indices),
+            (row.stability, SCORE),
+            (row.smallest, COUNT),
+            (row.verdict and VERDICTS[row.verdict], TEXT),
+        )
+        tint = Tint(LOWER, 0.12) if row.k == result.k else None
+        rows.append([Cell(value, form, tint=tint, strong=row.k == suggested) for value, form in values])
+    yield table(
+        [
+            "k",
+            "Inertia",
+            "Drop",
+            "Silhouette",
+            "Calinski-Harabasz",
+            "Stability",
+            "Smallest segment",
+            "Verdict",
+        ],
+        rows,
+    )
+    if result.k > sweep[-1].k:
+        yield Remark(f"The comparison ends at {sweep[-1].k}; raise the largest k to reach {result.k}.")
+
+
+@section(
+    "Silhouette plot",
+    "Each band is a segment, its best-placed rows on top. Wide bands are well apart; a tail below 0 is rows "
+    "on a border.",
+    outputs=Output.PAGE,
+)
+def silhouettes(result: Segmentation) -> Iterator[Block]:
+    yield Chart("silhouettes", silhouette_plot(result))
+
+
+@section("How segments split as k grows", outputs=Output.PAGE)
+def splits(result: Segmentation) -> Iterator[Block]:
+    yield Chart("flow", flow(result))
+
+
+CURVES = (inertia_curve, silhouette_curve, stability_curve)
+CHAPTER = Chapter("How many segments", "Stability", ("k",), (*CURVES, borders, figures, silhouettes, splits))

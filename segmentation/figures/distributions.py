@@ -44,7 +44,7 @@ def _bars(shares: np.ndarray, **looks: Any) -> dict[str, Any]:
 
 def _by_value(result: Segmentation, line: Profile) -> list[dict[str, Any]]:
     """Stacked shares, if the column has so few values that its boxes would collapse into lines."""
-    values, members = line.variable.values, result.evidence.members()
+    values, members = line.variable.values, result.members()
     distinct = np.sort(pd.unique(values[~np.isnan(values)]))
     if len(distinct) > len(_GREYS):
         return []

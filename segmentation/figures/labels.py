@@ -1,14 +1,26 @@
-"""Charts of the label check: rates by segment, precision against recall, and lift by k."""
+"""The label check: rates by segment, flagging against the baselines, and lift by k."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from segmentation.core import phrases
+from segmentation.core.formats import COUNT, LIFT, SCORE, SHARE, Format
 from segmentation.core.phrases import percent
-from segmentation.description.findings import positives
-from segmentation.evaluation.labels import LabelCheck
+from segmentation.description import findings
+from segmentation.evaluation.labels import LabelCheck, Score
 from segmentation.figures import style
 from segmentation.figures.choosing import k_axis, over_k
+from segmentation.figures.sections import Block, Chapter, Chart, Output, Remark, section
 from segmentation.figures.style import MUTED, Figure, axis, figure, rule, safe
+from segmentation.figures.tables import HIGHER, LOWER, Cell, Tint, cross_table, segment_cells, table
 from segmentation.result import Segmentation
+
+SHOWN_CLASSES = 12
+# Segments that fit in a chart no taller than a printed page.
+MOST_BARS = 30
+_MEASURES = ["Rows", "Positives", "Precision", "Recall", "F1", "Lift"]
 
 
 def _whiskers(values: np.ndarray, intervals: np.ndarray) -> dict[str, object]:
@@ -31,7 +43,9 @@ def rates(result: Segmentation, check: LabelCheck) -> Figure:
         ],
         "hoverinfo": "text",
     }
-    title = f'Share of the segment that is "{safe(positives(check.label), most=30)}", with 95% interval'
+    title = (
+        f'Share of the segment that is "{safe(findings.positives(check.label), most=30)}", with 95% interval'
+    )
     overall = rule("x", check.base_rate, f"overall {percent(check.base_rate)}")
     x = axis(title, tickformat=".1~%", rangemode="tozero")
     return figure([trace], x, style.segment_axis(result.names), height=style.rows_height(result.k), **overall)
@@ -64,7 +78,7 @@ def precision_recall(result: Segmentation, check: LabelCheck) -> Figure:
 
 
 def lift_by_k(result: Segmentation, check: LabelCheck) -> Figure:
-    scores = result.evidence.lift_by_k()
+    scores = result.lift_by_k()
     lifts = np.array([score.lift for score in scores.values()])
     intervals = np.array([score.precision_interval for score in scores.values()]) / check.base_rate
     trace = over_k(list(scores), lifts.tolist(), result.k) | {
@@ -76,3 +90,113 @@ def lift_by_k(result: Segmentation, check: LabelCheck) -> Figure:
     chance = rule("y", 1, "picking at random")
     chance["annotations"][0]["yanchor"] = "top"
     return figure([trace], k_axis(list(scores)), y, **chance)
+
+
+def _mixed(result: Segmentation) -> LabelCheck | None:
+    """The check, if there are both positives and others."""
+    check = result.label_check()
+    return check if check and check.is_mixed else None
+
+
+def _measures(score: Score, *, intervals: int = 0) -> list[Cell]:
+    """With intervals on none, one or both of precision and recall."""
+    counts = [Cell(score.flagged, COUNT), Cell(score.caught, COUNT)]
+    if not score.flagged:
+        return [*counts, *[Cell(None, SHARE)] * 4]
+    precision = Cell(score.precision, SHARE, score.precision_interval if intervals else None)
+    recall = Cell(score.recall, SHARE, score.recall_interval if intervals > 1 else None)
+    return [*counts, precision, recall, Cell(score.f1, SCORE), Cell(score.lift, LIFT)]
+
+
+@section("Rate in each segment", outputs=Output.DRAWN)
+def rate_chart(result: Segmentation) -> Iterator[Block]:
+    if (check := _mixed(result)) and result.k <= MOST_BARS:
+        yield Chart("rates", rates(result, check))
+
+
+@section(
+    "Segments by label",
+    "The label took no part in finding the segments. Precision is the share of a segment that is positive, "
+    "with its 95% interval; recall is the share of all positives that it holds; lift is its precision over "
+    "the overall rate; F1 balances precision and recall.",
+    outputs=Output.LONG,
+)
+def by_segment(result: Segmentation) -> Iterator[Block]:
+    if check := result.label_check():
+        label, names = check.label, segment_cells(result.named)
+        rows = [[name, *_measures(s, intervals=1)] for name, s in zip(names, check.clusters, strict=True)]
+        whole = [Cell("All rows with a label"), *_measures(check.score(range(result.k)))[:3], *[Cell("")] * 3]
+        yield table(["Segment", *_MEASURES], [*rows, [replace(cell, strong=True) for cell in whole]])
+        yield Remark(
+            f"Positive is {label.column} = {label.classes[label.positive]}. The adjusted Rand index between "
+            f"segments and label is {phrases.score(check.ari)}; it is low whenever the label is rare."
+        )
+
+
+@section("Segments by class", outputs=Output.LONG)
+def by_class(result: Segmentation) -> Iterator[Block]:
+    if (check := result.label_check()) and len(classes := check.label.classes) > 2:
+        shown = sorted({*range(min(len(classes), SHOWN_CLASSES)), check.label.positive})
+        yield cross_table(
+            "Segment", check.table[:, shown], segment_cells(result.named), (classes[i] for i in shown)
+        )
+
+
+@section(
+    "If you flagged these segments",
+    "Picking the best segments and scoring them on the same rows flatters them. The cross-validated lines "
+    "pick on four fifths of the labels and score on the rest.",
+    outputs=Output.LONG,
+)
+def flagging(result: Segmentation) -> Iterator[Block]:
+    if not (check := _mixed(result)) or result.k == 1:
+        return
+    if not (flagged := result.flagged_clusters()):
+        yield Remark("No segment is flagged.")
+        return
+    own, rule = check.score(flagged), result.column_rule()
+    yield findings.flagging(own, rule)
+    yield Remark(f"Flagged: {phrases.quoted(result.names[c] for c in flagged)}.")
+    methods = {f"Flagging segment {' + '.join(str(c + 1) for c in flagged)}": (own, 2)}
+    # Only the automatic choice can be made again on other labels.
+    if flagged == sorted(check.best_flagged()):
+        methods["The best segments, cross-validated"] = check.cross_validated(), 2
+    methods |= {"As many rows at random": (own.at_random(), 0), "Flagging nobody": (check.score([]), 0)}
+    if rule:
+        methods[f"Best single column: {rule.text}"] = rule.score, 2
+        methods["Best single column, cross-validated"] = rule.cross_validated, 2
+    first, *others = (
+        [Cell(name), *_measures(score, intervals=intervals), Cell(score.error, SHARE)]
+        for name, (score, intervals) in methods.items()
+    )
+    yield table(
+        ["Method", *_MEASURES, "Error rate"], [[replace(cell, strong=True) for cell in first], *others]
+    )
+
+    def cell(count: float, what: str, shade: str) -> Cell:
+        return Cell(count, Format(f"{{:,.0f}} {what}".format, f'#,##0" {what}"'), tint=Tint(shade, 0.14))
+
+    flagged_rows = cell(own.caught, "caught", LOWER), cell(own.false_alarms, "false alarms", HIGHER)
+    other_rows = cell(own.missed, "missed", HIGHER), cell(own.cleared, "cleared", LOWER)
+    yield table(
+        ["Rows", "Positive", "Not positive"],
+        [["Flagged", *flagged_rows], ["Not flagged", *other_rows]],
+        look="small",
+    )
+
+
+@section("Precision and recall as segments are added", outputs=Output.PAGE, narrow=True)
+def curve(result: Segmentation) -> Iterator[Block]:
+    if check := _mixed(result):
+        yield Chart("precision", precision_recall(result, check))
+
+
+@section("Would another k do better?", outputs=Output.PAGE, narrow=True)
+def other_ks(result: Segmentation) -> Iterator[Block]:
+    if check := _mixed(result):
+        yield Chart("lift", lift_by_k(result, check))
+
+
+CHAPTER = Chapter(
+    "Label check", "Label check", ("label",), (rate_chart, by_segment, by_class, flagging, curve, other_ks)
+)

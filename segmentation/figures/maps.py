@@ -6,7 +6,7 @@ import numpy as np
 
 from segmentation import engine
 from segmentation.core import phrases
-from segmentation.evaluation.agreement import crosstab
+from segmentation.core.weighted import crosstab
 from segmentation.evaluation.opinions import NOISE, Opinion
 from segmentation.evaluation.restarts import aligned
 from segmentation.figures import style
@@ -29,10 +29,10 @@ def segment_map(
     result: Segmentation, plane: Plane | None = None, *, small: bool = False, rows: np.ndarray | None = None
 ) -> Figure:
     """The drawn rows by segment, with named centres; on a `small` map they only have numbers."""
-    plane, solution = plane or make_plane(result.evidence), result.solution
-    rows = solution.drawn().rows if rows is None else rows
-    chart = _map(result, plane, rows, solution.labels[rows], numbered(result.names), small=small)
-    area, centres = _area(result, plane, SMALL if small else LARGE), _places(plane, solution.centres)
+    plane, evidence = plane or make_plane(result), result.evidence
+    rows = evidence.drawn().rows if rows is None else rows
+    chart = _map(result, plane, rows, evidence.labels[rows], numbered(result.names), small=small)
+    area, centres = _area(result, plane, SMALL if small else LARGE), _places(plane, evidence.centres)
     badges = area.apart(centres)
     chart["data"] += _tied(result, centres, badges, result.names)
     if not small:
@@ -45,8 +45,8 @@ def segment_map(
 
 def whole_map(result: Segmentation, plane: Plane) -> Figure:
     """Every row as a dot or, if they are many, in an image, over which the pointer finds the drawn rows."""
-    if len(result.solution.X) <= MOST_DOTS:
-        return segment_map(result, plane, rows=np.arange(len(result.solution.X)))
+    if len(result.evidence.X) <= MOST_DOTS:
+        return segment_map(result, plane, rows=np.arange(len(result.evidence.X)))
     chart, image = segment_map(result, plane), density_image(result, plane)
     for trace in chart["data"][: result.k]:
         trace["marker"]["color"] = faded(MUTED, 0)
@@ -57,8 +57,13 @@ def whole_map(result: Segmentation, plane: Plane) -> Figure:
     return chart
 
 
+def is_whole(result: Segmentation) -> bool:
+    """Whether `segment_map` draws every row."""
+    return result.evidence.drawn().is_whole
+
+
 def map_note(result: Segmentation, plane: Plane, *, whole: bool = False) -> str:
-    sample, rows = result.solution.drawn(), len(result.solution.X)
+    sample, rows = result.evidence.drawn(), len(result.evidence.X)
     notes = []
     if whole and rows > MOST_DOTS:
         notes.append(f"All {rows:,} rows; stronger colour means more of them.")
@@ -66,18 +71,18 @@ def map_note(result: Segmentation, plane: Plane, *, whole: bool = False) -> str:
         notes.append(f"A sample of {sample.rows.size:,} of {rows:,} rows, from every segment.")
     if any(side.jitter for side in plane):
         notes.append("Equal values are spread a little to show their number.")
-    if any(capped.size for capped in result.evidence.prepared.capped.values()):
+    if any(capped.size for capped in result.prepared.capped.values()):
         notes.append("Capped values are drawn at the cap.")
     return " ".join(notes)
 
 
 def restart_map(result: Segmentation, centres: np.ndarray) -> Figure:
     """Another solution in its nearest segments' colours; only rows that differ are in full colour."""
-    solution, plane = result.solution, make_plane(result.evidence)
-    rows = solution.drawn().rows
-    labels, partners = aligned(solution.X, solution.labels, centres)
+    evidence, plane = result.evidence, make_plane(result)
+    rows = evidence.drawn().rows
+    labels, partners = aligned(evidence.X, evidence.labels, centres)
     names = [f"Nearest to {name}" for name in numbered(result.names)]
-    moves = labels[rows] != solution.labels[rows]
+    moves = labels[rows] != evidence.labels[rows]
     chart, movers = (_map(result, plane, part, labels[part], names) for part in (rows[~moves], rows[moves]))
     for traces, opacity in ((chart["data"], 0.16 if moves.any() else _OPACITY), (movers["data"], 0.9)):
         for trace, shade in zip(traces, colours(result.model), strict=True):
@@ -90,7 +95,7 @@ def restart_map(result: Segmentation, centres: np.ndarray) -> Figure:
 
 def opinion_map(result: Segmentation, opinion: Opinion) -> Figure:
     """Another method's groups, each in the colour of the segment that it mostly overlaps, if still free."""
-    groups, labels = opinion.groups, result.solution.labels[opinion.rows]
+    groups, labels = opinion.groups, result.evidence.labels[opinion.rows]
     n, own = int(groups.max()) + 1, colours(result.model)
     overlap = crosstab(groups + 1, labels, (n + 1, result.k))[1:]
     spare = (shade for i in range(10**6) if (shade := style.colour(i)) not in own or i >= len(style.PALETTE))
@@ -99,7 +104,7 @@ def opinion_map(result: Segmentation, opinion: Opinion) -> Figure:
         is_alike = 2 * row.max() > row.sum() and own[row.argmax()] not in shades
         shades.append(own[row.argmax()] if is_alike else next(spare))
     names = [f"Group {i + 1}" for i in range(n)]
-    plane = make_plane(result.evidence)
+    plane = make_plane(result)
     chart = _map(result, plane, opinion.rows, groups, names, shades=shades)
     noise = _points(result, plane, opinion.rows[groups == NOISE], "Noise", MUTED)
     noise["marker"] |= {"symbol": "x", "color": MUTED}
@@ -109,10 +114,10 @@ def opinion_map(result: Segmentation, opinion: Opinion) -> Figure:
 
 def replay(result: Segmentation, start: np.ndarray, end: np.ndarray) -> Figure:
     """Lloyd's steps from a restart's first centres, as an animation with a slider."""
-    solution, plane = result.solution, make_plane(result.evidence)
-    sample = solution.shown()
-    steps = engine.replay(solution.X[sample.rows], start)
-    partners = aligned(solution.X[sample.rows], solution.labels[sample.rows], end)[1]
+    evidence, plane = result.evidence, make_plane(result)
+    sample = evidence.shown()
+    steps = engine.replay(evidence.X[sample.rows], start)
+    partners = aligned(evidence.X[sample.rows], evidence.labels[sample.rows], end)[1]
     shades = np.array(colours(result.model))
     drawn = slice(None, None, -(-sample.rows.size // REPLAY_ROWS))
     scale = [[at / result.k, faded(shade, _OPACITY)] for c, shade in enumerate(shades) for at in (c, c + 1)]
@@ -169,13 +174,13 @@ def _map(
 
 
 def _points(result: Segmentation, plane: Plane, rows: np.ndarray, name: str, shade: str) -> Trace:
-    evidence, n = result.evidence, result.solution.drawn().rows.size
-    x, y = (side.of_rows(evidence.solution.X, rows) for side in plane)
+    n = result.evidence.drawn().rows.size
+    x, y = (side.of_rows(result.prepared.X, rows) for side in plane)
     columns = [side.key.partition(":")[2] for side in plane if side.key.startswith("feature:")]
-    numbers = [variable for variable in map(evidence.study.variable, columns) if variable.is_measured]
+    numbers = [variable for variable in map(result.population.variable, columns) if variable.is_measured]
     formats = (".8~r" if variable.is_year else ",.8~r" for variable in numbers)
     lines = [f"{safe(numbers[i].title)}: %{{customdata[{i}]:{form}}}" for i, form in enumerate(formats)]
-    shown = [v.values[evidence.prepared.index[rows]] for v in numbers]
+    shown = [v.values[result.prepared.index[rows]] for v in numbers]
     return {
         "type": "scatter",
         "mode": "markers",
@@ -196,8 +201,8 @@ def _brief(values: np.ndarray) -> np.ndarray:
 
 
 def _area(result: Segmentation, plane: Plane, size: tuple[int, int]) -> Area:
-    rows = result.solution.drawn().rows
-    return Area.around(np.column_stack([side.of_rows(result.solution.X, rows) for side in plane]), size)
+    rows = result.evidence.drawn().rows
+    return Area.around(np.column_stack([side.of_rows(result.evidence.X, rows) for side in plane]), size)
 
 
 def _places(plane: Plane, centres: np.ndarray) -> np.ndarray:

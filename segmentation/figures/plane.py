@@ -8,9 +8,9 @@ import numpy as np
 
 from segmentation import engine
 from segmentation.core import phrases
-from segmentation.evidence import Evidence
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.figures.style import axis, safe
+from segmentation.result import Segmentation
 
 FEW_VALUES = 25
 COMPONENTS = ("component:1", "component:2")
@@ -38,38 +38,38 @@ class Axis:
 Plane = tuple[Axis, Axis]
 
 
-def choices(evidence: Evidence) -> dict[str, str]:
+def choices(result: Segmentation) -> dict[str, str]:
     """The keys that `make_axis` takes, with their titles."""
-    features = evidence.study.variables("feature")
+    features = result.population.variables("feature")
     found = {f"feature:{name}": variable.alias or name for name, variable in features.items()}
-    if evidence.preparation.width > 1:
+    if result.model.preparation.width > 1:
         found |= {key: f"Principal component {key[-1]}" for key in COMPONENTS}
     return found
 
 
-def default_keys(evidence: Evidence) -> tuple[str, str]:
+def default_keys(result: Segmentation) -> tuple[str, str]:
     """Two features are shown as they are; more, on their principal components."""
-    keys = list(choices(evidence))
-    if len(evidence.preparation.encoders) > 2 or len(keys) == 3:
+    keys = list(choices(result))
+    if len(result.model.preparation.encoders) > 2 or len(keys) == 3:
         return COMPONENTS
     return keys[0], keys[min(1, len(keys) - 1)]
 
 
-def make_plane(evidence: Evidence, keys: tuple[str, str] | None = None) -> Plane:
-    x, y = keys or default_keys(evidence)
+def make_plane(result: Segmentation, keys: tuple[str, str] | None = None) -> Plane:
+    x, y = keys or default_keys(result)
     if x == y:
         # One feature alone: a strip, spread sideways so that its rows can be told apart.
         strip = axis("Rows, spread at random", showticklabels=False, showgrid=False)
-        return make_axis(evidence, x), Axis("strip", lambda X: np.zeros(len(X)), strip, 1)
-    return make_axis(evidence, x), make_axis(evidence, y)
+        return make_axis(result, x), Axis("strip", lambda X: np.zeros(len(X)), strip, 1)
+    return make_axis(result, x), make_axis(result, y)
 
 
-def make_axis(evidence: Evidence, key: str) -> Axis:
+def make_axis(result: Segmentation, key: str) -> Axis:
     name = key.partition(":")[2]
     if key in COMPONENTS:
-        return _component(evidence, int(name))
-    encoder, span = evidence.preparation.encoder(name), evidence.preparation.spans[name]
-    variable, scale = evidence.study.variable(name), evidence.preparation.scales.get(name)
+        return _component(result, int(name))
+    encoder, span = result.model.preparation.encoder(name), result.model.preparation.spans[name]
+    variable, scale = result.population.variable(name), result.model.preparation.scales.get(name)
     title = safe(variable.title, most=60)
 
     def position(X: np.ndarray) -> np.ndarray:
@@ -77,7 +77,7 @@ def make_axis(evidence: Evidence, key: str) -> Axis:
 
     if scale is None:
         return Axis(key, position, axis(title, **_level_ticks(encoder.coordinate_levels)), 0.3)
-    shown = position(evidence.solution.X[evidence.solution.shown().rows])
+    shown = position(result.evidence.X[result.evidence.shown().rows])
     drawn, ticks = np.unique(shown), {}
     if scale.log != "none":
         ticks, title = log_ticks(scale, drawn[0], drawn[-1]), f"{title}, log scale"
@@ -110,15 +110,24 @@ def log_ticks(scale: ScaleEncoder, low: float, high: float) -> dict[str, Any]:
     return {"tickvals": list(ticks), "ticktext": [phrases.number(value) for value in ticks.values()]}
 
 
-def _component(evidence: Evidence, number: int) -> Axis:
-    shares, directions = evidence.solution.components()
+def _component(result: Segmentation, number: int) -> Axis:
+    shares, directions = result.evidence.components()
     direction = directions[number - 1]
-    loads, leading = evidence.preparation.by_feature(direction**2), []
+    loads, leading = result.model.preparation.by_feature(direction**2), []
     for i in np.argsort(-loads)[:2]:
-        encoder = evidence.preparation.encoders[i]
-        sign = direction[evidence.preparation.spans[encoder.column].start]
+        encoder = result.model.preparation.encoders[i]
+        sign = direction[result.model.preparation.spans[encoder.column].start]
         way = "" if encoder.width > 1 else "higher " if sign > 0 else "lower "
-        leading.append(way + safe(evidence.study.variable(encoder.column).spoken, most=22))
+        leading.append(way + safe(result.population.variable(encoder.column).spoken, most=22))
     share = phrases.percent(shares[number - 1])
     title = f"Component {number} ({share} of variance)<br><sub>{', '.join(leading)} →</sub>"
     return Axis(f"component:{number}", lambda X: X @ direction, axis(title, showticklabels=False))
+
+
+def inside(result: Segmentation, keys: tuple[str, str] | None, box: list[list[float]]) -> np.ndarray:
+    """Whether each input row is drawn within these two ranges."""
+    found = np.ones(len(result.prepared.X), bool)
+    for side, (low, high) in zip(make_plane(result, keys), box, strict=True):
+        at = side.of_rows(result.prepared.X, slice(None))
+        found &= (at >= low) & (at <= high)
+    return result.prepared.spread(found, False)

@@ -4,7 +4,8 @@ import html
 import textwrap
 from typing import Any
 
-from segmentation.model import COLOURS, Model
+from segmentation.description.succession import COLOURS
+from segmentation.model import Model
 
 Figure = dict[str, Any]
 

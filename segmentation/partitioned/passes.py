@@ -1,19 +1,21 @@
 """Passes over all rows. Each partition returns a few sums, and only those travel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import dask
 import numpy as np
 import pandas as pd
 from distributed import default_client
 
-from segmentation import engine
+from segmentation import engine, tables
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
-from segmentation.evaluation.labels import FOLDS
+from segmentation.features import target
+from segmentation.features.partition import Partition
+from segmentation.features.population import Census, Population
 from segmentation.features.preparation import Preparation
 from segmentation.features.recipe import Recipe
-from segmentation.features.target import MOST_CLASSES
+from segmentation.features.target import FOLDS, MOST_CLASSES, Label
 from segmentation.features.variables import without
 from segmentation.partitioned.table import PartitionedTable
 from segmentation.tables import Dataset
@@ -26,16 +28,50 @@ KEPT_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
-    """Exact figures by cluster. `outcomes` counts rows by label text (blank as ""), fold and cluster."""
+class Passes:
+    """Supplies the totals of a population that is the sample of `table`."""
 
-    sizes: np.ndarray
-    inertia: float
-    totals: np.ndarray
-    outcomes: pd.Series
+    table: PartitionedTable
+
+    def finish(self, population: Population, partition: Partition) -> Partition:
+        settled = Partition.around(_settle(self.table, population.preparation(), partition.centres))
+        sizes = population.census(settled).sizes
+        return settled.renumbered(np.argsort(np.argsort(-sizes, kind="stable")))
+
+    def census(self, population: Population, partition: Partition) -> Census:
+        progress.report(f"Counting all {self.table.n_rows:,} rows")
+        preparation, recipe, label = population.preparation(), population.recipe, population.label()
+        columns = [*preparation.spans, *filter(None, [recipe.label, recipe.total])]
+        unknown = population.variable(recipe.total).unknown if recipe.total else ()
+        total_is_yesno = bool(recipe.total and population.dataset.column(recipe.total).kind == "yesno")
+        tasks = self.table.map(_count, columns, preparation, partition, recipe, unknown, total_is_yesno)
+        parts = filter(None, dask.compute(*tasks, traverse=False))
+        sizes, inertias, totals, texts = zip(*parts, strict=True)
+        by_text = pd.concat(texts).groupby(level=[0, 1, 2]).sum()
+        outcomes = _outcomes(population, label, by_text, partition.k) if label else None
+        return Census(np.sum(sizes, axis=0), sum(inertias), np.sum(totals, axis=0), outcomes)
 
 
-def finish(table: PartitionedTable, preparation: Preparation, centres: np.ndarray) -> np.ndarray:
+def _outcomes(population: Population, sampled: Label, by_text: pd.Series, k: int) -> tuple[Label, np.ndarray]:
+    """The label with the classes of all rows, as the sample may have missed a rare one; and its tally."""
+    texts, folds, clusters = (by_text.index.get_level_values(level).to_numpy() for level in range(3))
+    column = tables.read(pd.DataFrame({sampled.column: texts, "": 0})).column(sampled.column)
+    # Its kind comes from the sample, because here a stray answer weighs as much as a common one.
+    column = column.as_kind(population.dataset.column(sampled.column).kind)
+    codes, classes = target.classes_of(column)
+    known, counts = ~np.isnan(codes), by_text.to_numpy()
+    if column.kind == "yesno":
+        classes = sampled.classes
+    else:
+        order = np.lexsort([np.array(classes), -np.bincount(codes[known].astype(int), counts[known])])
+        classes, codes = tuple(classes[i] for i in order), np.argsort(order)[np.nan_to_num(codes).astype(int)]
+    tally = np.zeros((FOLDS, k, len(classes)), np.int64)
+    np.add.at(tally, (folds[known], clusters[known], codes[known].astype(int)), counts[known])
+    positive = target.positive_class(column, classes, tally.sum(axis=(0, 1)), population.recipe.positive)
+    return replace(sampled, classes=classes, positive=positive, unlabelled=int(counts[~known].sum())), tally
+
+
+def _settle(table: PartitionedTable, preparation: Preparation, centres: np.ndarray) -> np.ndarray:
     """Lloyd's passes from the sample's centres."""
     if table.sample.n_rows == table.n_rows:
         return centres
@@ -52,28 +88,6 @@ def finish(table: PartitionedTable, preparation: Preparation, centres: np.ndarra
             break
         before = inertia
     return centres
-
-
-def count(
-    table: PartitionedTable,
-    preparation: Preparation,
-    centres: np.ndarray,
-    recipe: Recipe,
-    unknown: tuple[float, ...],
-) -> Census:
-    """`unknown` holds the values of the recipe's `total` column that mean blank."""
-    progress.report(f"Counting all {table.n_rows:,} rows")
-    columns = [*preparation.spans, *filter(None, [recipe.label, recipe.total])]
-    total_is_yesno = bool(recipe.total and table.sample.column(recipe.total).kind == "yesno")
-    tasks = table.map(_census, columns, preparation, centres, recipe, unknown, total_is_yesno)
-    parts = dask.compute(*tasks, traverse=False)
-    parts = [part for part in parts if part is not None]
-    return Census(
-        sizes=np.sum([part.sizes for part in parts], axis=0),
-        inertia=sum(part.inertia for part in parts),
-        totals=np.sum([part.totals for part in parts], axis=0),
-        outcomes=pd.concat([part.outcomes for part in parts]).groupby(level=[0, 1, 2]).sum(),
-    )
 
 
 def _worker_memory() -> int:
@@ -94,19 +108,21 @@ def _sums(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, f
     return *engine.cluster_sums(X, labels, len(centres)), float(distances.sum())
 
 
-def _census(
+def _count(
     number: int,
     dataset: Dataset,
     preparation: Preparation,
-    centres: np.ndarray,
+    partition: Partition,
     recipe: Recipe,
     unknown: tuple[float, ...],
     total_is_yesno: bool,
-) -> Census | None:
-    prepared, k = preparation.apply(dataset), len(centres)
+) -> tuple[np.ndarray, float, np.ndarray, pd.Series] | None:
+    """One part's sizes, inertia and totals, and its rows by label text (blank as ""), fold and cluster."""
+    prepared, k = preparation.apply(dataset), partition.k
     if not prepared.index.size:
         return None
-    labels, distances = engine.assign(prepared.X, centres)
+    cells, distances = partition.locate(prepared.X)
+    labels = partition.clusters[cells]
     amounts, texts = np.zeros(labels.size), pd.Series("", range(labels.size), "category")
     if recipe.total:
         total = dataset.column(recipe.total).as_kind("yesno" if total_is_yesno else "number")
@@ -125,6 +141,9 @@ def _census(
             )
     folds = engine.generator(recipe.seed, "partitioned folds", number).integers(FOLDS, size=labels.size)
     outcomes = texts.groupby([texts, folds, labels]).size()
-    return Census(
-        np.bincount(labels, minlength=k), float(distances.sum()), np.bincount(labels, amounts, k), outcomes
+    return (
+        np.bincount(labels, minlength=k),
+        float(distances.sum()),
+        np.bincount(labels, amounts, k),
+        outcomes,
     )

@@ -11,7 +11,7 @@ from dask.delayed import Delayed
 
 from segmentation import engine, tables
 from segmentation.core import progress
-from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.notices import SegmentationError
 from segmentation.partitioned.sources import FolderSource, Frame, FrameSource, shared
 from segmentation.tables import Dataset, ReadOptions
 from segmentation.tables.column import Pattern
@@ -82,7 +82,3 @@ def _call(
     number: int, cells: Frame, function: Callable[..., Any], read: Callable[[Frame], Dataset], *arguments: Any
 ) -> Any:
     return function(number, read(cells), *arguments)
-
-
-def in_sample(notices: Iterable[Notice]) -> tuple[Notice, ...]:
-    return tuple(Notice(notice.code, "In the sample: ", notice.parts) for notice in notices)

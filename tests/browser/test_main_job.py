@@ -126,7 +126,7 @@ def test_data_check_changes_the_fit(demo):
     assert "capped" not in demo.text(".notices")
 
     demo.type("Weight", "heavy")
-    assert "weight" in demo.text("#message")
+    assert '"Weight" cannot be' in demo.text("#message")
     assert demo.control("Weight", "input").input_value() == "1"
 
     demo.press("Use the yes/no columns")

@@ -18,6 +18,7 @@ from dashboard.views import settings
 from dashboard.wiring import Page
 from dashboard.workspace import Workspace, schema
 from segmentation import engine, tables
+from segmentation.figures.row_lists import RowList
 
 
 @pytest.fixture
@@ -164,7 +165,7 @@ def test_grid_filters_match_pandas():
         "filterModel": filters,
         "sortModel": [{"colId": "c4", "sort": "desc"}],
     }
-    page = GridRows(dataset, frame.index.to_numpy()).page(request)
+    page = GridRows(RowList(dataset, frame.index.to_numpy())).page(request)
     wanted = frame[frame["price"].between(2000, 3000) & frame["model"].str.contains("Galaxy")]
     wanted = wanted.sort_values("price", ascending=False, kind="stable")
     assert [row["c1"] for row in page["rowData"]] == wanted["id"].astype(str).tolist()
@@ -176,8 +177,8 @@ def test_an_analysis_that_leaves_the_cache_leaves_memory(tmp_path):
     gc.disable()
     try:
         analysis = desk.analysis(saved)
-        analysis.at(2)
-        alive = weakref.ref(analysis)
+        analysis.at(2).summary()
+        alive = weakref.ref(analysis.population.prepared())
         del analysis
         for seed in range(1, 13):
             desk.analysis(saved, saved.recipe.but(seed=seed))

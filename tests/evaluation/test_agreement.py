@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
-from segmentation.evaluation.agreement import ari, best_jaccard, crosstab, matching
+from segmentation.core.weighted import crosstab
+from segmentation.evaluation.agreement import ari, best_jaccard, matching
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 4), st.integers(1, 5)), min_size=1, max_size=30))

@@ -8,7 +8,6 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import segmentation as sg
-from segmentation.evaluation.sweep import Sweep
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -24,23 +23,23 @@ def analyze(X, **options):
 
 def examine(result, table):
     json.dumps(result.summary(), allow_nan=False)
-    solution, evidence = result.solution, result.evidence
+    evidence = result.evidence
     for method in ("bootstrap", "drop"):
         # A row is kept by a refit if its nearest matched centre is its own; ties may fall either way.
-        refits = solution.resampling(method).centres
-        distances = np.array([cdist(solution.X, centres) for centres in refits])
-        own = distances[:, np.arange(len(table)), solution.labels]
+        refits = [refit.centres for refit in evidence.resampling(method).matched]
+        distances = np.array([cdist(evidence.X, centres) for centres in refits])
+        own = distances[:, np.arange(len(table)), evidence.labels]
         is_nearest = own <= distances.min(axis=2) + 1e-9
         is_tied = (distances <= own[..., None] + 1e-9).sum(axis=2) > 1
-        assert ((is_nearest & ~is_tied).mean(axis=0) <= solution.confidence(method)).all()
-        assert (solution.confidence(method) <= is_nearest.mean(axis=0)).all()
-    assert np.isfinite([solution.ward().ari, solution.dbscan().ari, *evidence.unusual().distance]).all()
+        assert ((is_nearest & ~is_tied).mean(axis=0) <= evidence.confidence(method)).all()
+        assert (evidence.confidence(method) <= is_nearest.mean(axis=0)).all()
+    assert np.isfinite([evidence.ward().ari, evidence.dbscan().ari, *result.unusual_rows().distance]).all()
     segment_of = result.rows["segment"].to_numpy()
-    assert [set(segment_of[rows]) for rows in evidence.typical_rows()] == [{n + 1} for n in range(result.k)]
-    endings = evidence.sweep.restarts(solution, "random").endings
+    assert [set(segment_of[rows]) for rows in result.typical_rows()] == [{n + 1} for n in range(result.k)]
+    endings = result.restarts("random").endings
     assert len(endings) == 10
-    assert all(solution.inertia <= ending.restart.inertia + 1e-9 for ending in endings)
-    assert evidence.sweep.glance() in evidence.lift_by_k()
+    assert all(evidence.inertia <= ending.restart.inertia + 1e-9 for ending in endings)
+    assert result.sweep.quick_suggestion() in result.lift_by_k()
     assert not result.model.score(table).drift.needs_refit
 
 
@@ -68,15 +67,15 @@ def test_awkward_tables(X, ks):
         examine(analysis.at(k), table)
 
 
-def test_a_tiny_far_group_beside_a_huge_one_stays_in_view():
+def test_a_tiny_far_group_beside_a_huge_one_stays_in_view(sweep):
     X = normal(120_012, 2)
     X[:12] += 500
-    fits = Sweep(X, k_max=3, restarts=3, init="k-means++", seed=0)
-    solution = fits.solution(fits.suggestion().k)
-    assert solution.sizes.tolist() == [120_000, 12]
-    assert (solution.verdict().answer, solution.verdict().stability) == ("distinct", 1)
-    assert solution.silhouette().by_cluster[1] > 0.99
-    assert (solution.confidence("drop") == 1).all()
+    fits = sweep(X, 3, restarts=3)
+    evidence = fits.at(fits.suggestion().k)
+    assert evidence.sizes.tolist() == [120_000, 12]
+    assert (evidence.verdict().answer, evidence.verdict().stability) == ("distinct", 1)
+    assert evidence.silhouette().by_cluster[1] > 0.99
+    assert (evidence.confidence("drop") == 1).all()
 
 
 @pytest.mark.parametrize("n", [200, 10_500])
@@ -86,18 +85,18 @@ def test_empty_clusters_in_a_restored_solution(n, empty):
     model = analysis.at(3).model
     centres = np.array(model.centres)
     centres[empty] += 1_000
-    solution = analysis.fitting.sweep().around(centres)
-    assert not solution.sizes[empty].any()
+    result = analysis.restore(model.but(centres=centres.tolist()))
+    evidence = result.evidence
+    assert not evidence.sizes[empty].any()
     figures = [
-        solution.silhouette().mean,
-        *(border.valley for border in solution.verdict().borders),
-        solution.ward().ari,
-        solution.dbscan().ari,
+        evidence.silhouette().mean,
+        *(border.valley for border in evidence.verdict().borders),
+        evidence.ward().ari,
+        evidence.dbscan().ari,
     ]
-    assert np.isfinite([*figures, *solution.resampling("drop").jaccard, *solution.confidence("drop")]).all()
-    evidence = analysis.restore(model.but(centres=centres.tolist())).evidence
-    assert evidence.label_check().best not in empty
-    assert not any(solution.verdict().stands_apart[c] for c in empty)
-    assert evidence.sweep.restarts(solution, "k-means++").reached_best == 0
-    assert [rows.size for rows in evidence.typical_rows()] == np.minimum(solution.sizes, 5).tolist()
-    assert np.isfinite(evidence.unusual().distance).all()
+    assert np.isfinite([*figures, *evidence.resampling("drop").jaccard, *evidence.confidence("drop")]).all()
+    assert result.label_check().best not in empty
+    assert not any(evidence.verdict().stands_apart[c] for c in empty)
+    assert result.restarts("k-means++").reached_best == 0
+    assert [rows.size for rows in result.typical_rows()] == np.minimum(evidence.sizes, 5).tolist()
+    assert np.isfinite(result.unusual_rows().distance).all()

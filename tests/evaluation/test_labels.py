@@ -6,9 +6,10 @@ from sklearn import metrics
 
 import segmentation as sg
 from segmentation.evaluation.baseline import best_column_rule
-from segmentation.evaluation.labels import make_label, wilson
+from segmentation.evaluation.labels import LabelCheck, wilson
 from segmentation.features.encoders.category import CategoryVariable
 from segmentation.features.encoders.number import NumberVariable
+from segmentation.features.target import make_label
 
 
 def label_of(values, seed=0):
@@ -19,7 +20,7 @@ def check_of(*clusters):
     """From each cluster's size and number of positives."""
     values = np.concatenate([np.arange(size) < hits for size, hits in clusters])
     labels = np.repeat(np.arange(len(clusters)), [size for size, _ in clusters])
-    return label_of(values).check(labels, len(clusters), 0)
+    return LabelCheck.of(label_of(values), labels, len(clusters), 0)
 
 
 def test_worked_figures():
@@ -57,7 +58,7 @@ def test_cross_validation_by_a_plain_loop(n_flagged):
         order = pd.Series(y[seen]).groupby(labels[seen]).mean().sort_values(ascending=False).index
         f1 = [metrics.f1_score(y[seen], np.isin(labels[seen], order[:n])) for n in range(1, 6)]
         flagged[~seen] = np.isin(labels[~seen], order[: n_flagged or np.argmax(f1) + 1])
-    found = label.check(labels, 6, 0).cross_validated(n_flagged)
+    found = LabelCheck.of(label, labels, 6, 0).cross_validated(n_flagged)
     expected = metrics.precision_recall_fscore_support(y, flagged, average="binary")[:3]
     assert (found.precision, found.recall, found.f1) == pytest.approx(expected)
 
@@ -67,7 +68,7 @@ def test_a_shuffled_label_is_not_telling(n, positives, k):
     rng = np.random.default_rng(0)
     labels = rng.choice(k, n, p=rng.dirichlet(np.ones(k)))
     shuffled = (label_of(rng.permutation(n) < positives) for _ in range(200))
-    assert sum(label.check(labels, k, seed).is_telling for seed, label in enumerate(shuffled)) <= 10
+    assert sum(LabelCheck.of(label, labels, k, seed).is_telling for seed, label in enumerate(shuffled)) <= 10
 
 
 def test_a_difference_must_matter_for_one_class_or_the_other():

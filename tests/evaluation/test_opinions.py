@@ -11,7 +11,7 @@ from segmentation.evaluation import opinions
 
 def has_shapes(source, **options):
     source = pd.DataFrame(source).add_prefix("x") if isinstance(source, np.ndarray) else source
-    return sg.analyze(source, **options).at(1).solution.dbscan().has_shapes
+    return sg.analyze(source, **options).at(1).evidence.dbscan().has_shapes
 
 
 def test_ward_is_scikit_learns():
@@ -37,9 +37,9 @@ def test_dbscan_is_scikit_learns_at_the_chosen_radius(spread):
 @pytest.mark.parametrize("name", ["rings", "moons", "stripes"])
 def test_the_samples_shapes_are_found_whole(name):
     result = sg.analyze(sample_path(name), k_max=2).at(2)
-    found, shape = result.solution.dbscan(), pd.read_csv(sample_path(name))["shape"].to_numpy()
+    found, shape = result.evidence.dbscan(), pd.read_csv(sample_path(name))["shape"].to_numpy()
     assert "shapes" in [notice.code for notice in result.notices()]
-    assert adjusted_rand_score(shape[result.evidence.prepared.index[found.rows]], found.groups) > 0.98
+    assert adjusted_rand_score(shape[result.prepared.index[found.rows]], found.groups) > 0.98
 
 
 @pytest.mark.parametrize(("n", "noise"), [(200, 0.05), (1_000, 0.08), (20_000, 0.07)])

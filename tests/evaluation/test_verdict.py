@@ -32,7 +32,7 @@ def analyze(X, **options):
 def test_structureless_tables_are_slices_without_shapes(name, n, d):
     analysis = analyze(STRUCTURELESS[name](np.random.default_rng(n), n, d), k_max=4)
     assert {analysis.at(k).verdict for k in (2, 3, 4)} == {"slices"}
-    assert not analysis.at(2).solution.dbscan().has_shapes
+    assert not analysis.at(2).evidence.dbscan().has_shapes
 
 
 def test_yes_no_answers_from_one_opinion_are_slices():

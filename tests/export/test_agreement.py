@@ -43,9 +43,9 @@ def test_exports_of_a_business_file_agree_row_for_row(business, tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     cards = re.findall(r'"number">(\d+)</span> <span class="name">(.*)</span></h3>\s*<p>([\d,]+ \w+)', page)
     assert [(int(n), html.unescape(name), rows) for n, name, rows in cards] == [
-        (n, name, phrases.count(size, result.evidence.study.noun)) for n, name, size in counted
+        (n, name, phrases.count(size, result.population.noun)) for n, name, size in counted
     ]
 
-    original, again = result.analysis.dataset, tables.read(tmp_path / "rows.csv")
-    for name in result.analysis.recipe.features:
+    original, again = result.population.dataset, tables.read(tmp_path / "rows.csv")
+    for name in result.recipe.features:
         assert again.columns[name].values == pytest.approx(original.columns[name].values, nan_ok=True)

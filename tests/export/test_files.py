@@ -222,7 +222,7 @@ def test_a_cancelled_save_leaves_the_earlier_files_together(phones, tmp_path, fo
 
 def test_the_recipe_loads_again(phones, tmp_path):
     FILES["recipe.json"](phones, None, tmp_path / "recipe")
-    assert sg.Recipe.load(tmp_path / "recipe") == phones.analysis.recipe
+    assert sg.Recipe.load(tmp_path / "recipe") == phones.recipe
 
 
 def test_importing_loads_no_writer_that_may_not_be_needed():

@@ -50,7 +50,7 @@ def test_a_file_of_the_users_is_not_replaced(phones, tmp_path, name, earlier):
 def test_a_run_takes_the_place_of_all_of_the_earlier_one(phones, tmp_path, first, second):
     sg.save(phones, tmp_path, format=first)
     (tmp_path / "notes.txt").write_text("mine")
-    written = sg.save(phones.analysis.at(2), tmp_path, format=second)
+    written = sg.save(sg.Analysis(phones.population).at(2), tmp_path, format=second)
     assert set(tmp_path.iterdir()) == {*written, tmp_path / RECORD, tmp_path / "notes.txt"}
     assert sg.Model.load(tmp_path / "model.json").k == 2
 

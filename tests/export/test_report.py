@@ -19,9 +19,9 @@ def charts(page):
 
 
 def test_the_report_says_what_the_dashboard_says(phones):
-    result = phones.following(phones.analysis.at(2).model).noted(1, "Call them first.")
+    result = phones.following(sg.Analysis(phones.population).at(2).model).noted(1, "Call them first.")
     page = report(result)
-    rules = [rule.text for rule in result.evidence.rules()]
+    rules = [rule.text for rule in result.rules()]
     for text in (
         *result.findings().values(),
         *result.descriptions(),
@@ -33,7 +33,7 @@ def test_the_report_says_what_the_dashboard_says(phones):
     assert all(notice.text in words(page) for notice in result.notices())
     found = charts(page)
     assert found["config"]["showSendToCloud"] is False
-    assert found["charts"]["inertia"]["data"][0]["y"] == list(result.analysis.sweep["inertia"])
+    assert found["charts"]["inertia"]["data"][0]["y"] == list(sg.Analysis(result.population).sweep["inertia"])
     assert "Who moved" not in words(report(phones))
 
 
@@ -61,7 +61,7 @@ def test_no_id_or_free_text_from_the_rows(tmp_path):
 
 @pytest.mark.parametrize("k", [1, 35])
 def test_every_segment_has_a_column_in_the_heat_table(phones, k):
-    page = report(phones.analysis.at(k))
+    page = report(sg.Analysis(phones.population).at(k))
     heat = page[page.index("How the segments differ") : page.index("<h2>Label check")].partition("<h3>")[0]
     assert heat.count('class="dot"') == page.count('<article class="segment"') == k
 

@@ -42,7 +42,7 @@ def properly_typed(dataset):
 @pytest.mark.parametrize("loaded", ["typed", "text"])
 def test_business_files_agree_row_for_row(business, database, loaded):
     path, result = business
-    source = result.analysis.study.source
+    source = result.population.source
     found = database.assign(result.model, properly_typed(source) if loaded == "typed" else source.cells)
     expected = result.model.assign(path)
     if result.model.recipe.transactions:
@@ -237,7 +237,7 @@ def test_categories_match_however_they_are_padded_or_composed(database):
 
 
 def test_awkward_names_stay_text(database, awkward, awkward_texts):
-    found = database.assign(awkward.model, awkward.analysis.dataset.cells)
+    found = database.assign(awkward.model, awkward.population.dataset.cells)
     assert list(found["segment_name"]) == list(awkward.rows["segment_name"])
     assert set(found["segment_name"]) == set(awkward_texts)
 

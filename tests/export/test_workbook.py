@@ -124,5 +124,5 @@ def test_one_segments_rows(phones, tmp_path):
 
 
 def test_a_single_segment(phones, tmp_path):
-    book = workbook(phones.analysis.at(1), tmp_path)
+    book = workbook(sg.Analysis(phones.population).at(1), tmp_path)
     assert [row[2] for row in book["Segments"].values] == ["size", phones.rows["segment"].count()]

@@ -49,7 +49,7 @@ def test_a_new_kind_is_fitted_described_stored_and_written_in_sql(monkeypatch):
     result = sg.analyze(shirts, ["shirt"], k_max=2).at(2)
     assert result.names == ["Small shirt", "Large shirt"]
     assert result.profiles["mean"][:2].tolist() == pytest.approx([1 / 4, 8 / 3])
-    assert [rule.text for rule in result.evidence.rules()] == ["shirt up to 1", "shirt over 1"]
+    assert [rule.text for rule in result.rules()] == ["shirt up to 1", "shirt over 1"]
 
     stored = result.model.to_json()
     new = pd.DataFrame({"shirt": ["XL", "M", None, "L", "S"]})

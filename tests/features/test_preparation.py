@@ -9,9 +9,9 @@ import segmentation as sg
 
 def prepared(frame, **settings):
     """The encoders by column, and the matrix in input order."""
-    fitting = sg.analyze(frame, list(frame), **settings).fitting
-    found = fitting.prepared()
-    return {e.column: e for e in fitting.preparation().encoders}, found.X[np.argsort(found.index)], found
+    population = sg.analyze(frame, list(frame), **settings).population
+    found = population.prepared()
+    return {e.column: e for e in population.preparation().encoders}, found.X[np.argsort(found.index)], found
 
 
 def test_plain_columns_match_scikit_learn():

@@ -10,7 +10,7 @@ BASE = {"a": RNG.normal(size=N), "b": RNG.normal(size=N)}
 
 
 def role_of(name, values):
-    return sg.analyze(pd.DataFrame(BASE | {name: values})).study.roles[name].name
+    return sg.analyze(pd.DataFrame(BASE | {name: values})).population.roles[name].name
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_yes_no_columns_stand_in_unscaled_for_missing_measurements():
     answers = {name: RNG.choice(["Yes", "No"], N) for name in "xyz"}
     analysis = sg.analyze(pd.DataFrame({"age": RNG.integers(18, 70, N), **answers}))
     assert analysis.recipe.features == ("x", "y", "z")
-    assert np.ptp(analysis.fitting.prepared().X, axis=0) == pytest.approx([1, 1, 1])
+    assert np.ptp(analysis.population.prepared().X, axis=0) == pytest.approx([1, 1, 1])
 
 
 def test_worded_answers_stand_in_too():
@@ -126,8 +126,8 @@ def test_worded_answers_stand_in_too():
     ],
 )
 def test_a_surveys_codes_for_no_answer(values, unknown):
-    study = sg.analyze(pd.DataFrame(BASE | {"q": np.resize(values, N)})).study
-    assert study.variable("q").unknown == unknown
+    population = sg.analyze(pd.DataFrame(BASE | {"q": np.resize(values, N)})).population
+    assert population.variable("q").unknown == unknown
 
 
 def test_categories_are_the_last_resort():

@@ -12,38 +12,33 @@ from segmentation.data import sample_path
 
 import segmentation as sg
 from segmentation.figures import (
-    choosing,
     distributions,
-    labels,
     maps,
+    opinions,
     placing,
     plane,
-    stability,
+    profiles,
+    restarts,
     style,
-    tables,
 )
+from segmentation.figures.contents import CHAPTERS
+from segmentation.figures.sections import Chart
 
 
 def charts(result):
-    evidence, check = result.evidence, result.evidence.label_check()
-    restarts = evidence.sweep.restarts(result.solution, "k-means++")
-    first = restarts.endings[0].restart
-    yield from (choosing.index_curve(result, index) for index in ("inertia", "silhouette", "stability"))
-    yield from (choosing.silhouette_plot(result), choosing.flow(result), maps.segment_map(result))
-    for key in plane.choices(evidence):
-        yield maps.segment_map(result, plane.make_plane(evidence, (key, key)))
-        yield maps.whole_map(result, plane.make_plane(evidence, (key, key)))
-    yield from (maps.restart_map(result, first.centres), maps.replay(result, first.start, first.centres))
+    pages = [
+        section for chapter in (*CHAPTERS, restarts.CHAPTER, opinions.CHAPTER) for section in chapter.sections
+    ]
+    blocks = [block for section in pages for block in section.blocks(result)]
+    blocks += [*restarts.restart_map.blocks(result, restart=0), *restarts.steps.blocks(result, restart=0)]
+    yield from (block.figure for block in blocks if isinstance(block, Chart))
+    yield maps.segment_map(result)
+    for key in plane.choices(result):
+        yield maps.segment_map(result, plane.make_plane(result, (key, key)))
+        yield maps.whole_map(result, plane.make_plane(result, (key, key)))
     yield from (
-        maps.opinion_map(result, opinion) for opinion in (result.solution.ward(), result.solution.dbscan())
+        distributions.distribution(result, line) for line in result.profiles_of("feature", "descriptor")[:3]
     )
-    yield from (
-        stability.ari_spread(evidence.resampling()),
-        stability.restart_inertias({"k-means++": restarts}),
-    )
-    yield stability.dendrogram(result.solution.ward(), result.k)
-    yield from (chart(result, check) for chart in (labels.rates, labels.precision_recall, labels.lift_by_k))
-    yield from (distributions.distribution(result, line) for line in evidence.profiles()[:3])
 
 
 @pytest.mark.filterwarnings("error")
@@ -82,14 +77,14 @@ def test_charts_of_a_large_table_stay_small_and_say_so():
     )
     result = sg.analyze(table, label="y", k_max=3, restarts=2).at(3)
     assert max(len(pio.to_json(chart, validate=False)) for chart in charts(result)) < 1_000_000
-    assert "of 60,000 rows" in maps.map_note(result, plane.make_plane(result.evidence))
+    assert "of 60,000 rows" in maps.map_note(result, plane.make_plane(result))
 
 
 def test_the_density_image_shows_each_segment_where_it_is():
     rng = np.random.default_rng(0)
     corners = np.repeat([[0, 10], [10, 0]], [7000, 5000], axis=0) + rng.random((12_000, 2))
     result = sg.analyze(pd.DataFrame(corners, columns=["a", "b"]), k_max=2).at(2)
-    [image] = maps.whole_map(result, plane.make_plane(result.evidence))["layout"]["images"]
+    [image] = maps.whole_map(result, plane.make_plane(result))["layout"]["images"]
     assert [image[key] for key in ("x", "sizex", "y", "sizey")] == pytest.approx([0, 11, 11, 11], abs=0.01)
     width, height, lines, _ = png.Reader(io.BytesIO(base64.b64decode(image["source"].split(",")[1]))).read()
     pixels = np.array(list(lines), np.uint8).reshape(height, width, 4)
@@ -111,7 +106,7 @@ def test_crowded_centres_stand_aside_and_others_stay():
 def test_a_column_of_few_values_is_drawn_as_shares():
     table = pd.DataFrame({"spend": [1.0, 1.1, 1.2, 1.3, 9.0, 9.1], "kids": [0, 0, 1, 2, 2, 2]})
     result = sg.analyze(table, ["spend"]).at(2)
-    bars = distributions.distribution(result, result.evidence.profile("kids")[0])["data"]
+    bars = distributions.distribution(result, result.profile("kids")[0])["data"]
     assert {bar["name"]: bar["x"].tolist() for bar in bars} == {
         "0": [0.5, 0, 2 / 6],
         "1": [0.25, 0, 1 / 6],
@@ -127,5 +122,5 @@ def test_a_line_whose_medians_hide_the_difference_shows_means():
     kids = np.r_[np.zeros(300), np.resize([0, 0, 0, 0, 0, 0, 2, 2, 2, 2, 2], 110)]
     table = pd.DataFrame({"spend": np.r_[np.linspace(1, 2, 300), np.linspace(8, 9, 110)], "kids": kids})
     result = sg.analyze(table, ["spend"]).at(2)
-    [line] = tables.heat_table(result, result.evidence.profile("kids")).rows
+    [line] = profiles.heat_table(result, result.profile("kids")).rows
     assert [cell.text for cell in line] == ["kids (mean)", "0", "▲ 0.91", "0.24"]

@@ -1,0 +1,106 @@
+"""A partition of the prepared rows, and the evidence on it, each piece computed when first asked for."""
+
+import numpy as np
+
+from segmentation import engine
+from segmentation.core import progress, weighted
+from segmentation.core.lazy import Lazy, once
+from segmentation.evaluation import opinions, resampling, silhouette
+from segmentation.evaluation.borders import measure_borders
+from segmentation.evaluation.sampling import Sample, stratified
+from segmentation.evaluation.verdict import Verdict
+from segmentation.features.partition import Partition
+from segmentation.features.preparation import Prepared
+
+JUDGED_ROWS = 8_000
+SHOWN_ROWS = 5_000
+DRAWN_ROWS = 1_500
+
+
+class Evidence(Lazy):
+    """Nothing here depends on names, the label or the descriptors. `masses` are the weighted `sizes`."""
+
+    def __init__(self, rows: Prepared, partition: Partition, seed: int) -> None:
+        super().__init__()
+        self.rows, self.X, self.partition, self.k, self.seed = rows, rows.X, partition, partition.k, seed
+        cells, squares = partition.locate(rows.X)
+        self.labels = partition.clusters.astype(np.int8)[cells]
+        self.inertia = weighted.total(squares, rows.weights)
+        self.sizes = np.bincount(self.labels, minlength=self.k)
+        masses = np.bincount(cells, rows.weights, len(partition.centres))
+        self.masses, self.centres = np.bincount(partition.clusters, masses), partition.centres
+        if not partition.is_plain:
+            parts = (partition.clusters == np.arange(self.k)[:, None]) * masses
+            self.centres = parts @ partition.centres / self.masses.clip(1e-300)[:, None]
+
+    @once
+    def shown(self) -> Sample:
+        """The rows on which names, rules and restarts are worked out."""
+        return self._sample(SHOWN_ROWS, engine.generator(self.seed, "shown", self.k))
+
+    @once
+    def drawn(self) -> Sample:
+        """The rows that a map draws: as many as a browser redraws at once."""
+        return self._sample(DRAWN_ROWS, engine.generator(self.seed, "drawn"))
+
+    @once
+    def judged(self) -> Sample:
+        """The rows on which borders are judged, which are the same for every seed."""
+        return self._sample(JUDGED_ROWS, engine.generator(0, "judged"))
+
+    def _sample(self, size: int, rng: np.random.Generator) -> Sample:
+        return stratified(self.labels, self.rows.weights, size, rng)
+
+    @once
+    def silhouette(self) -> silhouette.Silhouette:
+        sample = self._sample(silhouette.sample_size(self.X), engine.generator(self.seed, "silhouette"))
+        return silhouette.measure(self.X, self.labels, self.k, sample)
+
+    @once
+    def resampling(self, method: str) -> resampling.Resampling:
+        return resampling.resample(self.rows, self.partition, self.labels, self.seed, method)
+
+    @once
+    def confidence(self, method: str) -> np.ndarray:
+        return resampling.confidence(self.X, self.labels, self.resampling(method))
+
+    @once
+    def verdict(self) -> Verdict:
+        sample, preparation = self.judged(), self.rows.preparation
+        X, labels = preparation.evened(self.X[sample.rows]), self.labels[sample.rows]
+        rng = engine.generator(0, "borders")
+        borders = measure_borders(X, labels, sample.weights, rng, categories=preparation.categories)
+        return Verdict(self.k, tuple(borders), self.resampling("bootstrap").stability)
+
+    @once
+    def ward(self) -> opinions.Ward:
+        progress.report("Asking Ward's hierarchy for a second opinion")
+        return opinions.ward(self.X, self.labels, self.k, self.seed)
+
+    @once
+    def dbscan(self) -> opinions.Dbscan:
+        progress.report("Looking for shapes that k-means cannot follow")
+        return opinions.dbscan(self.X, self.labels, self.k, self.seed)
+
+    @once
+    def components(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first two principal components: their shares of the variance, and their directions."""
+        sample = self.shown()
+        covariances = np.cov(self.X[sample.rows].T, aweights=sample.weights, bias=True)
+        variances, directions = np.linalg.eigh(covariances)
+        leading = directions.T[:-3:-1]
+        signs = np.sign(leading[[0, 1], np.abs(leading).argmax(axis=1)])
+        return variances[:-3:-1].clip(0) / variances.sum(), leading * signs[:, None]
+
+    def mean(self) -> np.ndarray:
+        return np.average(self.centres, axis=0, weights=self.masses)
+
+    def between(self) -> np.ndarray:
+        """The sum of squares between clusters, for each coordinate."""
+        return self.masses @ (self.centres - self.mean()) ** 2
+
+    def calinski_harabasz(self) -> float | None:
+        spare = len(self.X) - self.k
+        if self.k == 1 or not spare or not self.inertia:
+            return None
+        return float(self.between().sum() / (self.k - 1) / (self.inertia / spare))

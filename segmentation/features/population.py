@@ -1,0 +1,143 @@
+"""The rows to segment: a table seen through a recipe, with its roles, prepared matrix, weights and label."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from segmentation import engine
+from segmentation.core import phrases, weighted
+from segmentation.core.lazy import Lazy, once
+from segmentation.core.notices import SegmentationError
+from segmentation.features import transforms
+from segmentation.features.encoders import encoder_for
+from segmentation.features.partition import Partition
+from segmentation.features.preparation import Preparation, Prepared
+from segmentation.features.recipe import Recipe
+from segmentation.features.roles import RoleName, assign_roles, having
+from segmentation.features.target import Label, read_label
+from segmentation.features.variables import Variable
+from segmentation.tables import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """Exact figures by cluster. `outcomes` is the label, with its rows by fold, cluster and class."""
+
+    sizes: np.ndarray
+    inertia: float
+    totals: np.ndarray
+    outcomes: tuple[Label, np.ndarray] | None
+
+
+class AllRows(Protocol):
+    """A table too large to hold, of which a population's rows are a sample."""
+
+    @property
+    def table(self) -> Any: ...
+
+    def finish(self, population: "Population", partition: Partition) -> Partition:
+        """The sample's partition, settled on all rows."""
+
+    def census(self, population: "Population", partition: Partition) -> Census: ...
+
+
+class Population(Lazy):
+    """`source` is the table as read; `dataset` is what the recipe's transforms make of it.
+
+    `recipe` is the given one made explicit: it lists the features and the transaction columns. `weights`
+    are positive, one for each row of `dataset`. `fits` holds all that is shared by recipes which fit alike.
+    """
+
+    def __init__(
+        self,
+        source: Dataset,
+        recipe: Recipe,
+        *,
+        weights: np.ndarray | None = None,
+        all_rows: AllRows | None = None,
+    ) -> None:
+        super().__init__()
+        self.source = self.dataset = source
+        self.weights, self.all_rows, self.fits = weights, all_rows, Lazy()
+        self.transforms: list[transforms.Transform] = []
+        for asked in transforms.asked_for(recipe):
+            if all_rows:
+                raise SegmentationError(
+                    "Transactions cannot be turned into customers across partitions; "
+                    "sum them by customer first, then segment that table."
+                )
+            transform, self.dataset = asked.fit(self.dataset, recipe)
+            self.transforms.append(transform)
+            recipe = transform.recipe
+        self.roles = assign_roles(self.dataset, recipe)
+        self.recipe = recipe.but(features=having("feature", self.roles))
+
+    @property
+    def noun(self) -> str:
+        """What one segmented row is."""
+        return next((transform.noun for transform in reversed(self.transforms) if transform.noun), "row")
+
+    @property
+    def n_rows(self) -> int:
+        """Segmented or left out."""
+        return self.all_rows.table.n_rows if self.all_rows else self.dataset.n_rows
+
+    def fits_like(self, other: "Population") -> bool:
+        is_same_table = other.source is self.source and other.weights is self.weights
+        return is_same_table and other.recipe.fit_key() == self.recipe.fit_key()
+
+    def prepared_as(self, preparation: Preparation) -> Self:
+        """The same rows under a stored preparation, which another release may have decided otherwise."""
+        other = copy(self)
+        Lazy.__init__(other)
+        other.fits = Lazy()
+        other.fits.remember("preparation", lambda: preparation)
+        return other
+
+    @once
+    def variable(self, name: str) -> Variable:
+        column = self.dataset.column(name)
+        return encoder_for(column, self.recipe).variable(column, self.recipe)
+
+    def variables(self, *roles: RoleName) -> dict[str, Variable]:
+        """The columns with these roles, role by role, in the table's order."""
+        return {name: self.variable(name) for role in roles for name in having(role, self.roles)}
+
+    def preparation(self) -> Preparation:
+        return self.fits.remember("preparation", lambda: Preparation.fit(self.dataset, self.recipe))
+
+    def prepared(self) -> Prepared:
+        return self.fits.remember("prepared", self._prepare)
+
+    def check(self) -> None:
+        """Raise now if the features cannot be segmented, or the label not used."""
+        self.check_features()
+        self.label()
+
+    def check_features(self) -> None:
+        if engine.distinct_rows(self.prepared().X, 2) < 2:
+            raise SegmentationError(
+                f"All rows of {self.dataset.name} are the same on "
+                f"{phrases.quoted(self.preparation().spans)}; choose features that vary."
+            )
+
+    @once
+    def label(self) -> Label | None:
+        if self.recipe.label is None:
+            return None
+        column = self.dataset.column(self.recipe.label)
+        return read_label(column, self.prepared().index, self.recipe.positive, self.recipe.seed)
+
+    @once
+    def census(self, partition: Partition) -> Census:
+        """Of all rows, where these are only a sample."""
+        assert self.all_rows
+        return self.all_rows.census(self, partition)
+
+    def _prepare(self) -> Prepared:
+        prepared = self.preparation().apply(self.dataset).in_canonical_order()
+        if self.weights is None:
+            return prepared
+        return replace(prepared, weights=weighted.normalised(self.weights[prepared.index]))

@@ -1,0 +1,12 @@
+"""The chapters of a result, in the order of the report."""
+
+from segmentation.figures import choosing, comparing, labels, method, profiles, stability
+
+CHAPTERS = (
+    profiles.CHAPTER,
+    labels.CHAPTER,
+    comparing.CHAPTER,
+    stability.CHAPTER,
+    choosing.CHAPTER,
+    method.CHAPTER,
+)

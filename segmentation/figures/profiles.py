@@ -1,0 +1,149 @@
+"""How the segments differ: profiles in original units, rules and totals."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from segmentation.core import weighted
+from segmentation.core.formats import COUNT, SHARE, Format, amounts
+from segmentation.description.profiles import Profile
+from segmentation.figures.distributions import distribution
+from segmentation.figures.sections import Block, Chapter, Chart, Fold, Output, Remark, section
+from segmentation.figures.tables import HIGHER, LOWER, Cell, Table, Tint, segment_cells, table
+from segmentation.result import Segmentation
+
+MOST_LINES = 120
+MARKS = (
+    "Medians of numbers and shares of categories, in original units, with blanks left out. Orange is above "
+    "the whole and blue below; bold marks a difference that is both large and unlikely to be chance."
+)
+
+
+def heat_table(
+    result: Segmentation,
+    lines: Sequence[Profile],
+    *,
+    means: bool | None = None,
+    clusters: Sequence[int] | None = None,
+    with_sizes: bool = False,
+) -> Table:
+    """Medians or means, and shares. By default a line has medians, unless they would hide its difference."""
+    shown, names = range(result.k) if clusters is None else clusters, segment_cells(result.named)
+    rows = [_heat_line(line, shown, means) for line in lines]
+    if with_sizes:
+        rows.insert(0, [Cell("Rows"), *(Cell(n, COUNT) for n in (*result.sizes[shown], result.sizes.sum()))])
+    return table(["Column", *(names[c] for c in shown), "All rows"], rows, look="heat")
+
+
+def _heat_line(line: Profile, clusters: Sequence[int], means: bool | None) -> list[Cell]:
+    title, values = line.title, line.mean if means else line.typical
+    if means is None and not line.is_share and (line.marked & (values[:-1] == values[-1])).any():
+        # Medians would show an arrow beside the very value that the whole has.
+        title, values = f"{title} (mean)", line.mean.round(2 if np.nanmax(np.abs(line.mean)) >= 0.1 else 15)
+    form = line.format_of(values)
+    return [Cell(title), *(_heat(line, c, values[c], form) for c in clusters), Cell(values[-1], form)]
+
+
+def _heat(line: Profile, cluster: int, value: float, form: Format) -> Cell:
+    effect, is_marked = line.effect[cluster], bool(line.marked[cluster])
+    tint = Tint(HIGHER if effect > 0 else LOWER, min(abs(effect) / 1.5, 1) * 0.5)
+    arrow = ("▲ " if effect > 0 else "▼ ") if is_marked else ""
+    return Cell(value, form._replace(spell=lambda v: arrow + form.spell(v)), tint=tint, strong=is_marked)
+
+
+@section("Profiles", MARKS, outputs=Output.PAGE)
+def overview(result: Segmentation, *, means: bool = False) -> Iterator[Block]:
+    features, descriptors = result.profiles_of("feature"), result.profiles_of("descriptor")
+    yield heat_table(result, features[:MOST_LINES], means=means or None)
+    if len(features) > MOST_LINES:
+        yield Remark(f"The first {MOST_LINES} of {len(features):,} lines; the workbook has them all.")
+    for title, differs in (("Descriptors that differ", True), ("Descriptors that hardly differ", False)):
+        if lines := [line for line in descriptors if line.marked.any() == differs]:
+            found = heat_table(result, lines[:MOST_LINES], means=means or None)
+            yield Fold(f"{title} ({len(lines)})", found, is_open=differs and len(lines) <= 12)
+
+
+@section("", MARKS, outputs=Output.REPORT)
+def features(result: Segmentation) -> Iterator[Block]:
+    yield heat_table(result, result.profiles_of("feature"))
+
+
+@section("Other columns that stand out, though they took no part in the fit", outputs=Output.REPORT)
+def telling_descriptors(result: Segmentation) -> Iterator[Block]:
+    # A report names the values of other columns only where they characterise a segment.
+    if lines := [line for line in result.profiles_of("descriptor") if line.marked.any() and line.is_common]:
+        yield heat_table(result, lines)
+
+
+@section("Medians and shares: the features, then the other columns", MARKS, outputs=Output.WORKBOOK)
+def medians(result: Segmentation) -> Iterator[Block]:
+    yield heat_table(result, result.profiles_of("feature", "descriptor"), means=False, with_sizes=True)
+
+
+@section("Means in place of medians", outputs=Output.WORKBOOK)
+def means(result: Segmentation) -> Iterator[Block]:
+    if lines := [line for line in result.profiles_of("feature", "descriptor") if not line.is_share]:
+        yield heat_table(result, lines, means=True)
+
+
+@section(
+    "Distribution",
+    "A box holds the middle half of a segment; the whiskers reach from the 5th to the 95th percentile.",
+    outputs=Output.PAGE,
+    narrow=True,
+)
+def spread(result: Segmentation, *, column: str | None = None) -> Iterator[Block]:
+    lines = result.profile(column or next(iter(result.separation())))
+    if not lines:
+        yield Remark("No value of this column repeats.")
+    elif lines[0].level is None:
+        yield Chart("distribution", distribution(result, lines[0]))
+    else:
+        yield heat_table(result, lines)
+
+
+@section(
+    "What separates them",
+    "Each feature's share of the variance between the segments' centres.",
+    outputs=Output.PAGE,
+    narrow=True,
+)
+def separation(result: Segmentation) -> Iterator[Block]:
+    rows = (
+        [Cell(result.population.variable(name).title), Cell(share, SHARE, tint=Tint(LOWER, share / 2))]
+        for name, share in result.separation().items()
+    )
+    yield table(["Feature", "Share in separating the segments"], rows, look="short")
+
+
+@section(
+    "Rules of thumb",
+    "A rule is a short stand-in for its segment. Precision is the share of rows meeting the rule that are in "
+    "the segment; coverage is the share of the segment that meets the rule.",
+    outputs=Output.PAGE,
+)
+def rules(result: Segmentation) -> Iterator[Block]:
+    rows = (
+        [name, Cell(rule.text), Cell(rule.precision, SHARE), Cell(rule.coverage, SHARE)]
+        for name, rule in zip(segment_cells(result.named), result.rules(), strict=True)
+    )
+    yield table(["Segment", "Rule", "Precision", "Coverage"], rows, text_columns=2)
+
+
+@section("Share of a total", outputs=Output.DRAWN | Output.TERMINAL)
+def totals(result: Segmentation) -> Iterator[Block]:
+    if (sums := result.totals()) is not None:
+        columns = segment_cells(result.named), result.shares, sums, weighted.shares(sums)
+        rows = (
+            [name, Cell(share, SHARE), Cell(total, amounts(sums)), Cell(part, SHARE)]
+            for name, share, total, part in zip(*columns, strict=True)
+        )
+        yield table(["Segment", "Share of rows", f"Total {result.recipe.total}", "Share of the total"], rows)
+
+
+CHAPTER = Chapter(
+    "How the segments differ",
+    "Profiles",
+    ("profiles",),
+    (overview, features, telling_descriptors, medians, means, spread, separation, rules, totals),
+)
