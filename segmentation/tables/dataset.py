@@ -44,6 +44,10 @@ class Dataset:
         the text of a workbook's cells.
     path
         The file that was read, if any; exports refuse to write over it.
+    sheet_rows
+        Each row's number in the sheet or text file, as a spreadsheet shows it.
+    skipped
+        If a transform made this table: by reason, the positions of the rows that it could not use.
     """
 
     name: str
@@ -52,6 +56,8 @@ class Dataset:
     notices: tuple[Notice, ...]
     cells: pa.Table = field(repr=False)
     path: Path | None = None
+    sheet_rows: np.ndarray | None = field(default=None, repr=False)
+    skipped: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     _frame: pd.DataFrame | None = field(default=None, repr=False)
 
     @property

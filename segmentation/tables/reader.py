@@ -141,7 +141,8 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Dataset:
         for label, index in zip(found.cells.column_names, found.columns, strict=True)
     ]
     layout = replace(layout, header_row=found.header_row)
-    return _dataset(name, found.cells, sources, layout, options, notices + found.notices)
+    dataset = _dataset(name, found.cells, sources, layout, options, notices + found.notices)
+    return replace(dataset, sheet_rows=found.rows + 1)
 
 
 def _read_arrow(table: pa.Table, name: str, options: ReadOptions) -> Dataset:

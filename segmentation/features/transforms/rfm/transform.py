@@ -78,7 +78,8 @@ class Rfm(Transform):
         """One row a customer, and the day from which recency is counted."""
         progress.report("Summing transactions by customer")
         columns, lines = self._parts, _lines(dataset, self._parts, self.spellings)
-        usable = lines[["customer", "day", "amount"]].notna().all(axis=1)
+        lacking = lines[["customer", "day", "amount"]].isna().rename(columns={"day": "date"})
+        usable = ~lacking.any(axis=1)
         returned = usable & (lines["amount"] < 0)
         lines = lines[usable & ~returned if columns.returns == "ignore" else usable]
         if lines.empty:
@@ -105,6 +106,7 @@ class Rfm(Transform):
         warnings = checks.warnings(dataset, columns, lines, others)
         notices += [Notice("doubtful_transactions", text) for text in warnings]
         in_days = table.columns | {"recency": replace(table.columns["recency"], unit="days")}
+        table = replace(table, skipped={f"No {part}": np.flatnonzero(lacking[part]) for part in lacking})
         return replace(table, columns=in_days, notices=tuple(notices), path=dataset.path), reference
 
 
