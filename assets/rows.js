@@ -15,19 +15,24 @@
       }
       return window.dash_clientside.no_update;
     },
+    async clear(clicks, id) {
+      if (clicks) (await window.dash_ag_grid.getApiAsync(id)).setFilterModel(null);
+    },
   };
 
-  // The box on the map, as JSON: the keys of its axes, and its two ends on each.
+  // The selection, as JSON: the keys of the map's axes, and the outlines that Plotly highlights by.
+  // Its events will not do, since they give only the last box, and that rounded to whole pixels.
   window.dash_clientside.map = {
-    box([selection], _, before) {
-      const { no_update: same, callback_context: { triggered_id: cause, inputs_list: [, view] } } = window.dash_clientside;
+    box(_selected, _moved, _view, before) {
+      const { no_update: same, callback_context: { triggered_id: cause, inputs_list: [, , view] } } = window.dash_clientside;
       if (cause?.option === "whole") return same;
-      if (cause?.option || !selection?.range) return before ? "" : same;
+      if (cause?.option) return before ? "" : same;
+      const layout = document.querySelector("[id^='{\"map\"'] .js-plotly-plot")?.layout;
+      if (!layout) return same;
       const keys = ["x", "y"].map((side) => view.find(({ id }) => id.option === side)?.value ?? null);
-      const ends = ["x", "y"].map((side) => selection.range[side].toSorted((a, b) => a - b));
-      // A redrawn map reports its box again, rounded to whole pixels.
-      const isNear = (old, side) => old.every((at, end) => Math.abs(at - ends[side][end]) <= (old[1] - old[0]) / 50);
-      return before && JSON.parse(before)[1].every(isNear) ? same : JSON.stringify([keys, ends]);
+      const outlines = (layout.selections ?? []).map(({ path, x0, x1, y0, y1 }) => (path ? { path } : { x0, x1, y0, y1 }));
+      const now = outlines.length ? JSON.stringify([keys, outlines]) : "";
+      return now === (before ?? "") ? same : now;
     },
   };
 

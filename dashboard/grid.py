@@ -68,7 +68,9 @@ class Grid:
         caption = html.P(
             phrases.count(rows.rows.size, "row"), {"grid": key, "part": "count"}, className="aside"
         )
-        return html.Div([grid, source, caption], className="grid")
+        clear = ui.button("Clear filters", {"grid": key, "part": "clear"})
+        filters = html.Div([html.Span(id={"grid": key, "part": "filters"}), clear], className="narrowed")
+        return html.Div([grid, source, html.Div([caption, filters], className="tools")], className="grid")
 
 
 def _column(rows: GridRows, i: int) -> dict[str, Any]:
@@ -102,9 +104,17 @@ def register(app: Dash, desk: Desk) -> None:
         State({"grid": MATCH}, "id"),
     )
 
+    app.clientside_callback(
+        ClientsideFunction("grid", "clear"),
+        Input({"grid": MATCH, "part": "clear"}, "n_clicks"),
+        State({"grid": MATCH}, "id"),
+        prevent_initial_call=True,
+    )
+
     @app.callback(
         Output({"grid": MATCH}, "getRowsResponse"),
         Output({"grid": MATCH, "part": "count"}, "children"),
+        Output({"grid": MATCH, "part": "filters"}, "children"),
         Input({"grid": MATCH}, "getRowsRequest"),
         State({"grid": MATCH, "part": "source"}, "data"),
         State("page", "data"),
@@ -119,10 +129,8 @@ def register(app: Dash, desk: Desk) -> None:
             found = rows.page(request)
         except Exception as error:
             set_props("message", {"children": explain(error), "is_open": True})
-            return {"rowData": [], "rowCount": 0}, ""
-        if request.get("filterModel"):
-            return (
-                found,
-                f"{found['rowCount']:,} of {phrases.count(rows.rows.size, 'row')} pass the column filters",
-            )
-        return found, phrases.count(found["rowCount"], "row")
+            return {"rowData": [], "rowCount": 0}, "", None
+        count = phrases.count(rows.rows.size, "row")
+        if filters := request.get("filterModel"):
+            return found, f"{found['rowCount']:,} of {count} pass the column filters", rows.in_words(filters)
+        return found, count, None

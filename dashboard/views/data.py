@@ -21,6 +21,7 @@ _WHICH = {
     "filled": "Filled in",
     "capped": "Capped",
     "unreadable": "With unreadable cells",
+    "skipped": "Skipped transactions",
 }
 
 
@@ -56,7 +57,8 @@ def draw(page: Page) -> Node:
         "Features are segmented on. Descriptors only describe the segments. The label is checked against "
         "them and never enters the fit. Edits are saved at once."
     )
-    which = ui.select("Show", checked_rows.option("which"), _WHICH, "all")
+    lists = {key: words for key, words in _WHICH.items() if key != "skipped" or population.dataset.skipped}
+    which = ui.select("Show", checked_rows.option("which"), lists, "all")
     return [
         data_summary(page),
         settings.reading_card(page),

@@ -11,7 +11,7 @@ from dashboard.components import Node
 from dashboard.desk import Desk
 from dashboard.grid import Grid
 from dashboard.wiring import Page, Panel
-from segmentation.figures import maps, plane, row_lists, style
+from segmentation.figures import maps, plane, row_lists, selection, style
 from segmentation.result import Segmentation
 
 
@@ -36,7 +36,10 @@ def map_and_rows(page: Page) -> tuple[Node, Node]:
         ui.entry("Search", segment_rows.option("search"), search, debounce=300, type="search"),
         dbc.Input(id=segment_rows.option("box"), value=box, type="hidden"),
     ]
-    note = "Drag a box on the map to filter the rows below; double-click to clear it. The toolbar zooms."
+    note = (
+        "Drag a box on the map to filter the rows below. Shift adds another, and a double click clears them. "
+        "The toolbar zooms."
+    )
     rows = segment_rows(page, search=search, box=box)
     return (
         ui.card("Map", segment_map(page, x=x, y=y, whole=whole), tools=view, note=note),
@@ -48,10 +51,10 @@ def filter_options(page: Page) -> dict[str, str]:
     return {"": "All"} | segment_options(page.result) | {"0": "Left out"}
 
 
-def _selected(page: Page, x: str | None, y: str | None) -> dict[str, list[float]] | None:
-    """The box that the user has drawn, if it was on these axes."""
-    keys, ranges = json.loads(segment_rows.held(page, "box") or "[[], []]")
-    return dict(zip("xy", ranges, strict=True)) if ranges and keys in ([x, y], [None, None]) else None
+def _selected(page: Page, x: str | None, y: str | None) -> list[selection.Outline]:
+    """What the user has drawn, if it was on these axes."""
+    keys, outlines = json.loads(segment_rows.held(page, "box") or "[[], []]")
+    return outlines if keys in ([x, y], [None, None]) else []
 
 
 @Panel
@@ -59,13 +62,10 @@ def segment_map(page: Page, x: str | None = None, y: str | None = None, whole: b
     result = page.result
     axes = plane.make_plane(result, (x, y) if x and y else None)
     figure = (maps.whole_map if whole else maps.segment_map)(result, axes)
-    figure["layout"]["dragmode"] = "select"
+    figure["layout"] |= {"dragmode": "select", "selections": _selected(page, x, y)}
     # On other axes it is another chart, which starts with no box and no zoom.
     graph = ui.graph(figure, key={"map": json.dumps([x, y]).encode().hex()}, tools=True)
-    if box := _selected(page, x, y):
-        corners = {f"{side}{end}": at for side, ends in box.items() for end, at in enumerate(ends)}
-        figure["layout"]["selections"], graph.selectedData = [corners], {"range": box}
-    legend = ui.legend(result.names, style.colours(result.model)) if result.k > maps.MOST_NAMES else None
+    legend = ui.legend(result.names, style.colours(result.model)) if maps.needs_legend(figure) else None
     return [graph, legend, ui.aside(maps.map_note(result, axes, whole=whole))]
 
 
@@ -74,8 +74,9 @@ def assigned_rows(page: Page, segment: str, box: str) -> row_lists.RowList:
     assignment = page.result.assignment()
     wanted = assignment.segment == int(segment) if segment else np.ones(assignment.dataset.n_rows, bool)
     if box:
-        keys, ranges = json.loads(box)
-        wanted &= plane.inside(page.result, keys if all(keys) else None, ranges)
+        keys, outlines = json.loads(box)
+        axes = plane.make_plane(page.result, keys if all(keys) else None)
+        wanted &= selection.inside(page.result, axes, outlines)
     return row_lists.with_segments(assignment, np.flatnonzero(wanted))
 
 
@@ -99,6 +100,7 @@ def register(app: Dash, desk: Desk) -> None:
         ClientsideFunction("map", "box"),
         Output(segment_rows.option("box"), "value"),
         Input({"map": ALL}, "selectedData"),
+        Input({"map": ALL}, "relayoutData"),
         Input({"panel": segment_map.name, "option": ALL}, "value"),
         State(segment_rows.option("box"), "value"),
         prevent_initial_call=True,

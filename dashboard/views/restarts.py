@@ -1,5 +1,7 @@
 """Stability: where each restart ended, any of them beside the best, and its steps replayed."""
 
+from dash import html
+
 from dashboard import chapters
 from dashboard import components as ui
 from dashboard.components import Node
@@ -31,9 +33,11 @@ def inertias(page: Page, both: bool) -> Node:
 @Panel
 def one_restart(page: Page, restart: str) -> Node:
     other = chapters.card(page, restarts.restart_map, restart=int(restart))
+    steps = chapters.card(page, restarts.steps, restart=int(restart))
     return [
         ui.side_by_side(chapters.card(page, restarts.best_map), other),
-        chapters.card(page, restarts.steps, restart=int(restart)),
+        # Under another id it is a new chart. The old one, if reused, would play on to its own ending.
+        html.Div(steps, id=f"replay-{page.fit}-{restart}", className="contents"),
         ui.card("The rows that move", moved_rows(page, restart=restart, empty="None.", most=6)),
     ]
 

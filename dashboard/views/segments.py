@@ -11,8 +11,7 @@ from dashboard.views.map import filter_options, map_and_rows, segment_rows
 from dashboard.wiring import PANELS, Action, Page, Panel
 from segmentation.core import phrases
 from segmentation.core.notices import Notice
-from segmentation.description.portraits import standing_out
-from segmentation.description.profiles import Profile
+from segmentation.description.portraits import Highlight, highlights
 from segmentation.description.succession import LONGEST_NAME, LONGEST_NOTE
 from segmentation.evaluation.resampling import band
 from segmentation.figures import style
@@ -74,21 +73,18 @@ def _names_left_behind(page: Page) -> list[Notice]:
 
 def _cards(result: Segmentation) -> Node:
     lines, descriptions = result.profiles_of("feature"), result.descriptions()
-    order = list(result.separation())
-    cards = []
-    for c, overlap in enumerate(result.resampling().jaccard):
-        shown = sorted(
-            standing_out(c, lines, most=3 if result.k < 4 else 2),
-            key=lambda line: order.index(line.variable.name),
-        )
-        cards.append(_card(result, c, shown, descriptions[c], overlap))
+    most = 3 if result.k < 4 else 2
+    cards = [
+        _card(result, c, highlights(c, lines, most=most), descriptions[c], overlap)
+        for c, overlap in enumerate(result.resampling().jaccard)
+    ]
     about = ui.aside(
         f"Values are medians, or shares.{f' Scroll for all {result.k} segments.' * (result.k > 4)}"
     )
     return html.Div([html.Div(cards, className="cards"), about], className="segments")
 
 
-def _card(result: Segmentation, c: int, lines: list[Profile], description: str, overlap: float) -> Node:
+def _card(result: Segmentation, c: int, lines: list[Highlight], description: str, overlap: float) -> Node:
     segment, sizes = result.model.segments[c], result.sizes
 
     def text_box(key: ui.Id, value: str, **settings: Any) -> Node:
@@ -112,8 +108,8 @@ def _card(result: Segmentation, c: int, lines: list[Profile], description: str, 
         for line in lines
         for part in (
             html.Dt(line.title, title=line.title),
-            html.Dd(line.format(line.typical[c])),
-            html.Dd(f"all: {line.format(line.typical[-1])}", className="aside"),
+            html.Dd(line.own),
+            html.Dd(f"all: {line.whole}", className="aside"),
         )
     ]
     note = ui.field("Your note", text_box(write_note.on_change(c + 1), segment.note, maxlength=LONGEST_NOTE))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from segmentation.core.phrases import count, listing, percent, quoted, score, spoken
+from segmentation.description.portraits import shown
 from segmentation.description.profiles import Profile
 from segmentation.evaluation import choosing
 from segmentation.evaluation.baseline import ColumnRule
@@ -260,12 +261,12 @@ def separation(shares: dict[str, float]) -> str:
     return f"The segments are set apart {'most of all by' if len(shares) > 3 else 'by'} {said}."
 
 
-def comparison(lines: Sequence[Profile], names: Sequence[str], a: int, b: int) -> str:
+def comparison(line: Profile, names: Sequence[str], a: int, b: int) -> str:
+    """`line` is the one on which they differ most."""
     if a == b:
         return "Choose two different segments to compare."
-    line = max(lines, key=lambda line: abs(line.effect[a] - line.effect[b]))
-    what = f"how often {line.variable.spoken} is {line.level or 'yes'}" if line.is_share else line.title
-    values = line.mean if line.typical[a] == line.typical[b] else line.typical
+    title, values = shown(line, (a, b))
+    what = f"how often {line.variable.spoken} is {line.level or 'yes'}" if line.is_share else title
     return (
         f'"{names[a]}" and "{names[b]}" differ most in {what}: {line.format(values[a])} against '
         f"{line.format(values[b])}."

@@ -1,9 +1,37 @@
 """A segment in a sentence or two, from its profile."""
 
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
 from segmentation.core import phrases
 from segmentation.description.profiles import Profile
 
 NOTABLE = 0.35
+
+
+class Highlight(NamedTuple):
+    """A line of a segment's card: its value, and that of all rows."""
+
+    title: str
+    own: str
+    whole: str
+
+
+def shown(line: Profile, *pairs: tuple[int, int]) -> tuple[str, np.ndarray]:
+    """A line's title and medians; or its means, if medians would hide how any of these pairs differ.
+
+    A pair is of clusters, with -1 for the whole.
+    """
+    if not any(_medians_hide(line, *pair) for pair in pairs):
+        return line.title, line.typical
+    return f"{line.title} (mean)", line.mean.round(2 if np.nanmax(np.abs(line.mean)) >= 0.1 else 15)
+
+
+def _medians_hide(line: Profile, a: int, b: int) -> bool:
+    medians, means = ([line.format(values[at]) for at in (a, b)] for values in (line.typical, line.mean))
+    return medians[0] == medians[1] and means[0] != means[1]
 
 
 def describe(
@@ -16,6 +44,17 @@ def describe(
     marked = [line for line in descriptors if line.marked[cluster] and line.is_common]
     extras = _traits(cluster, marked, most=2)
     return f"{first} Also, {'; '.join(extras)}." if extras else first
+
+
+def highlights(cluster: int, lines: list[Profile], *, most: int) -> list[Highlight]:
+    """What sets a cluster apart, most telling first. One that is like the whole may have none."""
+    found = (_highlight(cluster, line) for line in standing_out(cluster, lines, most=len(lines)))
+    return list(islice((each for each in found if each.own != each.whole), most))
+
+
+def _highlight(cluster: int, line: Profile) -> Highlight:
+    title, values = shown(line, (cluster, -1))
+    return Highlight(title, line.format(values[cluster]), line.format(values[-1]))
 
 
 def standing_out(cluster: int, lines: list[Profile], *, most: int) -> list[Profile]:

@@ -1,6 +1,6 @@
 """Choosing k: each index over k, the verdict, the silhouette plot, and how segments split."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -85,16 +85,23 @@ def silhouette_plot(result: Segmentation) -> Figure:
     return figure(traces, x_axis, y_axis, height=max(340, 80 + 44 * result.k), **mean)
 
 
-def flow(result: Segmentation) -> Figure:
-    """Columns of segments for the k around the chosen one, joined by the rows that they share."""
-    sweep = result.sweep
-    last = min(max(result.k + 2, FLOW_COLUMNS + 1), max(sweep.ks[-1], result.k))
-    ks = list(range(max(min(2, result.k), last - FLOW_COLUMNS + 1), last + 1))
+def flow_ks(result: Segmentation) -> list[int]:
+    """The k around the chosen one that `flow` shows."""
+    last = min(max(result.k + 2, FLOW_COLUMNS + 1), max(result.sweep.ks[-1], result.k))
+    return list(range(max(min(2, result.k), last - FLOW_COLUMNS + 1), last + 1))
+
+
+def flow(result: Segmentation, *, names: Mapping[int, Sequence[str]] | None = None) -> Figure:
+    """A column of segments for each k, joined by the rows that they share.
+
+    `names` has the analyst's own for any other k, in the order of its segments.
+    """
+    sweep, ks, known = result.sweep, flow_ks(result), {**(names or {}), result.k: result.names}
+    last = ks[-1]
     shades = style.colours(result.model)
     shapes, labels, tips = [], [], []
     tops = np.zeros(0)
     for k in ks:
-        names = result.names if k == result.k else result.names_at(k)
         shares = result.shares if k == result.k else weighted.shares(sweep.at(k).masses)
         table = weighted.shares(sweep.flow(k - 1)) if k > ks[0] else np.zeros((0, k))
         order = np.argsort((tops + table.sum(axis=1) / 2) @ table / np.maximum(shares, 1e-12), kind="stable")
@@ -110,7 +117,7 @@ def flow(result: Segmentation) -> Figure:
                     )
                 leaving[old] += table[old, new]
                 arriving[new] += table[old, new]
-        for c, name in enumerate(names):
+        for c, name in enumerate(known.get(k) or result.names_at(k)):
             box = {"type": "rect", "x0": k - 0.33, "x1": k + 0.33, "y0": tops[c], "y1": tops[c] + shares[c]}
             fill = faded(shades[c], 0.55) if k == result.k else faded(MUTED, 0.4)
             shapes.append(box | {"fillcolor": fill, "line": {"width": 0}, "layer": "below"})
@@ -250,8 +257,8 @@ def silhouettes(result: Segmentation) -> Iterator[Block]:
 
 
 @section("How segments split as k grows", outputs=Output.PAGE)
-def splits(result: Segmentation) -> Iterator[Block]:
-    yield Chart("flow", flow(result))
+def splits(result: Segmentation, *, names: Mapping[int, Sequence[str]] | None = None) -> Iterator[Block]:
+    yield Chart("flow", flow(result, names=names))
 
 
 CURVES = (inertia_curve, silhouette_curve, stability_curve)

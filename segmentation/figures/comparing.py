@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from segmentation.core import phrases
 from segmentation.core.formats import SCORE, SHARE
 from segmentation.description import findings
+from segmentation.description.profiles import Profile
 from segmentation.figures.profiles import MARKS, heat_table
 from segmentation.figures.sections import Block, Chapter, Output, section
 from segmentation.figures.tables import HIGHER, Cell, Tint, cross_table, segment_cells, table
@@ -15,13 +16,16 @@ COMPARED_LINES = 15
 
 
 def pair_finding(result: Segmentation, a: int, b: int) -> str:
-    return findings.comparison(result.profiles_of("feature", "descriptor"), result.names, a, b)
+    return findings.comparison(_by_difference(result, a, b)[0], result.names, a, b)
+
+
+def _by_difference(result: Segmentation, a: int, b: int) -> list[Profile]:
+    return sorted(result.profiles_of("feature", "descriptor"), key=lambda p: -abs(p.effect[a] - p.effect[b]))
 
 
 @section("Side by side", MARKS, outputs=Output.PAGE)
 def pair(result: Segmentation, *, a: int, b: int) -> Iterator[Block]:
-    lines = sorted(result.profiles_of("feature", "descriptor"), key=lambda p: -abs(p.effect[a] - p.effect[b]))
-    yield heat_table(result, lines[:COMPARED_LINES], clusters=[a, b], with_sizes=True)
+    yield heat_table(result, _by_difference(result, a, b)[:COMPARED_LINES], pair=(a, b), with_sizes=True)
 
 
 @section(

@@ -16,13 +16,16 @@ def density_image(result: Segmentation, plane: Plane) -> dict[str, Any]:
     """A layout image. Each pixel mixes the colours of its rows' segments, and is stronger for more rows."""
     evidence = result.evidence
     x, y = (side.of_rows(evidence.X, slice(None)) for side in plane)
+    labels = evidence.labels
+    if (is_blank := np.isnan(x + y)).any():
+        x, y, labels = x[~is_blank], y[~is_blank], labels[~is_blank]
     # Fewer rows get larger pixels, and a column of few values no more than it can fill.
     sides = ((x, _ACROSS), (y, _UP))
     across, up = (int(min(n, n * len(x) ** 0.5 / 500, np.unique(at[:20_000]).size)) for at, n in sides)
     (left, width), (bottom, height) = ((at.min(), np.ptp(at) or 1) for at in (x, y))
     column = np.minimum((x - left) * (across / width), across - 1).astype(np.intp)
     line = np.minimum((y - bottom) * (up / height), up - 1).astype(np.intp)
-    cells = (line * across + column) * result.k + evidence.labels
+    cells = (line * across + column) * result.k + labels
     counts = np.bincount(cells, minlength=up * across * result.k).reshape(up, across, -1)[::-1]
     rows = counts.sum(axis=2, keepdims=True)
     shades = np.array([list(bytes.fromhex(shade[1:])) for shade in colours(result.model)], float)

@@ -1,18 +1,18 @@
 """Rows as points: the segments, another grouping beside them, and a restart replayed."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from segmentation import engine
-from segmentation.core import phrases
-from segmentation.core.weighted import crosstab
+from segmentation.core import phrases, weighted
 from segmentation.evaluation.opinions import NOISE, Opinion
 from segmentation.evaluation.restarts import aligned
 from segmentation.figures import style
 from segmentation.figures.density import density_image
 from segmentation.figures.placing import BADGE, LARGE, SMALL, Area
-from segmentation.figures.plane import Plane, make_plane
+from segmentation.figures.plane import COMPONENTS, Plane, make_plane
 from segmentation.figures.style import MUTED, Figure, colours, faded, figure, numbered, safe
 from segmentation.result import Segmentation
 
@@ -20,6 +20,7 @@ MOST_NAMES = 10
 MOST_DOTS = 10_000
 REPLAY_ROWS = 1_500
 REPLAY_FRAMES = 30
+MEASURED_ROWS = 50_000
 _OPACITY = 0.6
 
 Trace = dict[str, Any]
@@ -28,7 +29,10 @@ Trace = dict[str, Any]
 def segment_map(
     result: Segmentation, plane: Plane | None = None, *, small: bool = False, rows: np.ndarray | None = None
 ) -> Figure:
-    """The drawn rows by segment, with named centres; on a `small` map they only have numbers."""
+    """The drawn rows by segment, with numbered centres.
+
+    Their names stand beside them if all fit. If not, or on a `small` map, it `needs_legend`.
+    """
     plane, evidence = plane or make_plane(result), result.evidence
     rows = evidence.drawn().rows if rows is None else rows
     chart = _map(result, plane, rows, evidence.labels[rows], numbered(result.names), small=small)
@@ -43,10 +47,14 @@ def segment_map(
     return chart
 
 
+def needs_legend(chart: Figure) -> bool:
+    return not chart["layout"].get("annotations")
+
+
 def whole_map(result: Segmentation, plane: Plane) -> Figure:
     """Every row as a dot or, if they are many, in an image, over which the pointer finds the drawn rows."""
-    if len(result.evidence.X) <= MOST_DOTS:
-        return segment_map(result, plane, rows=np.arange(len(result.evidence.X)))
+    if not _is_dense(result, plane):
+        return segment_map(result, plane, rows=np.flatnonzero(_has_place(result, plane)))
     chart, image = segment_map(result, plane), density_image(result, plane)
     for trace in chart["data"][: result.k]:
         trace["marker"]["color"] = faded(MUTED, 0)
@@ -57,6 +65,18 @@ def whole_map(result: Segmentation, plane: Plane) -> Figure:
     return chart
 
 
+def _has_place(result: Segmentation, plane: Plane) -> np.ndarray:
+    found = np.ones(len(result.evidence.X), bool)
+    for side in plane:
+        if side.blank is not None:
+            found &= ~side.blank
+    return found
+
+
+def _is_dense(result: Segmentation, plane: Plane) -> bool:
+    return bool(_has_place(result, plane).sum() > MOST_DOTS)
+
+
 def is_whole(result: Segmentation) -> bool:
     """Whether `segment_map` draws every row."""
     return result.evidence.drawn().is_whole
@@ -65,10 +85,15 @@ def is_whole(result: Segmentation) -> bool:
 def map_note(result: Segmentation, plane: Plane, *, whole: bool = False) -> str:
     sample, rows = result.evidence.drawn(), len(result.evidence.X)
     notes = []
-    if whole and rows > MOST_DOTS:
-        notes.append(f"All {rows:,} rows; stronger colour means more of them.")
+    placed = int(np.count_nonzero(_has_place(result, plane)))
+    if whole and _is_dense(result, plane):
+        notes.append(f"All {placed:,} rows; stronger colour means more of them.")
     if not whole and not sample.is_whole:
         notes.append(f"A sample of {sample.rows.size:,} of {rows:,} rows, from every segment.")
+    if placed < rows:
+        notes.append(f"Not drawn, for lack of a value on these axes: {phrases.count(rows - placed, 'row')}.")
+    if any(side.key in COMPONENTS for side in plane) and (filled := result.prepared.rows("filled").size):
+        notes.append(f"Placed with blanks filled in, as in the fit: {phrases.count(filled, 'row')}.")
     if any(side.jitter for side in plane):
         notes.append("Equal values are spread a little to show their number.")
     if any(capped.size for capped in result.prepared.capped.values()):
@@ -97,7 +122,7 @@ def opinion_map(result: Segmentation, opinion: Opinion) -> Figure:
     """Another method's groups, each in the colour of the segment that it mostly overlaps, if still free."""
     groups, labels = opinion.groups, result.evidence.labels[opinion.rows]
     n, own = int(groups.max()) + 1, colours(result.model)
-    overlap = crosstab(groups + 1, labels, (n + 1, result.k))[1:]
+    overlap = weighted.crosstab(groups + 1, labels, (n + 1, result.k))[1:]
     spare = (shade for i in range(10**6) if (shade := style.colour(i)) not in own or i >= len(style.PALETTE))
     shades: list[str] = []
     for row in overlap:
@@ -121,14 +146,14 @@ def replay(result: Segmentation, start: np.ndarray, end: np.ndarray) -> Figure:
     shades = np.array(colours(result.model))
     drawn = slice(None, None, -(-sample.rows.size // REPLAY_ROWS))
     scale = [[at / result.k, faded(shade, _OPACITY)] for c, shade in enumerate(shades) for at in (c, c + 1)]
-    frames = []
+    frames, inertia_of = [], _inertia_in_words(result)
     for i in np.unique(np.geomspace(1, len(steps), REPLAY_FRAMES).round().astype(int) - 1).tolist():
         step = steps[i]
-        said = f"Step {i}: {phrases.count(step.moved, 'row')} changed sides" if i else "Start"
+        among = "" if sample.is_whole else f" of {sample.rows.size:,}"
+        said = f"Step {i}: {phrases.count(step.moved, 'row')}{among} changed sides" if i else "Start"
         dots = {"marker": {"color": partners[step.labels[drawn]]}}
         centres = _centres(_places(plane, step.centres[np.argsort(partners)]), shades.tolist(), result.names)
-        inertia = phrases.number(step.inertia, digits=4)
-        title = {"text": f"{said} · inertia {inertia}", "x": 0.5, "font": {"size": 13}}
+        title = {"text": f"{said} · inertia {inertia_of(step.centres)}", "x": 0.5, "font": {"size": 13}}
         frames.append({"name": str(i), "data": [dots, centres], "layout": {"title": title}})
     points = _points(result, plane, sample.rows[drawn], "", MUTED)
     points |= {"hoverinfo": "skip", "hovertemplate": None}
@@ -140,6 +165,19 @@ def replay(result: Segmentation, start: np.ndarray, end: np.ndarray) -> Figure:
     chart["layout"] |= _player([str(frame["name"]) for frame in frames])
     chart["layout"]["margin"] |= {"t": 36, "b": 120}
     return chart | {"frames": frames}
+
+
+def _inertia_in_words(result: Segmentation) -> Callable[[np.ndarray], str]:
+    """Of all rows around some centres, so that it can be read beside the restarts' and the best."""
+    evidence = result.evidence
+    stride = -(-len(evidence.X) // MEASURED_ROWS)
+    X, weights = np.ascontiguousarray(evidence.X[::stride]), evidence.rows.weights[::stride]
+    # Scaled by the fit's own inertia on the same rows, so that the luck of the sample cancels.
+    own = weighted.total(evidence.partition.locate(X)[1], weights)
+    scale, about = evidence.inertia / own if own else stride, "about " if stride > 1 else ""
+    return lambda centres: (
+        about + phrases.number(scale * weighted.total(engine.assign(X, centres)[1], weights), digits=4)
+    )
 
 
 def _player(names: list[str]) -> dict[str, Any]:
@@ -196,7 +234,8 @@ def _points(result: Segmentation, plane: Plane, rows: np.ndarray, name: str, sha
 
 def _brief(values: np.ndarray) -> np.ndarray:
     """No more digits than a screen can show, to keep the chart small."""
-    spread = np.ptp(values) if values.size else 0
+    known = values[~np.isnan(values)]
+    spread = np.ptp(known) if known.size else 0
     return values.round(5 - int(np.floor(np.log10(spread)))) if spread else values
 
 

@@ -24,6 +24,9 @@ class Area:
 
     @classmethod
     def around(cls, points: np.ndarray, size: tuple[int, int]) -> "Area":
+        points = points[~np.isnan(points).any(axis=1)]
+        if not points.size:
+            points = np.zeros((1, 2))
         spans = np.where(np.ptp(points, axis=0), np.ptp(points, axis=0), 1)
         return cls(np.array(size), points.min(axis=0) - spans / 18, 0.9 * np.array(size) / spans)
 
@@ -42,7 +45,7 @@ class Area:
         return centres + (taken - self.pixels(centres)) / self.scale
 
     def names_beside(self, badges: np.ndarray, names: list[str]) -> list[dict[str, Any]]:
-        """Each name next to its badge, wherever it covers no other name or badge; otherwise left out."""
+        """Each name next to its badge, where it covers no other name or badge. If one cannot be, none is."""
         boxes = [(at, np.array([12.0, 12.0])) for at in self.pixels(badges)]
         placed = []
         for badge, at, name in zip(badges, self.pixels(badges), names, strict=True):
@@ -57,4 +60,6 @@ class Area:
                     look = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.88)", "borderpad": 2}
                     placed.append({"text": f"<b>{label(name)}</b>", **where, **look})
                     break
+            else:
+                return []
         return placed

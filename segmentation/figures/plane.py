@@ -9,6 +9,7 @@ import numpy as np
 from segmentation import engine
 from segmentation.core import phrases
 from segmentation.features.encoders.scale import ScaleEncoder
+from segmentation.features.preparation import Prepared
 from segmentation.figures.style import axis, safe
 from segmentation.result import Segmentation
 
@@ -18,21 +19,27 @@ COMPONENTS = ("component:1", "component:2")
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """A view of the prepared rows. Values that repeat are shaken apart by up to `jitter`."""
+    """A view of the prepared rows. Values that repeat are shaken apart by up to `jitter`.
+
+    `blank` marks the rows whose value was filled in for the fit, and so is not theirs to draw.
+    """
 
     key: str
     of: Callable[[np.ndarray], np.ndarray]
     layout: dict[str, Any]
     jitter: float = 0.0
+    blank: np.ndarray | None = None
 
     def of_rows(self, X: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-        """Where these rows are drawn: each always in the same place."""
-        if not self.jitter:
-            return self.of(X[rows])
+        """Where these rows are drawn: each always in the same place, or NaN if it has no value."""
+        at = self.of(X[rows]) + self._shake(len(X), rows) if self.jitter else self.of(X[rows])
+        return at if self.blank is None else np.where(self.blank[rows], np.nan, at)
+
+    def _shake(self, n: int, rows: np.ndarray | slice) -> np.ndarray:
         # Multiples of an irrational number spread evenly, and need no table of a million draws.
         irrational = np.sqrt(engine.generator(0, f"jitter {self.key}").uniform(2, 3))
-        shake = (np.arange(len(X))[rows] if isinstance(rows, slice) else rows) * irrational % 1
-        return self.of(X[rows]) + (2 * shake - 1) * self.jitter
+        shake = (np.arange(n)[rows] if isinstance(rows, slice) else rows) * irrational % 1
+        return (2 * shake - 1) * self.jitter
 
 
 Plane = tuple[Axis, Axis]
@@ -70,13 +77,13 @@ def make_axis(result: Segmentation, key: str) -> Axis:
         return _component(result, int(name))
     encoder, span = result.model.preparation.encoder(name), result.model.preparation.spans[name]
     variable, scale = result.population.variable(name), result.model.preparation.scales.get(name)
-    title = safe(variable.title, most=60)
+    title, blank = safe(variable.title, most=60), _blank(result.prepared, name)
 
     def position(X: np.ndarray) -> np.ndarray:
         return encoder.position(X[:, span])
 
     if scale is None:
-        return Axis(key, position, axis(title, **_level_ticks(encoder.coordinate_levels)), 0.3)
+        return Axis(key, position, axis(title, **_level_ticks(encoder.coordinate_levels)), 0.3, blank)
     shown = position(result.evidence.X[result.evidence.shown().rows])
     drawn, ticks = np.unique(shown), {}
     if scale.log != "none":
@@ -87,7 +94,15 @@ def make_axis(result: Segmentation, key: str) -> Axis:
         ticks = ({"tickformat": "d"} if np.ptp(drawn) >= 5 else {}) | {"separatethousands": False}
     has_repeats = 1 < drawn.size <= min(FEW_VALUES, shown.size / 5)
     jitter = 0.35 * float(np.median(np.diff(drawn))) if has_repeats else 0
-    return Axis(key, position, axis(title, **ticks), jitter)
+    return Axis(key, position, axis(title, **ticks), jitter, blank)
+
+
+def _blank(prepared: Prepared, feature: str) -> np.ndarray | None:
+    if not prepared.blank[feature].size:
+        return None
+    is_blank = np.zeros(prepared.n_rows, bool)
+    is_blank[prepared.blank[feature]] = True
+    return is_blank[prepared.index]
 
 
 def _level_ticks(levels: tuple[str | None, ...]) -> dict[str, Any]:
@@ -122,12 +137,3 @@ def _component(result: Segmentation, number: int) -> Axis:
     share = phrases.percent(shares[number - 1])
     title = f"Component {number} ({share} of variance)<br><sub>{', '.join(leading)} →</sub>"
     return Axis(f"component:{number}", lambda X: X @ direction, axis(title, showticklabels=False))
-
-
-def inside(result: Segmentation, keys: tuple[str, str] | None, box: list[list[float]]) -> np.ndarray:
-    """Whether each input row is drawn within these two ranges."""
-    found = np.ones(len(result.prepared.X), bool)
-    for side, (low, high) in zip(make_plane(result, keys), box, strict=True):
-        at = side.of_rows(result.prepared.X, slice(None))
-        found &= (at >= low) & (at <= high)
-    return result.prepared.spread(found, False)

@@ -6,6 +6,7 @@ import numpy as np
 
 from segmentation.core import weighted
 from segmentation.core.formats import COUNT, SHARE, Format, amounts
+from segmentation.description.portraits import shown
 from segmentation.description.profiles import Profile
 from segmentation.figures.distributions import distribution
 from segmentation.figures.sections import Block, Chapter, Chart, Fold, Output, Remark, section
@@ -24,22 +25,29 @@ def heat_table(
     lines: Sequence[Profile],
     *,
     means: bool | None = None,
-    clusters: Sequence[int] | None = None,
+    pair: tuple[int, int] | None = None,
     with_sizes: bool = False,
 ) -> Table:
-    """Medians or means, and shares. By default a line has medians, unless they would hide its difference."""
-    shown, names = range(result.k) if clusters is None else clusters, segment_cells(result.named)
-    rows = [_heat_line(line, shown, means) for line in lines]
+    """Medians or means, and shares, of all segments or a `pair`.
+
+    By default a line has medians, unless they would hide its difference.
+    """
+    clusters, names = list(pair or range(result.k)), segment_cells(result.named)
+    rows = [_heat_line(line, clusters, *_measured(line, means, pair)) for line in lines]
     if with_sizes:
-        rows.insert(0, [Cell("Rows"), *(Cell(n, COUNT) for n in (*result.sizes[shown], result.sizes.sum()))])
-    return table(["Column", *(names[c] for c in shown), "All rows"], rows, look="heat")
+        sizes = (*result.sizes[clusters], result.sizes.sum())
+        rows.insert(0, [Cell("Rows"), *(Cell(n, COUNT) for n in sizes)])
+    return table(["Column", *(names[c] for c in clusters), "All rows"], rows, look="heat")
 
 
-def _heat_line(line: Profile, clusters: Sequence[int], means: bool | None) -> list[Cell]:
-    title, values = line.title, line.mean if means else line.typical
-    if means is None and not line.is_share and (line.marked & (values[:-1] == values[-1])).any():
-        # Medians would show an arrow beside the very value that the whole has.
-        title, values = f"{title} (mean)", line.mean.round(2 if np.nanmax(np.abs(line.mean)) >= 0.1 else 15)
+def _measured(line: Profile, means: bool | None, pair: tuple[int, int] | None) -> tuple[str, np.ndarray]:
+    if means is not None:
+        return line.title, line.mean if means else line.typical
+    # Medians might show an arrow beside the very value that the whole has.
+    return shown(line, *([pair] if pair else [(int(c), -1) for c in np.flatnonzero(line.marked)]))
+
+
+def _heat_line(line: Profile, clusters: Sequence[int], title: str, values: np.ndarray) -> list[Cell]:
     form = line.format_of(values)
     return [Cell(title), *(_heat(line, c, values[c], form) for c in clusters), Cell(values[-1], form)]
 

@@ -117,8 +117,8 @@ def steps(result: Segmentation, *, restart: int) -> Iterator[Block]:
     yield Chart("replay", maps.replay(result, run.start, run.centres))
     if not sample.is_whole or sample_sizes(len(result.prepared.X), result.k):
         yield Remark(
-            f"This replays its start on {sample.rows.size:,} rows; the restart itself began on a smaller "
-            "sample, and may have ended elsewhere."
+            f"This replays its start on {sample.rows.size:,} rows, with the inertia of all rows. The "
+            "restart itself began on a smaller sample, and may have ended elsewhere."
         )
 
 

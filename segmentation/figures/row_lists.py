@@ -34,16 +34,35 @@ class RowList:
     first: tuple[str, ...] = ()
     trail: dict[str, pa.Array] = field(default_factory=dict)
 
+    def numbers(self) -> tuple[str, np.ndarray]:
+        """A title, and each row's number. Customers summed from transactions have no row in the file."""
+        if self.dataset.sheet_rows is not None:
+            return "Row", self.dataset.sheet_rows
+        return "No." if self.dataset.layout.format == "frame" else "Row", np.arange(
+            1, self.dataset.n_rows + 1
+        )
+
 
 def checked(population: Population, which: str) -> RowList:
-    """ "all" rows, those with "unreadable" cells, or those "left out", "filled" or "capped"."""
+    """ "all" rows, those with "unreadable" cells, or those "skipped", "left out", "filled" or "capped"."""
     dataset = population.dataset
+    if which == "skipped":
+        return _skipped(population.source, dataset.skipped)
     if which == "all":
         return RowList(dataset, np.arange(dataset.n_rows))
     if which == "unreadable":
         return RowList(dataset, np.unique(np.concatenate([c.unreadable for c in dataset.columns.values()])))
     prepared = population.prepared()
     return RowList(dataset, prepared.rows(which), {"Note": row_notes(prepared)})
+
+
+def _skipped(source: Dataset, by_reason: dict[str, np.ndarray]) -> RowList:
+    """Each with the first reason that applies to it."""
+    reason = np.zeros(source.n_rows, np.int8)
+    for number, rows in reversed(list(enumerate(by_reason.values(), 1))):
+        reason[rows] = number
+    notes = pa.DictionaryArray.from_arrays(reason, ["", *by_reason])
+    return RowList(source, np.flatnonzero(reason), {"Note": notes})
 
 
 def with_segments(assignment: Assignment, rows: np.ndarray | None = None) -> RowList:
