@@ -147,7 +147,7 @@ class Model(Document):
         finding = findings.drift(change, self.names)
         notices = [
             *placed.dataset.notices,
-            *(n for e in self.preparation.encoders for n in e.notices(placed.dataset.columns[e.column])),
+            *checks.of_later_columns(self.preparation, placed.dataset),
             *(checks.of_period(self.preparation, self.baseline, placed.dataset) if self.recency_from else ()),
             *checks.of_rows(placed.prepared),
             *checks.of_output(placed.dataset),

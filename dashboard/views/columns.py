@@ -9,6 +9,7 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import PANELS, Action, Page, Panel
 from segmentation.core.notices import SegmentationError
+from segmentation.features.circumstances import with_role
 from segmentation.features.population import Population
 from segmentation.features.preparation import Preparation
 from segmentation.features.roles import RoleName
@@ -25,7 +26,8 @@ _CAPS = {"": "Automatic", "True": "Cap extremes", "False": "Never cap"}
 
 @Action
 def set_role(page: Page, column: str, role: str) -> str:
-    page.desk.change_recipe(page.analysis, lambda recipe: recipe.with_role(column, role))
+    dataset = page.desk.analysis(page.saved).dataset
+    page.desk.change_recipe(page.analysis, lambda recipe: with_role(dataset, recipe, column, role))
     return PANELS
 
 

@@ -10,15 +10,17 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import PAGE, PANELS, Action, Page, Panel
 from segmentation.features import target
+from segmentation.features.circumstances import with_role
 from segmentation.figures import labels, style
 
 
 @Action
 def set_label(page: Page, of: str, column: str) -> str:
+    dataset = page.result.population.dataset
     if column:
-        target.classes_of(page.result.population.dataset.column(column))
+        target.classes_of(dataset.column(column))
     page.desk.change_recipe(
-        page.analysis, lambda r: r.with_role(column, "label") if column else r.with_label(None)
+        page.analysis, lambda r: with_role(dataset, r, column, "label") if column else r.with_label(None)
     )
     return PAGE
 

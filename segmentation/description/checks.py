@@ -13,6 +13,7 @@ from segmentation.evaluation.drift import Baseline
 from segmentation.evaluation.evidence import Evidence
 from segmentation.evaluation.labels import LabelCheck
 from segmentation.evaluation.opinions import Dbscan
+from segmentation.features import circumstances
 from segmentation.features.assignment import added_stem
 from segmentation.features.population import Population
 from segmentation.features.preparation import Preparation, Prepared
@@ -59,18 +60,46 @@ def _of_columns(population: Population) -> list[Notice]:
             "turn them into recency, frequency and monetary value"
         )
         notices.append(Notice("looks_like_transactions", text, Option("rfm"), "."))
-    for name, variable in population.variables("feature").items():
-        if variable.unknown and population.recipe.choice(name).unknown is None:
-            codes = listing(f"{code:g}" for code in variable.unknown)
-            text = f'In "{name}", {codes} {"were" if variable.unknown[1:] else "was"} read as unknown'
-            notices.append(Notice("unknown_code", text, Option("unknown"), "."))
-    for name, column in population.dataset.columns.items():
-        is_used = column.kind == "text" and population.roles[name].name not in ("id", "ignored")
-        if is_used and (pair := _spelled_twice(population.variable(name).levels)):
-            both = Quote("both {}", pair[:1], instead="two similar spellings"), Quote(" and {}", pair[1:])
-            text = ", which count as different values: spell them alike if they mean the same."
-            notices.append(Notice("two_spellings", f'Column "{name}" has ', both, text))
-    return notices
+    return [*notices, *_of_unknowns(population), *_of_spellings(population), *_of_scores(population)]
+
+
+def _of_unknowns(population: Population) -> list[Notice]:
+    coded = {
+        name: variable.unknown
+        for name, variable in population.variables("feature").items()
+        if variable.unknown and population.recipe.choice(name).unknown is None
+    }
+    codes = sorted({code for unknown in coded.values() for code in unknown})
+    said = listing((f"{code:g}" for code in codes), last="or" if len(set(coded.values())) > 1 else "and")
+    verb = "were" if codes[1:] and len(set(coded.values())) == 1 else "was"
+    text = f"In {quoted(coded)}, {said} {verb} read as unknown"
+    return [Notice("unknown_code", text, Option("unknown"), ".")] if coded else []
+
+
+def _of_spellings(population: Population) -> list[Notice]:
+    pairs = {
+        name: pair
+        for name, column in population.dataset.columns.items()
+        if column.kind == "text" and population.roles[name].name not in ("id", "ignored")
+        if (pair := _spelled_twice(population.variable(name).levels))
+    }
+    if not pairs:
+        return []
+    (name, pair), *others = pairs.items()
+    both = Quote("both {}", pair[:1], instead="two similar spellings"), Quote(" and {}", pair[1:])
+    too = f", and there are such pairs in {quoted(dict(others))} too" if others else ""
+    text = f", which count as different values{too}: spell them alike if they mean the same."
+    return [Notice("two_spellings", f'Column "{name}" has ', both, text)]
+
+
+def _of_scores(population: Population) -> list[Notice]:
+    label, features = population.recipe.label, population.recipe.features or ()
+    scores = [name for name in circumstances.scores(population.dataset, label) if name in features]
+    text = (
+        f'The segments are made with {quoted(scores)}, named after the label "{label}", so they may only '
+        "echo it; take that out of the features."
+    )
+    return [Notice("label_in_features", text)] if scores else []
 
 
 def _spelled_twice(levels: Sequence[str]) -> tuple[str, str] | None:
@@ -102,13 +131,27 @@ def of_rows(prepared: Prepared) -> list[Notice]:
         for what, (code, found, text) in sentences.items()
         if (rows := prepared.rows(what)).size
     ]
-    for name, rows in prepared.unseen.items():
-        if rows.size:
-            text = (
-                f'"{name}" has a category that the model never saw in {count(rows.size, "row")}; it '
-                f"counts as average."
-            )
-            notices.append(Notice("unseen_category", text))
+    if (rows := np.unique(np.concatenate([np.empty(0, np.intp), *prepared.unseen.values()]))).size:
+        verb = "have" if sum(found.size > 0 for found in prepared.unseen.values()) > 1 else "has"
+        text = (
+            f"{where(prepared.unseen, rows)} {verb} a category that the model never saw in "
+            f"{count(rows.size, 'row')}; it counts as average."
+        )
+        notices.append(Notice("unseen_category", text))
+    return notices
+
+
+def of_later_columns(preparation: Preparation, dataset: Dataset) -> list[Notice]:
+    """On a new table's features: each kind of notice once, with the other columns that it holds for."""
+    found: dict[str, dict[str, Notice]] = {}
+    for encoder in preparation.encoders:
+        for notice in encoder.notices(dataset.columns[encoder.column]):
+            found.setdefault(notice.code, {})[encoder.column] = notice
+    notices = []
+    for code, by_column in found.items():
+        name, *others = by_column
+        too = f" The like holds for {quoted(others)}." if others else ""
+        notices.append(Notice(code, by_column[name].parts, too))
     return notices
 
 

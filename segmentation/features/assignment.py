@@ -62,9 +62,14 @@ class Assignment:
 
     def frame(self) -> pd.DataFrame:
         frame = self.input_frame()
-        for name, column in self.added().to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).items():
-            frame[name] = column.array
-        return frame
+        added = self.added().to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).set_axis(frame.index)
+        if frame.columns.nlevels > 1:
+            padding = [[""] * added.shape[1]] * (frame.columns.nlevels - 1)
+            added.columns = pd.MultiIndex.from_arrays([added.columns, *padding])
+        # Joined at once, as pandas warns of every insertion into a wide frame.
+        joined = pd.concat([frame, added], axis=1).rename_axis(columns=frame.columns.names)
+        joined.attrs = frame.attrs
+        return joined
 
 
 def check_segment(segment: int | None, k: int) -> None:

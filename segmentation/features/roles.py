@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from segmentation import engine
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
+from segmentation.features import circumstances
 from segmentation.features.encoders import encoder_for
 from segmentation.features.headings import is_calendar_part, is_personal, named_as_code, named_as_id
 from segmentation.features.recipe import Recipe
@@ -45,6 +46,12 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
         )
     proposed = engine.parallel_map(lambda column: _propose(column, recipe), dataset.columns.values())
     roles = dict(zip(dataset.columns, proposed, strict=True))
+    for name, reason in circumstances.of_table(dataset, recipe.label).items():
+        if roles[name].name == "feature" or roles[name].reserve:
+            roles[name] = Role("descriptor", reason)
+    for name in circumstances.unnamed(dataset):
+        if roles[name].name in ("feature", "descriptor"):
+            roles[name] = Role("ignored", "Has no name")
     for name, choice in recipe.columns.items():
         if choice.role and choice.role != roles[name].name:
             roles[name] = Role(choice.role, "Your choice")
@@ -74,13 +81,13 @@ def is_code(column: Column, recipe: Recipe) -> bool:
     if column.kind != "number" or column.name in (recipe.features or ()):
         return False
     is_chosen = recipe.choice(column.name).role == "id"
-    return is_chosen or named_as_id(column) or named_as_code(phrases.words(column.name) or [""])
+    return is_chosen or named_as_id(column) or named_as_code(column)
 
 
 def _questions(dataset: Dataset, roles: dict[str, Role]) -> list[str]:
     """Three or more categories with the same few answers, as a survey's "Agree" and "Disagree"."""
     texts = (c for c in dataset.columns.values() if roles[c.name].reserve and c.kind == "text")
-    worded = (column for column in texts if not named_as_code(phrases.words(column.name) or [""]))
+    worded = (column for column in texts if not named_as_code(column))
     answers = {column.name: set(column.tally[0].dictionary.to_pylist()) for column in worded}
     scales = (scale for scale in answers.values() if len(scale) <= 11)
     found = max(([n for n in answers if answers[n] <= scale] for scale in scales), key=len, default=[])
@@ -122,8 +129,8 @@ def _propose(column: Column, recipe: Recipe) -> Role:
     starts = np.flatnonzero(np.diff(known, prepend=-np.inf))
     if starts.size < 2:
         return Role("ignored", "The same value in every row")
-    blank = 1 - known.size / values.size
-    commonest = np.diff(starts, append=known.size).max() / known.size
+    blank, counts = 1 - known.size / values.size, np.sort(np.diff(starts, append=known.size))
+    commonest = counts[-1] / known.size
     if blank > MOSTLY_BLANK:
         return Role("descriptor", f"{phrases.percent(blank)} blank or unknown")
     # Cells such as "I love it!+5" hold a value, so treating them as blanks would bias the column.
@@ -136,25 +143,25 @@ def _propose(column: Column, recipe: Recipe) -> Role:
         return Role("descriptor", "Yes/no column", reserve=1)
     if column.kind == "date":
         return Role("descriptor", "A date; as a feature it counts days before the reference date", reserve=2)
-    if starts.size == 2 and known.size > 4:
+    # One slip of the finger does not make a scale of two answers.
+    if known.size > 4 and counts[:-2].sum() <= (known.size >= 30):
         return Role("descriptor", "Only two values", reserve=2)
-    return _propose_number(column.name, known[starts], known.size)
+    return _propose_number(column, known[starts], known.size)
 
 
-def _propose_number(name: str, distinct: np.ndarray, rows: int) -> Role:
+def _propose_number(column: Column, distinct: np.ndarray, rows: int) -> Role:
     low, high = distinct[0], distinct[-1]
     if (distinct != np.round(distinct)).any() or low < 0:
         return Role("feature", "A measurement")
-    words = phrases.words(name) or [""]
     if distinct.size == rows:
         if high - low < 1.1 * rows and (rows >= 50 or (rows >= 10 and low <= 1)):
             return Role("id", "A row counter")
         same_width = low >= 1e8 and high < 2**53 and int(np.log10(low)) == int(np.log10(high))
         if rows >= 20 and same_width and high < 1.5 * low and np.gcd.reduce(distinct.astype(np.int64)) == 1:
             return Role("id", "Long, unique numbers of one width")
-    if named_as_code(words):
+    if named_as_code(column):
         return Role("descriptor", "Named like a code, so its numbers are not amounts")
-    if is_calendar_part(words, high):
+    if is_calendar_part(column.name, high):
         return Role("descriptor", "A calendar part")
     return Role("feature", "A measurement")
 

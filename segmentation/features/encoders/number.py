@@ -60,7 +60,12 @@ def _negative_codes(values: np.ndarray) -> tuple[float, ...]:
     if is_rare and np.isin(negative, _SURVEY_CODES).all() and _is_scale(values[values >= 0]):
         return tuple(np.unique(negative).tolist())
     is_code = negative.min() == negative.max() and re.fullmatch(r"-(10*|9+)\.0", str(negative[0]))
-    return (float(negative[0]),) if is_code and np.unique(values[values >= 0]).size > 3 else ()
+    if not is_code:
+        return ()
+    others = np.unique(values[values >= 0])
+    # Beside 1 and 2, a -1 is off the scale; beside 0 and 1 it is a step of it.
+    is_off_scale = _is_scale(others) and others[0] - negative[0] > 1
+    return (float(negative[0]),) if others.size > 3 or is_off_scale else ()
 
 
 def _high_code(values: np.ndarray) -> tuple[float, ...]:
@@ -75,5 +80,8 @@ def _high_code(values: np.ndarray) -> tuple[float, ...]:
 
 def _is_scale(values: np.ndarray) -> bool:
     """Mostly even steps, as answers and ages have and a price list has not."""
-    steps = np.diff(np.unique(values))
+    levels = np.unique(values)
+    steps = np.diff(levels)
+    if steps.size and levels[0] in (0, 1) and (steps == 1).all():
+        return True
     return bool(steps.size > 2 and np.isclose(steps, steps.min()).mean() >= 0.8)
