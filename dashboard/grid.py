@@ -35,14 +35,14 @@ class Grid:
             key, lambda: GridRows(self.find(page, **wanted), search=options.get("search", ""))
         )
 
-    def __call__(self, page: Page, *, empty: str = "No rows.", most: int = 12, **options: Any) -> Node:
+    def __call__(self, page: Page, *, empty: str | None = "No rows.", most: int = 12, **options: Any) -> Node:
         state = page.saved.recipe.to_json() + (
             page.desk.workspace.fit(page.fit).model.to_json() if page.fit else ""
         )
         version = str(hash((state, page.saved.new_file, page.saved.new_read)))
         rows = self.rows(page, version, options)
         if not rows.rows.size:
-            return ui.aside(empty)
+            return ui.aside(empty) if empty else None
         # With other columns it is another grid, to which the old sorting and filters do not apply.
         key = f"{self.name} {hash(tuple(rows.table.column_names))}"
         grid = dag.AgGrid(
@@ -78,13 +78,14 @@ def _column(rows: GridRows, i: int) -> dict[str, Any]:
     # Taking rows from a column in many chunks would join them first.
     first = rows.table[i].take(rows.rows[:200]) if rows.table[i].num_chunks == 1 else rows.table[i][:200]
     longest = max((len(str(cell or "")) for cell in first.to_pylist()), default=0)
-    width = min(250, max(52 + 7.2 * len(name), 26 + 7.5 * longest))
+    width = min(340, max(55 + 7.2 * len(name), 26 + 7.5 * longest))
     return {
         "field": f"c{i}",
         "headerName": name,
         "tooltipField": None if is_number else f"c{i}",
         "minWidth": width,
-        "flex": width,
+        "width": width,
+        "flex": width if i else None,
         "cellClass": "text-end" if is_number else None,
         "headerClass": "figure-header" if is_number else None,
         "filter": "agNumberColumnFilter" if is_number else "agTextColumnFilter",

@@ -9,13 +9,13 @@ from segmentation.figures import opinions, row_lists, style
 
 
 def draw(page: Page) -> Node:
-    result = page.result
+    result, noise = page.result, noise_rows(page, empty=None, most=6)
     return [
         ui.finding(result.finding("opinions")),
         ui.notices(result.notices("shapes")),
         ui.legend(result.names, style.colours(result.model)),
         *chapters.cards(page, opinions.CHAPTER),
-        ui.card("DBSCAN's noise rows", noise_rows(page, empty="There are none.", most=6)),
+        ui.card("DBSCAN's noise rows", noise) if noise is not None else None,
     ]
 
 
@@ -25,10 +25,10 @@ def noise_rows(page: Page) -> row_lists.RowList:
 
 
 def draw_unusual(page: Page) -> Node:
-    rows = unusual_rows(page, empty="There are none.", most=16)
+    rows = unusual_rows(page, empty=None, most=16)
     return [
         ui.finding(page.result.finding("unusual")),
-        ui.card("Oddest first", rows, note=row_lists.GUIDES["unusual"]),
+        ui.card("Oddest first", rows, note=row_lists.GUIDES["unusual"]) if rows is not None else None,
     ]
 
 

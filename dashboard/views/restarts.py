@@ -34,11 +34,12 @@ def inertias(page: Page, both: bool) -> Node:
 def one_restart(page: Page, restart: str) -> Node:
     other = chapters.card(page, restarts.restart_map, restart=int(restart))
     steps = chapters.card(page, restarts.steps, restart=int(restart))
+    moved = moved_rows(page, restart=restart, empty=None, most=6)
     return [
         ui.side_by_side(chapters.card(page, restarts.best_map), other),
         # Under another id it is a new chart. The old one, if reused, would play on to its own ending.
         html.Div(steps, id=f"replay-{page.fit}-{restart}", className="contents"),
-        ui.card("The rows that move", moved_rows(page, restart=restart, empty="None.", most=6)),
+        ui.card("The rows that move", moved) if moved is not None else None,
     ]
 
 

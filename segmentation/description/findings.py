@@ -265,7 +265,7 @@ def comparison(line: Profile, names: Sequence[str], a: int, b: int) -> str:
     """`line` is the one on which they differ most."""
     if a == b:
         return "Choose two different segments to compare."
-    title, values = shown(line, (a, b))
+    title, values = shown(line, pair=(a, b))
     what = f"how often {line.variable.spoken} is {line.level or 'yes'}" if line.is_share else title
     return (
         f'"{names[a]}" and "{names[b]}" differ most in {what}: {line.format(values[a])} against '

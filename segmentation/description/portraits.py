@@ -19,19 +19,18 @@ class Highlight(NamedTuple):
     whole: str
 
 
-def shown(line: Profile, *pairs: tuple[int, int]) -> tuple[str, np.ndarray]:
-    """A line's title and medians; or its means, if medians would hide how any of these pairs differ.
+def shown(line: Profile, *, pair: tuple[int, int] | None = None) -> tuple[str, np.ndarray]:
+    """A line's title and medians; or its means, where equal medians would hide a difference.
 
-    A pair is of clusters, with -1 for the whole.
+    That is of a marked cluster from the whole, or between a `pair` of clusters, in which -1 is the whole.
     """
-    if not any(_medians_hide(line, *pair) for pair in pairs):
-        return line.title, line.typical
-    return f"{line.title} (mean)", line.mean.round(2 if np.nanmax(np.abs(line.mean)) >= 0.1 else 15)
-
-
-def _medians_hide(line: Profile, a: int, b: int) -> bool:
-    medians, means = ([line.format(values[at]) for at in (a, b)] for values in (line.typical, line.mean))
-    return medians[0] == medians[1] and means[0] != means[1]
+    pairs = [(c, -1) for c in np.flatnonzero(line.marked).tolist()] + ([pair] if pair else [])
+    tied = [(a, b) for a, b in pairs if line.format(line.typical[a]) == line.format(line.typical[b])]
+    if tied and not line.is_share and np.isfinite(line.mean[-1]):
+        means = line.mean.round(2 if np.nanmax(np.abs(line.mean)) >= 0.1 else 15)
+        if any(line.format(means[a]) != line.format(means[b]) for a, b in tied):
+            return f"{line.title} (mean)", means
+    return line.title, line.typical
 
 
 def describe(
@@ -53,7 +52,7 @@ def highlights(cluster: int, lines: list[Profile], *, most: int) -> list[Highlig
 
 
 def _highlight(cluster: int, line: Profile) -> Highlight:
-    title, values = shown(line, (cluster, -1))
+    title, values = shown(line, pair=(cluster, -1))
     return Highlight(title, line.format(values[cluster]), line.format(values[-1]))
 
 

@@ -1,7 +1,7 @@
 """The workbook: a summary to read, then the figures behind it as real numbers."""
 
 from collections.abc import Iterable
-from itertools import groupby, zip_longest
+from itertools import groupby, pairwise, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +94,9 @@ def _sheet(book: Book, result: Segmentation, name: str, chapters: Iterable[Chapt
             sheet.header(_header(tables[0]), frozen=1)
         for section, blocks in sections.items():
             sheet.heading(section.title)
-            for block in blocks:
+            for before, block in pairwise(["", *blocks]):
+                if _table_of(before) and _table_of(block):
+                    sheet.gap()
                 _block(sheet, block, with_header=not is_frozen)
             if section.guide:
                 sheet.paragraph(section.guide, QUIET)
@@ -156,7 +158,7 @@ def _widths(tables: list[Table]) -> list[int]:
     def width(title: Cell, *cells: Cell) -> int:
         heading = max(len(title.text) // 3 + 6, *(len(word) + 5 for word in (*title.text.split(), "")))
         texts = (len(cell.text) + (8 if cell.badge else 3) for cell in cells if not cell.interval)
-        return min(60, max(20 if title.badge else 13, min(40, heading), *texts))
+        return min(60, max(22 if title.badge else 13, min(40, heading), *texts))
 
     each = [[width(*column) for column in zip(t.header, *t.rows, strict=True)] for t in tables]
     return [max(column) for column in zip_longest(*each, fillvalue=0)]

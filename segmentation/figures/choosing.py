@@ -23,6 +23,8 @@ _TITLES = {
     "stability": "Stability (ARI)",
 }
 FLOW_COLUMNS = 4
+# The share of the rows whose box in the flow holds one line of text.
+_LINE_SHARE = 0.035
 
 
 def k_axis(ks: list[int]) -> dict[str, Any]:
@@ -122,8 +124,8 @@ def flow(result: Segmentation, *, names: Mapping[int, Sequence[str]] | None = No
             fill = faded(shades[c], 0.55) if k == result.k else faded(MUTED, 0.4)
             shapes.append(box | {"fillcolor": fill, "line": {"width": 0}, "layer": "below"})
             tips.append((k, tops[c] + shares[c] / 2, f"{safe(name)}: {phrases.percent(shares[c])}"))
-            if shares[c] >= 0.035:
-                text = style.label(name, 23) if shares[c] >= 0.08 else safe(name, most=22)
+            if lines := min(3, int(shares[c] / _LINE_SHARE)):
+                text = style.label(name, width=23, lines=lines)
                 labels.append(
                     {"x": k, "y": tips[-1][1], "text": text, "showarrow": False, "font": {"size": 11}}
                 )
@@ -139,7 +141,7 @@ def flow(result: Segmentation, *, names: Mapping[int, Sequence[str]] | None = No
     }
     y_axis = axis("Share of rows", range=[1 + 0.012 * last, 0], showticklabels=False, showgrid=False)
     x_axis = k_axis(ks) | {"range": [ks[0] - 0.4, last + 0.4]}
-    return figure([trace], x_axis, y_axis, height=460, shapes=shapes, annotations=labels, hoverdistance=80)
+    return figure([trace], x_axis, y_axis, height=520, shapes=shapes, annotations=labels, hoverdistance=80)
 
 
 def _ribbon(k: int, start: float, end: float, width: float, shade: str) -> dict[str, Any]:
@@ -202,7 +204,7 @@ def borders(result: Segmentation) -> Iterator[Block]:
             rows.append([name, *words, Cell(border.valley, SCORE), Cell(max(border.sureness, 0), SCORE)])
     if rows:
         header = ["Segment", "Its least clear border is with", "Reading", "Valley", "Standard errors"]
-        yield table(header, rows, text_columns=3)
+        yield table(header, rows, text_columns=3, look="brief")
 
 
 @section(

@@ -24,10 +24,10 @@ def distribution(result: Segmentation, line: Profile) -> Figure:
         bars = _bars(line.mean, marker={"color": shades}, hovertemplate="%{x:.1%}<extra></extra>")
         return figure([bars], axis(title, tickformat=".1~%", rangemode="tozero"), y, height=height)
     if stack := _by_value(result, line):
-        x = axis(f"Share of rows with each value of {title}", tickformat=".0%", range=[0, 1])
+        x = axis(f"Share of rows with each value of<br>{title}", tickformat=".0%", range=[0, 1])
         above = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
         legend = above | {"itemclick": False, "itemdoubleclick": False}
-        return figure(stack, x, y, height=height + 20, barmode="stack", showlegend=True, legend=legend)
+        return figure(stack, x, y, height=height + 36, barmode="stack", showlegend=True, legend=legend)
     drawn, x = line.quantiles, axis(title, separatethousands=not line.variable.is_year)
     scale = result.model.preparation.scales.get(line.variable.name)
     if scale and scale.log != "none":

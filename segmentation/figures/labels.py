@@ -64,7 +64,7 @@ def precision_recall(result: Segmentation, check: LabelCheck) -> Figure:
         "line": {"color": MUTED, "width": 1.5},
         "marker": {"color": [shades[c] for c in check.ranking], "size": 11},
         "text": [f"{'+' * bool(i)}{c + 1}" if is_clear[i] else "" for i, c in enumerate(check.ranking)],
-        "textposition": "top center",
+        "textposition": "top right",
         "textfont": {"color": MUTED},
         "hovertext": [f"Adding {safe(result.names[c])}" for c in check.ranking],
         "hovertemplate": "%{hovertext}<br>precision %{y:.0%}, recall %{x:.0%}<extra></extra>",

@@ -161,7 +161,7 @@ def replay(result: Segmentation, start: np.ndarray, end: np.ndarray) -> Figure:
     points["marker"] |= {"color": partners[steps[0].labels[drawn]], **scaling}
     first: dict[str, Any] = frames[0]
     x, y = (side.layout for side in plane)
-    chart = figure([points, first["data"][1]], x, y, height=480, **first["layout"])
+    chart = figure([points, first["data"][1]], x, y, height=560, **first["layout"])
     chart["layout"] |= _player([str(frame["name"]) for frame in frames])
     chart["layout"]["margin"] |= {"t": 36, "b": 120}
     return chart | {"frames": frames}

@@ -41,10 +41,7 @@ def heat_table(
 
 
 def _measured(line: Profile, means: bool | None, pair: tuple[int, int] | None) -> tuple[str, np.ndarray]:
-    if means is not None:
-        return line.title, line.mean if means else line.typical
-    # Medians might show an arrow beside the very value that the whole has.
-    return shown(line, *([pair] if pair else [(int(c), -1) for c in np.flatnonzero(line.marked)]))
+    return shown(line, pair=pair) if means is None else (line.title, line.mean if means else line.typical)
 
 
 def _heat_line(line: Profile, clusters: Sequence[int], title: str, values: np.ndarray) -> list[Cell]:

@@ -44,7 +44,7 @@ def refits(result: Segmentation) -> Iterator[Block]:
 def overlaps(result: Segmentation) -> Iterator[Block]:
     pairs = zip(segment_cells(result.named), result.resampling().jaccard, strict=True)
     rows = ([name, Cell(band(overlap).capitalize()), Cell(overlap, SCORE)] for name, overlap in pairs)
-    yield table(["Segment", "Reading", "Overlap with refits"], rows, text_columns=2)
+    yield table(["Segment", "Reading", "Overlap with refits"], rows, text_columns=2, look="brief")
 
 
 CHAPTER = Chapter("Stability", "Stability", ("stability", "restarts"), (refits, overlaps))

@@ -42,25 +42,28 @@ def faded(shade: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity:.2f})"
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
 def safe(text: str, *, most: int = 200) -> str:
     """Users' text as Plotly must get it to show it as it is, shortened to `most` characters."""
-    shortened = text if len(text) <= most else text[: most - 1].rstrip() + "…"
-    return html.escape(shortened, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
+    return html.escape(shortened(text, most), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
 
 
-def wrapped(name: str, width: int = 26) -> list[str]:
-    """A name on one or two lines, not yet safe."""
-    lines = textwrap.wrap(name, width) or [name]
-    rest = " ".join(lines[1:])
-    return [lines[0], rest[: width - 1] + "…" if len(rest) > width else rest] if rest else lines
+def wrapped(name: str, *, width: int = 28, lines: int = 3) -> list[str]:
+    """A name on up to so many lines, not yet safe."""
+    # Its own `max_lines` drops whole words, and so all of a name that has no spaces.
+    found = textwrap.wrap(name, width) or [name]
+    return [*found[: lines - 1], shortened(" ".join(found[lines - 1 :]), width)] if found[lines:] else found
 
 
-def label(name: str, width: int = 26) -> str:
-    return "<br>".join(map(safe, wrapped(name, width)))
+def label(name: str, *, width: int = 28, lines: int = 3) -> str:
+    return "<br>".join(map(safe, wrapped(name, width=width, lines=lines)))
 
 
 def numbered(names: list[str]) -> list[str]:
-    return [label(f"{n}  {name}", 28) for n, name in enumerate(names, 1)]
+    return [label(f"{n}  {name}", width=31, lines=2) for n, name in enumerate(names, 1)]
 
 
 def axis(title: str, **settings: Any) -> dict[str, Any]:
@@ -82,7 +85,7 @@ def segment_axis(names: list[str], **settings: Any) -> dict[str, Any]:
 
 
 def rows_height(rows: int) -> int:
-    return max(200, 80 + 34 * rows)
+    return max(200, 80 + 40 * rows)
 
 
 def rule(where: str, at: float, text: str) -> dict[str, Any]:
@@ -105,9 +108,10 @@ def _room(axis: dict[str, Any], ticks: float) -> int:
 def figure(traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
     lines = (line for text in y.get("ticktext", ["000,000"]) for line in text.split("<br>"))
     widest = 6.8 * max(map(len, map(html.unescape, lines)), default=0) * y.get("showticklabels", True)
+    below = 16 if x.get("showticklabels", True) else 0
     base = {
         "height": 300,
-        "margin": {"l": _room(y, widest), "r": 16, "t": 24, "b": _room(x, 16)},
+        "margin": {"l": _room(y, widest), "r": 16, "t": 24, "b": _room(x, below)},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": INK},

@@ -1,7 +1,8 @@
 """What is highlighted is what is listed, and everything can be read."""
 
 import pandas as pd
-import pytest
+
+from segmentation.description.findings import VERDICTS
 
 HIGHLIGHTED = """() => document.querySelector(".js-plotly-plot").data
     .filter(trace => trace.mode === "markers").flatMap(trace => trace.selectedpoints ?? []).length"""
@@ -37,7 +38,7 @@ def drag(user, start, end, *, key=None):
 def test_the_grid_lists_what_the_map_highlights(new_user):
     user = new_user(color_scheme="dark").open("/open").press("Used phones")
     first = drag(user, (0.3, 0.2), (0.98, 0.7))
-    nudged = drag(user, (0.5, 0.5), (0.487, 0.5))
+    nudged = drag(user, (0.5, 0.5), (0.4885, 0.5))
     assert nudged != first
     apart = drag(user, (0.03, 0.5), (0.15, 0.95), key="Shift")
     joined = drag(user, (0.2, 0.9), (0.5, 0.5), key="Shift")
@@ -67,12 +68,26 @@ def test_a_filter_is_named_and_cleared(user, tmp_path):
     assert not user.page.get_by_role("button", name="Clear filters").is_visible()
 
 
-@pytest.mark.parametrize("view", ["k", "segments"])
-def test_tips_lists_and_the_verdict_fit(demo, view):
-    demo.choose("Across", "Principal component 1").visit(view)
+def test_nothing_is_cut_off_in_a_wide_font(demo):
+    demo.press("More segments").choose("Across", "Principal component 1")
     demo.page.add_style_tag(content="body { font-family: Verdana, 'DejaVu Sans' !important }")
-    demo.page.locator("header .chip").evaluate("chip => { chip.textContent = 'Overlapping but real'; }")
-    for width in (1024, 1280):
-        demo.page.set_viewport_size({"width": width, "height": 800})
-        assert demo.page.evaluate(CUT_OFF) == []
-        assert demo.page.locator("header").evaluate("header => header.scrollWidth") <= width
+    assert demo.page.locator(".cards").evaluate("cards => cards.scrollHeight <= cards.clientHeight")
+    for view in ("segments", "k"):
+        chip = demo.visit(view).page.locator("header .chip")
+        chip.evaluate(
+            "(chip, text) => { chip.firstChild.nodeValue = text; }", max(VERDICTS.values(), key=len)
+        )
+        for width in (1280, 1024):
+            demo.page.set_viewport_size({"width": width, "height": 800})
+            assert demo.page.evaluate(CUT_OFF) == []
+            assert demo.page.locator("header").evaluate("header => header.scrollWidth") <= width
+
+
+def test_ten_segments_have_names_and_fit_across(new_user):
+    user = new_user(viewport={"width": 1024, "height": 768}).open("/open").press("Used phones")
+    user.page.get_by_role("button", name="More segments").click(click_count=7)
+    assert len(names := user.settle().names()) == 10
+    named = user.page.locator(".map-and-cards .box").text_content().replace(" ", "")
+    assert [name for name in names if name.replace(" ", "") not in named] == []
+    table = user.visit("segments/profiles").page.locator(".scroller").first
+    assert table.evaluate("table => table.scrollWidth <= table.clientWidth")

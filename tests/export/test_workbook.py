@@ -126,3 +126,8 @@ def test_one_segments_rows(phones, tmp_path):
 def test_a_single_segment(phones, tmp_path):
     book = workbook(sg.Analysis(phones.population).at(1), tmp_path)
     assert [row[2] for row in book["Segments"].values] == ["size", phones.rows["segment"].count()]
+
+
+def test_tables_stand_apart(book):
+    titles = first_column(book["Label check"])
+    assert titles[titles.index("Flagged") - 2 :][:2] == [None, "Rows"]

@@ -124,3 +124,10 @@ def test_a_line_whose_medians_hide_the_difference_shows_means():
     result = sg.analyze(table, ["spend"]).at(2)
     [line] = profiles.heat_table(result, result.profile("kids")).rows
     assert [cell.text for cell in line] == ["kids (mean)", "0", "▲ 0.91", "0.24"]
+
+
+def test_a_name_is_cut_only_past_its_last_line():
+    name = "High successive outbidding, high bidding ratio"
+    assert style.numbered([name]) == ["1  High successive outbidding,<br>high bidding ratio"]
+    assert style.wrapped(name, width=23) == ["High successive", "outbidding, high", "bidding ratio"]
+    assert style.wrapped("x" * 30, width=10, lines=2) == ["x" * 10, "x" * 9 + "…"]
