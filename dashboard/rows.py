@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from segmentation.figures import alphabet
 from segmentation.figures.row_lists import RowList
-from segmentation.tables.cells import flags
+from segmentation.tables.cells import flags, python_values
 
 _NUMBER = re.compile(r"-?(\d+|\d{1,3}([, ]\d{2,3})*[, ]\d{3})(\.\d+)?")
 _NUMBER_TESTS = {
@@ -49,7 +49,7 @@ class GridRows:
         names = list(dict.fromkeys([*listed.first, *dataset.columns]))
         title, numbers = listed.numbers()
         self.table = pa.table(
-            [numbers, *lead.values(), *dataset.cells.select(names).columns, *trail.values()],
+            [numbers, *lead.values(), *map(dataset.shown, names), *trail.values()],
             names=[title, *lead, *names, *trail],
         )
         self._typed = dict(enumerate(map(dataset.column, names), 1 + len(lead)))
@@ -75,7 +75,8 @@ class GridRows:
         runs = np.split(shown, np.flatnonzero(np.diff(shown) != 1) + 1)
         taken = pa.concat_tables(self.table.slice(run[0] if run.size else 0, run.size) for run in runs)
         columns = [
-            [None if cell is None else str(cell) for cell in column.to_pylist()] for column in taken.columns
+            [None if cell is None else str(cell) for cell in python_values(column)]
+            for column in taken.columns
         ]
         records = [{f"c{i}": cell for i, cell in enumerate(row)} for row in zip(*columns, strict=True)]
         return {"rowData": records, "rowCount": int(rows.size)}

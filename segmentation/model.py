@@ -66,6 +66,8 @@ class Model(Document):
     recency_from: date | None = None
     spellings: dict[str, Spelling] = Field(default_factory=dict)
     taken_names: tuple[str, ...] = ()
+    # The names that the file wrote otherwise, as with a line break, and that a database would keep so.
+    written_names: dict[str, str] = Field(default_factory=dict, exclude_if=lambda names: not names)
     preparation: Preparation
     centres: tuple[tuple[float, ...], ...] = Field(min_length=1, max_length=MAX_K)
     segments: tuple[Segment, ...]
@@ -158,11 +160,20 @@ class Model(Document):
 
     def read(self, reader: Callable[[ReadOptions], Dataset], options: ReadOptions) -> Dataset:
         """A new table, read as `reading` says."""
-        dataset = reader(options)
+        names = self.recipe.mentioned()
+        try:
+            dataset = reader(options).answering_to(names)
+        except SegmentationError as error:
+            # The question of the encoding was answered for the fit, and need not be asked every month.
+            if options.encoding or not self.recipe.read.encoding or "encoding" not in error.settings:
+                raise
+            return self.read(reader, replace(options, encoding=self.recipe.read.encoding))
         if (sheet := self.reading(dataset, options).sheet) not in (options.sheet, dataset.layout.sheet):
-            dataset = reader(replace(options, sheet=sheet))
+            dataset = reader(replace(options, sheet=sheet)).answering_to(names)
         wanted = self.reading(dataset, options)
-        return dataset if wanted.fitted == options.fitted else reader(wanted)
+        if wanted.fitted != options.fitted:
+            dataset = reader(wanted).answering_to(names)
+        return dataset.with_ticks(self.preparation.ticks)
 
     def reading(self, dataset: Dataset, options: ReadOptions) -> ReadOptions:
         """The options, with the fit's sheet if this workbook has it, and its notation where that matters."""
@@ -172,6 +183,10 @@ class Model(Document):
             for notation in self._notations()
             if notation.column in dataset.columns and dataset.columns[notation.column].depends_on(notation)
         )
+        ticks = self.preparation.ticks.items()
+        fitted += tuple(Notation(column=name, tick=tick) for name, tick in ticks)
+        if self.recipe.read.encoding and dataset.layout.encoding not in (None, "utf-8"):
+            options = replace(options, encoding=dataset.layout.encoding)
         return replace(
             options, sheet=sheet if sheet in dataset.layout.sheets else options.sheet, fitted=fitted or None
         )
@@ -198,7 +213,7 @@ class Model(Document):
         dataset = self.read(lambda options: tables.read(source, options), read or ReadOptions())
         for transform in transforms.restored(self.recipe, self):
             dataset = transform.apply(dataset, self.preparation.spans)
-        return dataset
+        return dataset.with_ticks(self.preparation.ticks)
 
     def place(self, dataset: Dataset, prepared: Prepared | None = None) -> Assignment:
         """Put each row at its nearest centre. Give `prepared` if this preparation is already applied."""

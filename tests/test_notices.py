@@ -29,7 +29,8 @@ CANARIES = {
     "subheader": (
         table("u", "v", under_header="(kg);(cm);(CANARY)\n"),
         "CANARY",
-        "Row 2 was read as part of the header, not as data.",
+        "Read row 2 as part of the header, not as data: if that is wrong, set the header's height "
+        "(--header-height) to 1.",
     ),
     "footer": (
         table("u", "v", below="Source: CANARY;;\n"),
@@ -37,7 +38,7 @@ CANARIES = {
         "Skipped row 42 as totals or notes under the table.",
     ),
     "encoding": (
-        table("Канарейка поёт в клетке", *(f"note {n}" for n in range(39))),
+        table("Канарейка поёт в клетке", *(f"заметка номер {n}" for n in range(39))),
         "Канарейка",
         "The text was read as cp1251: if that looks wrong, set the encoding (--encoding).",
     ),

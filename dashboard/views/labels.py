@@ -43,7 +43,7 @@ def draw(page: Page) -> Node:
         name: f"{name} (a feature: refits without it)" if role.name == "feature" else name
         for name, role in population.roles.items()
         if role.name not in ("id", "ignored")
-        and len(population.dataset.cells[name][:2000].unique()) <= target.MOST_CLASSES + 1
+        and len(population.dataset.shown(name)[:2000].unique()) <= target.MOST_CLASSES + 1
     }
     pickers = [ui.select("Label", set_label.on_change(), columns, population.recipe.label)]
     check = result.label_check()

@@ -42,6 +42,7 @@ def card(dataset: Dataset | None, read: ReadOptions, action: Action, *, is_open:
         "encoding": layout.format == "text",
         "sheet": bool(layout.sheets),
         "header_row": layout.format != "parquet",
+        "header_height": layout.format != "parquet",
     }
     controls = []
     for name, setting in _SETTINGS.items():

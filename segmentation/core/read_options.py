@@ -12,11 +12,21 @@ from segmentation.core.settings import Setting
 Decimal = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
 
+_IF_SET = Field(exclude_if=lambda given: not given)
 _READING = "Reading the file (detected if not given)"
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Pipe", " ": "Space"}
 _MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 _ORDERS = {"dmy": "Day first", "mdy": "Month first"}
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tick:
+    """Yes where the column `source` holds the option: alone, or in a list that `separator` parts."""
+
+    source: str
+    option: str
+    separator: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +36,7 @@ class Notation:
     column: str
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
+    tick: Annotated[Tick | None, _IF_SET] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +66,11 @@ class ReadOptions:
         int | None,
         Setting("Header row", "The row of column names; 0 for none.", _READING, hint="Detect; 0 for none"),
     ] = None
+    header_height: Annotated[
+        int | None,
+        Setting("Rows in the header", "How many rows the header has.", _READING, hint="Detect"),
+        _IF_SET,
+    ] = None
     decimal: Annotated[
         Decimal | None,
         Setting("Decimal mark, if ambiguous", "The mark in numbers like 1,234.", _READING, choices=_MARKS),
@@ -64,7 +80,7 @@ class ReadOptions:
         Setting("Date order, if ambiguous", "The order in dates like 03/04/2024.", _READING, choices=_ORDERS),
     ] = None
     # Stored only when set, because saved fits are found by their recipe's fields.
-    fitted: Annotated[tuple[Notation, ...] | None, Field(exclude_if=lambda given: not given)] = None
+    fitted: Annotated[tuple[Notation, ...] | None, _IF_SET] = None
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -91,6 +107,12 @@ class ReadOptions:
                 f"{self.header_row!r} is not a row number: set the header row",
                 Option("header_row"),
                 " to 1 or more, or to 0 if the table has no header.",
+            )
+        if self.header_height is not None and (type(self.header_height) is not int or self.header_height < 1):
+            raise SegmentationError(
+                f"A header cannot have {self.header_height!r} rows: set its height",
+                Option("header_height"),
+                " to 1 or more.",
             )
         if self.decimal not in (None, ".", ","):
             raise SegmentationError(

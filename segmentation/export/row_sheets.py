@@ -1,16 +1,20 @@
 """The rows of a workbook, on as many sheets as they need."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from segmentation.core import phrases
 from segmentation.export.rows import Rows, flat
 from segmentation.export.sheets import LONGEST_CELL, WORDS, Book, Sheet, Style, Styled, tint, writing
-from segmentation.tables.cells import is_text
+from segmentation.tables.cells import is_text, python_values
 
 # A sheet has 1,048,576 rows, and the first holds the header.
 SHEET_ROWS = 1_048_575
@@ -36,7 +40,10 @@ def add_rows(book: Book, rows: Rows, colours: Sequence[str] = (), segment_at: in
     confidence follows.
     """
     names, n_sheets = rows.table.column_names, max(1, -(-len(rows) // SHEET_ROWS))
-    styles = [_style(flat(cells[:0])) for cells in rows.table.columns]
+    styles = [
+        _style(cells, is_date=name in rows.dates)
+        for name, cells in zip(names, rows.table.columns, strict=True)
+    ]
     if colours:
         styles[segment_at], styles[segment_at + 2] = WORDS, {"num_format": "0%"}
     formats = list(map(book.format, styles))
@@ -74,7 +81,17 @@ def add_rows(book: Book, rows: Rows, colours: Sequence[str] = (), segment_at: in
 
 def _lines(rows: Rows) -> Iterator[tuple[Any, ...]]:
     for block in rows.blocks(cells=_BLOCK_CELLS):
-        yield from zip(*map(_values, block.columns), strict=True)
+        named = zip(block.column_names, map(_values, block.columns), strict=True)
+        yield from zip(
+            *(map(_dated, cells) if name in rows.dates else cells for name, cells in named), strict=True
+        )
+
+
+def _dated(cell: Any) -> Any:
+    if isinstance(cell, str) and re.fullmatch(r"\d{4}-\d\d-\d\d(?: [\d:.]+)?", cell):
+        with suppress(ValueError):
+            return datetime.fromisoformat(cell)
+    return cell
 
 
 def _values(cells: pa.ChunkedArray) -> list[Any]:
@@ -82,12 +99,14 @@ def _values(cells: pa.ChunkedArray) -> list[Any]:
     if pa.types.is_float32(cells.type):
         # Widened directly, 0.1 would become 0.10000000149.
         cells = cells.cast(pa.string()).cast(pa.float64())
-    return cells.to_pylist()
+    return python_values(cells)
 
 
-def _style(cells: pa.ChunkedArray) -> Style:
-    kind = cells.type
-    if is_text(cells):
+def _style(cells: pa.ChunkedArray, *, is_date: bool) -> Style:
+    kind = flat(cells[:0]).type
+    if is_date and is_text(cells):
+        kind = pa.timestamp("s") if pc.any(pc.match_substring(cells, ":")).as_py() else pa.date32()
+    elif is_text(flat(cells[:0])):
         return WORDS
     if pa.types.is_integer(kind):
         # The general format shows twelve digits or more as 1.23E+11.
@@ -99,7 +118,7 @@ def _style(cells: pa.ChunkedArray) -> Style:
 
 def _width(name: str, cells: pa.ChunkedArray) -> float:
     step = max(1, len(cells) // _MEASURED_ROWS)
-    values = [flat(cells[at : at + 1])[0].as_py() for at in range(0, len(cells), step)]
+    values = [_values(cells[at : at + 1])[0] for at in range(0, len(cells), step)]
     longest = max((min(len(str(v)), 12 if isinstance(v, float) else 45) for v in values), default=0)
     # The header shares its cell with the filter's button.
     return max(min(len(name), 30) + 7, longest + 4)

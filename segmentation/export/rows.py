@@ -22,6 +22,8 @@ class Rows:
     chosen: np.ndarray | None = None
     # Columns in which the reader found nothing but numbers and blanks.
     numbers: frozenset[str] = frozenset()
+    # Columns of a workbook's dates that are text, because they hold words too.
+    dates: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return self.table.num_rows if self.chosen is None else int(self.chosen.sum())
@@ -55,7 +57,12 @@ def _rows(table: pa.Table, assignment: Assignment, segment: int | None) -> Rows:
     index = assignment.dataset.index()
     for at, name in enumerate(index.column_names):
         table = table.add_column(at, f"{name}_index" if name in table.column_names else name, index[name])
-    return Rows(table, None if segment is None else assignment.segment == segment, numbers)
+    dates = frozenset(
+        name
+        for name, column in assignment.dataset.columns.items()
+        if column.kind == "date" and assignment.dataset.layout.format == "workbook"
+    )
+    return Rows(table, None if segment is None else assignment.segment == segment, numbers, dates)
 
 
 def of_frame(frame: pd.DataFrame) -> Rows:

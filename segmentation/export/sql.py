@@ -14,6 +14,7 @@ from segmentation.features.assignment import added_stem
 from segmentation.model import Model, model_of
 from segmentation.result import Segmentation
 from segmentation.sql.building import KNOWN_DIALECTS, Reasons, Sql, Stages, call, case, null, sql, total
+from segmentation.tables.names import tidy
 
 DIALECTS = tuple(KNOWN_DIALECTS)
 
@@ -45,7 +46,8 @@ def to_sql(
     dialect
         One of `DIALECTS`.
     columns
-        The table's columns, if it has gained one called "segment" since the fit.
+        The table's columns, if it has gained one called "segment" since the fit, or has lost the line
+        breaks in the file's header.
 
     Examples
     --------
@@ -55,7 +57,7 @@ def to_sql(
     >>> duckdb.connect().register("shoppers", shoppers).sql(query).df()["segment"].tolist()
     [1, 1, 1, 1, 2, 2]
     """
-    model = model_of(model)
+    model, columns = model_of(model), list(columns)
     database = KNOWN_DIALECTS.get(dialect.lower().replace("postgresql", "postgres"))
     if database is None:
         choices = phrases.listing(DIALECTS, last="or")
@@ -67,18 +69,19 @@ def to_sql(
         )
     fitted = transforms.restored(recipe, model)
     mentioned = [recipe.label, recipe.total, *recipe.columns, *(n for t in fitted for n in t.columns())]
-    known = [*features, *model.taken_names, *columns, *filter(None, mentioned)]
+    known = [*features, *model.preparation.sources, *model.taken_names, *columns, *filter(None, mentioned)]
     prefix = "_"
     while any(name.startswith(prefix) for name in known):
         prefix += "_"
     prefix += "sg_"
 
+    written = model.written_names | {tidy(name): name for name in columns}
     source: Sql = _table(table, database.name)
     left_out: Reasons = []
     for transform in fitted:
-        source, reasons = transform.to_sql(source, Stages(database, prefix), features)
-        left_out += reasons
-    stages = Stages(database, prefix)
+        source, reasons = transform.to_sql(source, Stages(database, prefix, written), features)
+        left_out, written = left_out + reasons, {}
+    stages = Stages(database, prefix, written)
     added = _added(model, stages, left_out)
     stem = added_stem(known)
     query = stages.select(source, {stem + ending: value for ending, value in added.items()}, keep=True)

@@ -59,7 +59,7 @@ class Population(Lazy):
         all_rows: AllRows | None = None,
     ) -> None:
         super().__init__()
-        self.source = self.dataset = source
+        self.source, self.dataset = source, source.answering_to(recipe.mentioned())
         self.weights, self.all_rows, self.fits = weights, all_rows, Lazy()
         self.transforms: list[transforms.Transform] = []
         for asked in transforms.asked_for(recipe):
@@ -99,7 +99,9 @@ class Population(Lazy):
     @once
     def variable(self, name: str) -> Variable:
         column = self.dataset.column(name)
-        return encoder_for(column, self.recipe).variable(column, self.recipe)
+        variable = encoder_for(column, self.recipe).variable(column, self.recipe)
+        is_taken = any(choice.alias == column.question for choice in self.recipe.columns.values())
+        return variable if variable.alias or is_taken else replace(variable, alias=column.question)
 
     def variables(self, *roles: RoleName) -> dict[str, Variable]:
         """The columns with these roles, role by role, in the table's order."""

@@ -12,6 +12,7 @@ from segmentation import engine
 from segmentation.core import phrases, progress
 from segmentation.core.documents import Record
 from segmentation.core.notices import SegmentationError
+from segmentation.core.read_options import Tick
 from segmentation.features.encoders import encoder_for, restored
 from segmentation.features.encoders.base import Encoder, snapped
 from segmentation.features.encoders.scale import ScaleEncoder
@@ -113,6 +114,16 @@ class Preparation(Record):
         return {e.column: slice(end - e.width, end) for e, end in zip(self.encoders, ends, strict=True)}
 
     @property
+    def ticks(self) -> dict[str, Tick]:
+        return {name: tick for encoder in self.encoders for name, tick in encoder.ticks.items()}
+
+    @property
+    def sources(self) -> list[str]:
+        """The columns that a table must have. The options of a list are all made from one."""
+        ticks = self.ticks
+        return list(dict.fromkeys(ticks[name].source if name in ticks else name for name in self.spans))
+
+    @property
     def scales(self) -> dict[str, ScaleEncoder]:
         """The features whose coordinate can be turned back into original units."""
         return {encoder.column: encoder for encoder in self.encoders if isinstance(encoder, ScaleEncoder)}
@@ -124,6 +135,7 @@ class Preparation(Record):
 
     def moved_on(self, dataset: Dataset) -> "Preparation":
         self.require(dataset.columns, dataset.name)
+        dataset = dataset.with_ticks(self.ticks)
         return Preparation(encoders=tuple(e.moved_on(dataset.column(e.column)) for e in self.encoders))
 
     def resembles(self, later: "Preparation") -> bool:
@@ -147,7 +159,7 @@ class Preparation(Record):
         return np.add.reduceat(squares, [span.start for span in self.spans.values()], axis=-1)
 
     def require(self, columns: Collection[str], table: str) -> None:
-        if missing := [name for name in self.spans if name not in columns]:
+        if missing := [name for name in self.sources if name not in columns]:
             wanted = [phrases.words(name) for name in missing]
             alike = [name for name in columns if phrases.words(name) in wanted and name not in self.spans]
             remedy = f"rename {phrases.quoted(alike)}" if alike else "add or rename the column"
@@ -158,6 +170,7 @@ class Preparation(Record):
 
     def apply(self, dataset: Dataset) -> Prepared:
         self.require(dataset.columns, dataset.name)
+        dataset = dataset.with_ticks(self.ticks)
         read = {e.column: e.read(dataset.columns[e.column]) for e in self.encoders}
         index = np.flatnonzero(_enough_values([column.values for column in read.values()]))
         X = np.empty((index.size, self.width))

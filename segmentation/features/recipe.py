@@ -148,6 +148,11 @@ class Recipe(Document):
             if (value := getattr(record, name)) is not None
         ]
 
+    def mentioned(self) -> set[str]:
+        """The columns that it names."""
+        parts = self.transactions.model_dump(exclude={"returns"}).values() if self.transactions else ()
+        return set(filter(None, [*(self.features or ()), *self.columns, self.label, self.total, *parts]))
+
     def choice(self, column: str) -> ColumnChoice:
         return self.columns.get(column.strip()) or ColumnChoice()
 

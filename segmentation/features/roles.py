@@ -112,8 +112,11 @@ def _fall_back(dataset: Dataset, roles: dict[str, Role]) -> None:
 
 
 def _propose(column: Column, recipe: Recipe) -> Role:
+    if column.is_hidden:
+        return Role("ignored", "Hidden in the workbook")
     if column.kind == "empty":
-        return Role("ignored", "Empty")
+        # As a feature it stops the fit, which must not go ahead without what may be a measurement.
+        return Role("feature", "Formulas with no value") if column.ambiguity else Role("ignored", "Empty")
     if re.fullmatch(_OWN_OUTPUT, column.name):
         return Role("ignored", "Written by an earlier segmentation")
     if named_as_id(column):

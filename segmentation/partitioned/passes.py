@@ -41,7 +41,13 @@ class Passes:
     def census(self, population: Population, partition: Partition) -> Census:
         progress.report(f"Counting all {self.table.n_rows:,} rows")
         preparation, recipe, label = population.preparation(), population.recipe, population.label()
-        columns = [*preparation.spans, *filter(None, [recipe.label, recipe.total])]
+        columns = [*preparation.sources, *filter(None, [recipe.label, recipe.total])]
+        for column in map(population.dataset.column, filter(None, [recipe.label, recipe.total])):
+            if column.tick or column.is_duration:
+                raise SegmentationError(
+                    f'"{column.name}" is read from ticks or durations, so it cannot be the label or the '
+                    "total across partitions; store it as numbers, or give the table as one file."
+                )
         unknown = population.variable(recipe.total).unknown if recipe.total else ()
         total_is_yesno = bool(recipe.total and population.dataset.column(recipe.total).kind == "yesno")
         tasks = self.table.map(_count, columns, preparation, partition, recipe, unknown, total_is_yesno)
@@ -75,7 +81,7 @@ def _settle(table: PartitionedTable, preparation: Preparation, centres: np.ndarr
     """Lloyd's passes from the sample's centres."""
     if table.sample.n_rows == table.n_rows:
         return centres
-    matrices = table.map(_prepared, list(preparation.spans), preparation)
+    matrices = table.map(_prepared, preparation.sources, preparation)
     if table.n_rows * preparation.width * 8 <= KEPT_SHARE * _worker_memory():
         matrices = list(dask.persist(*matrices))
     before = np.inf

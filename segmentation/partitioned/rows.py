@@ -26,7 +26,7 @@ class PlacedRows:
 
     def __init__(self, table: PartitionedTable, preparation: Preparation, place: Placing) -> None:
         preparation.require(table.source.columns, table.source.name)
-        self._table, self._features = table, list(preparation.spans)
+        self._table, self._features = table, preparation.sources
         stem, text = added_stem(table.source.columns), pa.large_string()
         self._added = pa.schema({stem: pa.int64(), f"{stem}_name": text, f"{stem}_note": text})
         self._add = partial(_added, read=table.reading(self._features), place=place, schema=self._added)

@@ -14,7 +14,7 @@ import pyarrow as pa
 from dask.delayed import Delayed
 
 from segmentation.tables import Dataset
-from segmentation.tables.header import unique_names
+from segmentation.tables.names import unique_names
 from segmentation.tables.native import from_series, label_text
 from segmentation.tables.parts import Piece, conformed, open_folder
 from segmentation.tables.reader import name_of

@@ -101,15 +101,19 @@ def total(terms: Sequence[Sql]) -> Sql:
 class Stages:
     """Values computed once for each row of a table, each in the first stage after those that it uses.
 
-    `prefix` begins the names of the values, and no name of the table's own columns.
+    `prefix` begins the names of the values, and no name of the table's own columns. `written` has the
+    table's name for each column that the model calls otherwise.
     """
 
-    def __init__(self, dialect: Dialect, prefix: str) -> None:
-        self.dialect, self._prefix = dialect, prefix
+    def __init__(self, dialect: Dialect, prefix: str, written: Mapping[str, str] | None = None) -> None:
+        self.dialect, self._prefix, self._written = dialect, prefix, written or {}
         self._stages: list[list[Sql]] = []
         self._stage_of: dict[str, int] = {}
         self._names: dict[str, str] = {}
         self._tables: list[exp.CTE] = []
+
+    def cell(self, name: str) -> Sql:
+        return column(self._written.get(name, name))
 
     def named(self, what: str, value: Sql) -> Sql:
         """A reference to the value, which is computed once however often it is asked for."""

@@ -12,11 +12,14 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from segmentation.core.read_options import DateOrder, Decimal
-from segmentation.sql.building import Sql, Stages, among, call, case, column, divided, double, null, sql
+from segmentation.core.read_options import DateOrder, Decimal, Tick
+from segmentation.sql.building import Sql, Stages, among, call, case, divided, double, null, sql, total
 from segmentation.tables import Kind
-from segmentation.tables.cells import PADDING
+from segmentation.tables.cells import ERROR, PADDING
+from segmentation.tables.dates import ZONE
 from segmentation.tables.numbers import PADDED_DASH
+from segmentation.tables.reading import FIRST_YEAR
+from segmentation.tables.ticks import NO_ANSWER
 from segmentation.tables.units import CURRENCIES, MEASURES, unit_key
 from segmentation.tables.yesno import NO, YES
 
@@ -32,7 +35,7 @@ _DIGITS = {
 }
 _CLOCK = (
     "([ t]([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?"
-    "( ?(am|pm|z|utc)| ?[-+][01][0-9](:?[0-5][0-9])?)?)?"
+    f"( ?[ap]m)?( ?{ZONE.replace('?:', '')})?( ?[-+][01]?[0-9](:?[0-5][0-9])?)?)?"
 )
 _YEAR = "(1[7-9]|2[01])[0-9][0-9]"
 
@@ -71,7 +74,7 @@ def _found(stages: Stages, text: Sql, pattern: str) -> Sql:
 
 def _is_text(stages: Stages, name: str) -> Sql:
     """Whether the database stores this column as text."""
-    cell = column(name)
+    cell = stages.cell(name)
     for function in stages.dialect.type_of:
         cell = exp.Anonymous(this=function, expressions=[cell])
     stored_as = call(exp.Lower, exp.cast(cell, "text"))
@@ -83,7 +86,7 @@ def _text(stages: Stages, name: str) -> Sql:
     controls = [call(exp.Chr, ord(mark)) for mark in PADDING if "\0" < mark < " "]
     spaces = sql("".join(mark for mark in PADDING if mark >= " "))
     padding = reduce(lambda left, right: exp.DPipe(this=left, expression=right), controls, spaces)
-    trimmed = call(exp.Trim, exp.cast(column(name), "text"), stages.named("padding", padding))
+    trimmed = call(exp.Trim, exp.cast(stages.cell(name), "text"), stages.named("padding", padding))
     return stages.named("text", call(exp.Nullif, call(exp.Replace, trimmed, "\xa0", " "), ""))
 
 
@@ -105,6 +108,7 @@ def _parsed(stages: Stages, what: str, name: str, value: Sql, *signs: Sql) -> Pa
     value = stages.named(what, value)
     # Line breaks are taken out because "." does not match them in every dialect.
     meaningful = matches(removed(_lowered(stages, name), r"\s"), ".*[0-9０-９²³¹¼½¾].*|true|false")
+    meaningful &= ~matches(_lowered(stages, name), ERROR)
     doubtful = case((null(value), call(exp.Coalesce, exp.or_(meaningful, *signs), False)), otherwise=False)
     return Parsed(value, stages.named("doubtful", doubtful))
 
@@ -138,7 +142,7 @@ def number(stages: Stages, name: str, *, decimal: Decimal | None, unit: str) -> 
     branches.append((matches(written, _amount(decimal, unit)), sign * size))
     value = case((call(exp.Length, written) > _LONGEST_NUMBER, None), *branches)
     # The library may read these as zero, going by the rest of the column.
-    padded = matches(exp.cast(column(name), "text"), PADDED_DASH)
+    padded = matches(exp.cast(stages.cell(name), "text"), PADDED_DASH)
     dashed = matches(written, "[^-]{1,8}-|-[^-]{1,8}") & written.neq("-nan")
     return _parsed(stages, "number", name, value, padded | dashed)
 
@@ -170,7 +174,34 @@ def yesno(stages: Stages, name: str) -> Parsed:
     return _parsed(stages, "answer", name, double(case((yes, 1), (no, 0))))
 
 
-def day(stages: Stages, name: str, *, order: DateOrder | None) -> Parsed:
+def ticked(stages: Stages, tick: Tick) -> Parsed:
+    """The counterpart of `read_ticks`."""
+    text = key(stages, tick.source)
+    is_blank = null(text) | among(call(exp.Lower, text), sorted(_cases(list(NO_ANSWER))))
+    if tick.separator:
+        mark = f"[{tick.separator}]"
+        # An option may hold a line break, which "." does not match in every dialect.
+        is_listed = call(exp.RegexpLike, text, f"(^|{mark}) *{_one_of([tick.option])} *({mark}|$)")
+        if stages.dialect.name == "snowflake":  # whose patterns must match all of the text
+            is_listed = call(exp.RegexpCount, text, is_listed.expression) > 0
+        value = double(case((is_blank, None), (is_listed, 1), otherwise=0))
+        return Parsed(stages.named("listed", value), sql(False))
+    is_option = among(text, [tick.option, f"{tick.option}.0"])
+    value = double(case((is_option, 1), (is_blank, 0), otherwise=yesno(stages, tick.source).value))
+    return _parsed(stages, "ticked", tick.source, value)
+
+
+def duration(stages: Stages, name: str) -> Parsed:
+    """Seconds, from 00:01:19, 1 day 02:00:00 or a bare number."""
+    written = stages.named("clock", removed(_lowered(stages, name), "^<"))
+    is_clock = matches(written, "([0-9]{1,6} days?,? )?[0-9]{1,6}:[0-5][0-9]:[0-5][0-9]([.][0-9]{1,9})?")
+    parts = {"^([0-9]+) day": 86_400, "([0-9]+):": 3600, ":([0-9]+):": 60, ":([0-9.]+)$": 1}
+    terms = [call(exp.Coalesce, double(_found(stages, written, at)), 0) * size for at, size in parts.items()]
+    is_bare = matches(_lowered(stages, name), "[0-9]{1,15}([.][0-9]{1,20})?")
+    return _parsed(stages, "seconds", name, case((is_clock, total(terms)), (is_bare, double(written))))
+
+
+def day(stages: Stages, name: str, *, order: DateOrder | None, first_year: int = FIRST_YEAR) -> Parsed:
     """Whole days since 1970-01-01, in UTC where the cell has an offset.
 
     Counted by arithmetic, because a cast stops the whole query at the first 31 February.
@@ -187,7 +218,9 @@ def day(stages: Stages, name: str, *, order: DateOrder | None) -> Parsed:
     a, b, c = (stages.named("part", case((is_date, double(part)))) for part in parts)
     evident = case(((a > 12) | a.eq(b), True), (b > 12, False))
     day_first = stages.named("day_first", evident if order is None else sql(order == "dmy"))
-    year = stages.named("year", case((is_iso, a), (c < 50, c + 2000), (c < 100, c + 1900), otherwise=c))
+    turn, century = first_year % 100, first_year // 100 * 100
+    in_full = case((is_iso, a), (c < turn, c + (century + 100)), (c < 100, c + century), otherwise=c)
+    year = stages.named("year", in_full)
     month = stages.named("month", case((is_iso | day_first, b), (~day_first, a)))
     of_month = stages.named("of_month", case((is_iso, c), (day_first, a), (~day_first, b)))
 
@@ -211,11 +244,17 @@ def _first_of(stages: Stages, year: Sql, month: Sql) -> Sql:
 
 def _zone_shift(stages: Stages, written: Sql) -> Sql:
     """The day that an offset such as +02:00 adds or takes away."""
-    zone = ":[0-9.]+ ?[-+]"
-    parts = ("[ t]([0-9]+):", ":([0-9][0-9])", f"{zone}([0-9][0-9])", f"{zone}[0-9][0-9]:?([0-9][0-9])$")
+    zone = ":[0-9.]+[ a-z]*[-+]"
+    hours = f"{zone}([0-9][0-9]?)(?::?[0-9][0-9])?$"
+    parts = ("[ t]([0-9]+):", ":([0-9][0-9])", hours, f"{zone}[0-9][0-9]?:?([0-9][0-9])$")
     hour, minute, zone_hour, zone_minute = (
         call(exp.Coalesce, double(_found(stages, written, pattern)), 0) for pattern in parts
     )
-    sign = case((matches(written, ".*:[0-9.]+ ?-.*"), -1), otherwise=1)
-    minutes = hour * 60 + minute - sign * (zone_hour * 60 + zone_minute)
-    return case((matches(written, f".*{zone}.*"), _floor(minutes, 1440)), otherwise=0)
+    hour = stages.named("hour", case((matches(written, f".*{zone}.*"), hour)))
+    of_half = case((hour >= 12, hour - 12), otherwise=hour)
+    halves = (
+        (matches(written, f".*[0-9] ?{half}.*"), of_half + add) for half, add in (("am", 0), ("pm", 12))
+    )
+    sign = case((matches(written, ".*:[0-9.]+[ a-z]*-.*"), -1), otherwise=1)
+    minutes = case(*halves, otherwise=hour) * 60 + minute - sign * (zone_hour * 60 + zone_minute)
+    return case((null(hour), 0), otherwise=_floor(minutes, 1440))

@@ -4,7 +4,7 @@ import datetime as dt
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,8 @@ MISSING = frozenset(
     | {"nat", "null", "(null)", "\\n", "none", "nil", "(blank)", "н/д", "#н/д", "н.д."}
 )
 _MISSING = pa.array(sorted(MISSING))
+# A spreadsheet's errors in any language: #DIV/0!, #NAME?, #ЗНАЧ!, #¡REF!.
+ERROR = "#[^ #]{3,14}[!?]"
 _PLAIN_BLANKS = pa.array(["", " ", "NA", "N/A", "NULL", "null"])
 PADDING = " \t\r\n\v\f\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 SAMPLE_SIZE = 250
@@ -39,6 +41,16 @@ def spelled(cell: object) -> str:
     if isinstance(cell, bytes):
         return cell.hex()
     return "" if cell is None else str(cell)
+
+
+def python_values(cells: pa.ChunkedArray) -> list[Any]:
+    """A date beyond Python's years, 1 to 9999, comes as text."""
+    try:
+        return cells.to_pylist()
+    except (OverflowError, ValueError):
+        if len(cells) == 1:
+            return cells.cast(pa.string()).to_pylist()
+        return [python_values(cells[at : at + 1])[0] for at in range(len(cells))]
 
 
 def bytes_of(text: pa.Array) -> np.ndarray:

@@ -9,14 +9,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation.core.notices import Wording
-from segmentation.core.read_options import DateOrder, Decimal, Notation
+from segmentation.core.read_options import DateOrder, Decimal, Notation, Tick
 from segmentation.tables.cells import is_text, text_of
 from segmentation.tables.dates import read_dates
+from segmentation.tables.durations import read_durations
+from segmentation.tables.names import Heading
 from segmentation.tables.numbers import read_numbers
 from segmentation.tables.reading import Conventions, Form, Reading
+from segmentation.tables.ticks import read_ticks
 from segmentation.tables.yesno import read_yesno
 
 Kind = Literal["number", "date", "yesno", "text", "empty"]
+
+UNCALCULATED = (
+    "formulas with no stored value: open the workbook in a spreadsheet program, recalculate and save it."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +34,9 @@ class Origin:
     cells: pa.ChunkedArray
     # Among text cells, those that were fractions in a workbook or a DataFrame, and so are never ambiguous.
     fractions: np.ndarray | None = None
+    heading: Heading = field(default_factory=Heading)
+    has_durations: bool = False  # a workbook's, which as text look like times of day
+    is_uncalculated: bool = False
 
     def read(self, kind: Kind, conventions: Conventions) -> Reading:
         if kind == "number":
@@ -61,10 +71,12 @@ class Column:
     digits_only_code
         Whether the digits are zero-padded or more than 15, as an id's are.
     ambiguity
-        If the cells could be read in two ways, a sentence that says how to settle it. ``values`` then
-        holds the likelier reading.
+        If the cells could be read in two ways, or are formulas with no value, a sentence that says how to
+        settle it. ``values`` then holds the likelier reading.
     decimal, date_order
         The convention that was used, where the column has one.
+    tick
+        For a tick box, or one option of a column of lists: where its answers come from.
     """
 
     name: str
@@ -81,12 +93,14 @@ class Column:
     _notation: Notation | None = field(repr=False)
     _reading: Reading = field(repr=False)
     _styles: dict[Kind, Form] = field(default_factory=dict, repr=False)
+    tick: Tick | None = None
 
     @classmethod
     def of(
         cls, source: Origin, kind: Kind, reading: Reading, conventions: Conventions, notation: Notation | None
     ) -> "Column":
         reading.values.flags.writeable = False
+        ambiguity = f"has {UNCALCULATED}" if source.is_uncalculated else reading.ambiguity
         return cls(
             name=source.name,
             kind=kind,
@@ -95,7 +109,7 @@ class Column:
             unit=reading.unit,
             # One "05" among a thousand ages is a slip, not a sign of an id.
             digits_only_code=bool(reading.code_cells) and reading.code_cells >= 0.01 * reading.n_read,
-            ambiguity=reading.ambiguity and (f'Column "{source.name}" ', reading.ambiguity),
+            ambiguity=ambiguity and (f'Column "{source.name}" ', ambiguity),
             decimal=reading.decimal,
             date_order=reading.date_order,
             _source=source,
@@ -103,6 +117,32 @@ class Column:
             _notation=notation,
             _reading=reading,
         )
+
+    @property
+    def cells(self) -> pa.ChunkedArray:
+        return self._source.cells
+
+    @property
+    def heading(self) -> Heading:
+        return self._source.heading
+
+    @property
+    def question(self) -> str:
+        """Its text in a header's row of questions or descriptions, if no other column is called that."""
+        return self.heading.question
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.heading.is_hidden
+
+    @property
+    def is_duration(self) -> bool:
+        return self._reading.is_duration
+
+    @property
+    def first_year(self) -> int:
+        """The first of the hundred years that two digits mean in its dates."""
+        return self._reading.style.first_year
 
     @cached_property
     def text(self) -> pa.Array:
@@ -123,16 +163,49 @@ class Column:
         return lossless and reading.from_digits
 
     def as_kind(
-        self, kind: Kind, *, decimal: Decimal | None = None, date_order: DateOrder | None = None
+        self,
+        kind: Kind,
+        *,
+        decimal: Decimal | None = None,
+        date_order: DateOrder | None = None,
+        first_year: int | None = None,
     ) -> "Column":
         """The same cells read as ``kind``. The keywords are a model's, and outrank any guess."""
-        if kind == self.kind and not self._reading.needs_context:
+        if kind == self.kind and not self._reading.needs_context and first_year in (None, self.first_year):
             return self
         notation = Notation(column=self.name, decimal=decimal, date_order=date_order)
-        conventions = self._conventions.fitted(self._notation).fitted(notation)
+        conventions = replace(
+            self._conventions.fitted(self._notation).fitted(notation), first_year=first_year
+        )
         reading = self._source.read(kind, replace(conventions, style=self._styles.get(kind)))
         column = Column.of(self._source, kind, reading, self._conventions, self._notation)
         return replace(column, _styles=self._styles)
+
+    def as_written(self) -> "Column":
+        """Its text, without the meaning of a tick box or a duration, which a model may not share."""
+        if not (self.tick or self.is_duration):
+            return self
+        return self._with(self._source, "text", self._source.read("text", self._conventions))
+
+    def as_duration(self) -> "Column":
+        return self if self.is_duration else self._with(self._source, "number", read_durations(self.cells))
+
+    def ticked(self, name: str, tick: Tick) -> "Column":
+        """The yes/no column that this tick box is, or that one option of these lists makes."""
+        reading, source = read_ticks(self.cells, tick), self._source
+        if name != self.name:
+            answers = pa.array(["no", "yes"]).take(pa.array(reading.values, from_pandas=True).cast(pa.int8()))
+            question = self.question and f"{self.question}: {tick.option}"
+            heading = replace(self.heading, written=name, question=question, other_names=())
+            source = Origin(name, pa.chunked_array([answers]), heading=heading)
+        return replace(self._with(source, "yesno", reading), tick=tick)
+
+    def renamed(self, name: str) -> "Column":
+        heading = replace(self.heading, question="" if self.question == name else self.question)
+        return replace(self, name=name, _source=replace(self._source, name=name, heading=heading))
+
+    def _with(self, source: Origin, kind: Kind, reading: Reading) -> "Column":
+        return Column.of(source, kind, reading, self._conventions, self._notation)
 
     def pattern(self) -> "Pattern":
         """What it takes to read more cells of this column as these were read."""

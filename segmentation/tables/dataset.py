@@ -1,7 +1,7 @@
 """A table that has been read."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
@@ -12,8 +12,10 @@ import pyarrow as pa
 
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.core.phrases import examples, excerpt
+from segmentation.core.read_options import Tick
 from segmentation.tables.cells import is_text, matches
 from segmentation.tables.column import Column
+from segmentation.tables.names import tidy
 from segmentation.tables.native import from_series, label_text
 
 
@@ -36,12 +38,13 @@ class Dataset:
     Attributes
     ----------
     columns
-        In the order of the file. Names are trimmed, unique and never blank.
+        In the order of the file. Names are trimmed, unique and never blank. After a column of lists
+        comes a yes/no column for each option; those are not among the `cells`.
     notices
         Whatever was skipped, renamed, unreadable or ambiguous.
     cells
         What exports write: untouched text from a text file, native types from Parquet or a DataFrame, and
-        the text of a workbook's cells.
+        the text of a workbook's cells, but for its columns of dates.
     path
         The file that was read, if any; exports refuse to write over it.
     sheet_rows
@@ -78,6 +81,56 @@ class Dataset:
         )
         raise SegmentationError(f"{self.name} has no column {excerpt(wanted)}: {remedy}")
 
+    def shown(self, name: str) -> pa.ChunkedArray:
+        """A column's original cells, or yes and no for one option of a list."""
+        column = self.columns[name]
+        return column.cells if column.tick and column.tick.separator else self.cells[name]
+
+    def with_ticks(self, ticks: Mapping[str, Tick]) -> "Dataset":
+        """With these yes/no columns, each in the place of its tick box or after its column of lists."""
+        new = {
+            name: self.columns[tick.source].ticked(name, tick)
+            for name, tick in ticks.items()
+            if tick.source in self.columns and (name not in self.columns or self.columns[name].tick != tick)
+        }
+        if not new:
+            return self
+        place = {name: at for at, name in enumerate(self.columns)}
+        columns = sorted(
+            (self.columns | new).values(), key=lambda c: place[c.tick.source if c.tick else c.name]
+        )
+        return replace(self, columns={column.name: column for column in columns})
+
+    def answering_to(self, names: Collection[str]) -> "Dataset":
+        """With columns renamed to any of these names that they have in another row of the header."""
+        if not (missing := set(names) - self.columns.keys()):
+            return self
+        new: dict[str, str] = {}
+        for column in self.columns.values():
+            others = [name for name in column.heading.other_names if name in missing]
+            if others and column.name not in names:
+                new[column.name] = others[0]
+                missing.remove(others[0])
+        if not new:
+            return self
+        columns = {}
+        for old, column in self.columns.items():
+            tick = column.tick and replace(
+                column.tick, source=new.get(column.tick.source, column.tick.source)
+            )
+            columns[new.get(old, old)] = replace(column.renamed(new.get(old, old)), tick=tick)
+        return replace(self, columns=columns, cells=self.cells.rename_columns(new))
+
+    def written_names(self, names: Collection[str]) -> dict[str, str]:
+        """Those of the columns behind these whose name the file writes otherwise, as with a line break."""
+        asked = (column for name, column in self.columns.items() if name in names)
+        stored = (self.columns[column.tick.source] if column.tick else column for column in asked)
+        return {
+            c.name: c.heading.written
+            for c in stored
+            if c.name != c.heading.written and c.name == tidy(c.heading.written)
+        }
+
     def index(self) -> pa.Table:
         """The named levels of a DataFrame's index, by which its exported rows can be joined back."""
         index = pd.Index([]) if self._frame is None else self._frame.index
@@ -95,7 +148,8 @@ class Dataset:
         """
         if self._frame is not None:
             return self._frame.copy(deep=False)
-        return pd.DataFrame({name: self._series(name, name in codes) for name in self.columns}, copy=False)
+        names = self.cells.column_names
+        return pd.DataFrame({name: self._series(name, name in codes) for name in names}, copy=False)
 
     def _series(self, name: str, is_code: bool) -> pd.Series:
         column, cells = self.columns[name], self.cells[name]
@@ -109,4 +163,5 @@ class Dataset:
             return pd.Series(values.astype(np.int64 if whole else np.float64), copy=False)
         if pa.types.is_time(cells.type) or (pa.types.is_integer(cells.type) and cells.null_count):
             return cells.to_pandas(types_mapper=pd.ArrowDtype)  # keeps nanoseconds, and every digit of an id
-        return cells.to_pandas().copy()  # Arrow's own memory is read-only
+        # Copied, because Arrow's own memory is read-only.
+        return cells.to_pandas(date_as_object=self.layout.format != "workbook").copy()

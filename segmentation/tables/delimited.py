@@ -26,6 +26,8 @@ from segmentation.tables.separator import declared_separator, find_separator, fi
 
 _BLOCK = 2**18
 _READ_AT_ONCE = 2**29  # on all cores; larger files stream on one, with progress and a chance to cancel
+# A table's digits dilute the score: chardet's own floor of 0.2 would turn away plain Cyrillic.
+_LEAST_CONFIDENCE = 0.05
 _ONE_COLUMN = "\x1f"  # a separator that text does not contain
 _MARKUP = re.compile(r'\s*(?:<(?:\?xml|!doctype|html|table)|\{\s*"|\[\s*[{\[])', re.IGNORECASE)
 
@@ -47,37 +49,32 @@ def read_text(path: Path, name: str, options: ReadOptions) -> tuple[pa.Table, La
         ) from None
     notices = []
     if not options.encoding and not encoding.startswith("utf"):
-        first = _telling_bytes(path).partition(b"\n")[0].decode(encoding, "replace")
-        found = f"The text was read as {encoding}", Quote(" ({})", [first])
+        cells = (cell for row in sheet.slice(0, 100).to_pylist() for cell in row.values())
+        shown = [Quote(" ({})", [cell]) for cell in cells if cell and not cell.isascii()][:1]
         remedy = ": if that looks wrong, set the encoding", Option("encoding"), "."
-        notices.append(Notice("guessed_encoding", found, remedy))
+        notices.append(Notice("guessed_encoding", f"The text was read as {encoding}", *shown, remedy))
     return sheet, Layout("text", separator=separator, encoding=encoding), notices
 
 
-def _telling_bytes(path: Path) -> bytes:
-    """The first cells that are not plain ASCII, which says nothing and can run for gigabytes."""
-    with path.open("rb") as file:
-        block = start = file.read(_BLOCK)
-        while block and block.isascii():
-            block = file.read(_BLOCK)
-        data = block + file.read(_BLOCK)
-    if not data or b"\0" in start:  # ASCII throughout; or UTF-16, in which single bytes part no cells
-        return start
-    cells = data.translate(bytes.maketrans(b',;"\t\r', b"\n" * 5)).split(b"\n")
-    return b"\n".join(cell for cell in cells if not cell.isascii())
-
-
 def _detect_encoding(path: Path, name: str) -> str:
-    data = _telling_bytes(path)
-    encoding = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB)[
-        "encoding"
-    ]
+    with path.open("rb") as file:
+        guess = chardet.detect(
+            file.read(_BLOCK), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=False
+        )
+    encoding = guess["encoding"]
     if encoding is None:
         raise SegmentationError(
             f"{name} is not a table in a known format: choose an unpacked CSV, Excel, ODS or Parquet file, "
             "or set the encoding",
             Option("encoding"),
             " if it is text.",
+        )
+    if guess["confidence"] < _LEAST_CONFIDENCE:
+        raise SegmentationError(
+            f"{name} is not UTF-8, and its letters do not show which code page it is in: set the encoding",
+            Option("encoding"),
+            ", such as windows-1252 (Western), windows-1250 (Central European) or windows-1251 (Cyrillic), "
+            "or save the file as CSV UTF-8.",
         )
     return encoding
 

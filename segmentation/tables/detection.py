@@ -1,7 +1,7 @@
 """Which kind each column is, and what the user should know about how it was read."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 
 from segmentation.core import progress
 from segmentation.core.notices import Notice, Quote, Wording
-from segmentation.core.phrases import count
-from segmentation.core.read_options import Notation
+from segmentation.core.phrases import count, quoted
+from segmentation.core.read_options import Notation, Tick
 from segmentation.tables.cells import (
+    ERROR,
     Distinct,
     has_text,
     is_text,
@@ -25,8 +26,10 @@ from segmentation.tables.cells import (
 )
 from segmentation.tables.column import Column, Kind, Origin
 from segmentation.tables.dates import read_dates
+from segmentation.tables.durations import are_lengths, look_like_durations, read_durations
 from segmentation.tables.numbers import read_numbers
-from segmentation.tables.reading import Conventions, Reading
+from segmentation.tables.reading import FIRST_YEAR, Conventions, Reading
+from segmentation.tables.ticks import find_boxes, find_options
 from segmentation.tables.units import unit_key
 from segmentation.tables.yesno import read_yesno
 
@@ -59,7 +62,7 @@ def type_columns(
         date_order=given.date_order or _unanimous({reading.date_order for reading in proven}),
         plain_point=given.plain_point and (decimal or given.decimal) != ",",
     )
-    columns, notices = {}, list[Notice]()
+    columns, notices = {}, list[tuple[str, Notice]]()
     notations = {notation.column: notation for notation in fitted}
     for source, (kind, reading) in zip(sources, found, strict=True):
         progress.checkpoint()
@@ -67,8 +70,40 @@ def type_columns(
         if reading.needs_context and (known := conventions.fitted(notation)) != given:
             kind, reading = _detect(source, known)
         columns[source.name] = column = Column.of(source, kind, reading, conventions, notation)
-        notices.extend(_notices(column, source, reading))
-    return columns, notices
+        notices += [(source.name, notice) for notice in _notices(column, source, reading)]
+    return columns, list(_once_each(notices))
+
+
+def find_ticks(columns: dict[str, Column]) -> tuple[dict[str, Tick], list[Notice]]:
+    """The tick boxes, and a column for each option of the columns of lists."""
+    ticks, lists = dict(find_boxes(list(columns.values()))), []
+    for name, column in columns.items():
+        if column.kind == "text" and name not in ticks and (found := find_options(column.cells)):
+            made = {
+                f"{name}: {option}": Tick(source=name, option=option, separator=found[0])
+                for option in found[1]
+            }
+            ticks |= {new: tick for new, tick in made.items() if new not in columns}
+            text = f'Column "{name}" lists several answers in a cell, so each answer got a yes/no column.'
+            lists.append((name, Notice("split_column", text)))
+    return ticks, list(_once_each(lists))
+
+
+def _once_each(notices: Iterable[tuple[str, Notice]]) -> Iterator[Notice]:
+    """What is said of several columns is said of the first, and the others are named after it."""
+    alike: dict[str, list[tuple[str, Notice]]] = {}
+    for name, notice in notices:
+        gist = re.sub(r"[\d,]+( cells?)?", "", notice.worded(cells=False).replace(f'"{name}"', ""))
+        alike.setdefault(notice.code if notice.code == "unreadable_cells" else gist, []).append(
+            (name, notice)
+        )
+    for group in alike.values():
+        # A few columns keep their own notices, if those show cells of their own.
+        if len(group) == len({notice.cells for _, notice in group}) <= 3:
+            yield from (notice for _, notice in group)
+        else:
+            (_, first), *others = group
+            yield Notice(first.code, *first.parts, f" Likewise {quoted(name for name, _ in others)}.")
 
 
 def _unanimous(votes: set[T | None]) -> T | None:
@@ -77,6 +112,19 @@ def _unanimous(votes: set[T | None]) -> T | None:
 
 
 def _detect(source: Origin, conventions: Conventions) -> tuple[Kind, Reading]:
+    """A spreadsheet's errors, such as #DIV/0!, are unreadable and have no say in the kind."""
+    cells = source.cells
+    if not (
+        is_text(cells) and may_hold(cells, b"#") and (errors := matches(cells, rf"^\s*{ERROR}\s*$")).any()
+    ):
+        return _kind(source, conventions)
+    kind, reading = _kind(replace(source, cells=pc.if_else(errors, None, cells)), conventions)
+    if kind in _NOUNS:
+        reading = replace(reading, unreadable=np.union1d(reading.unreadable, np.flatnonzero(errors)))
+    return kind, reading
+
+
+def _kind(source: Origin, conventions: Conventions) -> tuple[Kind, Reading]:
     cells = source.cells
     nothing = source.read("text", conventions)
     few = sample(cells)
@@ -88,6 +136,11 @@ def _detect(source: Origin, conventions: Conventions) -> tuple[Kind, Reading]:
         return _refined(source, source.read("number", conventions), conventions)
 
     has_digits = _may_have_digits(few, whole=few is cells)
+    if has_digits and look_like_durations(few):
+        lengths = read_durations(cells)
+        is_usual = lengths.share_read > 0.5 and 2 * matches(cells, r"\d ?[:dhms]").sum() > lengths.n_read
+        if is_usual and (source.has_durations or are_lengths(source.name, lengths.values, cells)):
+            return "number", lengths
     if has_digits and (few is cells or _worth_trying(read_numbers(few, conventions))):
         numbers = source.read("number", conventions)
         if numbers.mixed_units:
@@ -147,9 +200,14 @@ def _refined(source: Origin, numbers: Reading, conventions: Conventions) -> tupl
 
 def _are_labels(cells: pa.ChunkedArray, numbers: Reading) -> bool:
     """Whether the cells that are not numbers show that the whole numbers beside them are labels too."""
-    if not len(numbers.unreadable) or numbers.unit or (numbers.values % 1 > 0).any():
+    if not len(numbers.unreadable) or numbers.unit:
         return False
     rest = _unreadable_text(cells, numbers)
+    # Beside 1,2,4, the cell 1,3 is no fraction but two chosen options.
+    if matches(rest, r"^\d\d?(?:[,;|] ?\d\d?)+$").sum() > 1 and find_options(cells):
+        return True
+    if (numbers.values % 1 > 0).any():
+        return False
     filled = numbers.n_read + len(rest)
     codes = int(matches(rest, r"^(?:\pL+[-_]?\d[-\pL\d]*|\d+[-_]?\pL[-\pL\d]*)$").sum())  # C536379, 85123A
     if 2 * codes >= len(rest) and codes >= (0.005 if codes >= 3 else 0.1) * filled:
@@ -184,6 +242,11 @@ def _notices(column: Column, source: Origin, reading: Reading) -> Iterator[Notic
         yield Notice("ambiguous_column", column.ambiguity)
     if reading.remark:
         yield Notice("column_reading", f'Column "{column.name}" ', reading.remark)
+    if column.first_year != FIRST_YEAR:
+        span = f"{column.first_year} to {column.first_year + 99}"
+        yield Notice(
+            "column_reading", f'Column "{column.name}" has two-digit years, which were read as {span}.'
+        )
     if failed := len(column.unreadable):
         first = _unreadable_text(source.cells, reading).unique()[:4].to_pylist()
         unit = f" in {column.unit}" if column.unit else ""

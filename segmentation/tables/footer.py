@@ -1,4 +1,4 @@
-"""Totals and notes under a table."""
+"""Where a table ends: at its totals, its notes or the next table."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,13 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.tables.cells import matches, may_hold
-from segmentation.tables.header import is_value
+from segmentation.tables.cells import has_text, matches, may_hold
+from segmentation.tables.header import is_label, is_value, shape
 from segmentation.tables.numbers import read_numbers
 from segmentation.tables.reading import Conventions
 
 _TOTAL = (
-    r"(?i)^\s*(?:(?:grand |sub-?)?totals?|sum|average|mean|всього|усього|разом|підсумок|загальний підсумок|"
+    r"(?i)^\s*(?:(?:grand |sub-?)?total(?:s|e|es)?|totaal|合計|总计|sum|average|mean|"
+    r"всього|усього|разом|підсумок|загальний підсумок|"
     r"итого?|общий итог|всего|сумма|сума|gesamt|summe|razem)(?:\s*:.*|\s*\(.*\))?\s*$"
 )
 _STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
@@ -42,11 +43,64 @@ def count_footer_rows(body: pa.Table, last: list[list[str]], positions: Sequence
             end = start - 1
         elif gaps:
             end = gaps[0]
-        elif _is_lone(last[end - 1]) and _NOTE.match("".join(last[end - 1])):
+        elif _is_lone(last[end - 1]) and any(re.match(p, "".join(last[end - 1])) for p in (_NOTE, _TOTAL)):
             end -= 1
         else:
             break
     return len(last) - end
+
+
+def starts_table(rows: list[list[str]], above: list[list[str]], names: list[str]) -> int | None:
+    """Which of the rows after a gap is another table's header. `above` are the last rows before the gap."""
+    titles = list(takewhile(lambda row: _is_lone(row) or row[0].startswith("# "), rows))
+    if len(rows) < len(titles) + 2 or not any(is_value(cell) for row in above for cell in row):
+        return None
+    header, *body = rows[len(titles) :]
+    own, first = ([cell.casefold() for cell in row if cell] for row in (header, names))
+    if own == first or len(set(own)) < 2 or any(map(is_value, own)):
+        return None
+    if any(cell and cell == row[at] for row in above + body for at, cell in enumerate(header)):
+        return None
+    labels = [header[at] for at, cell in enumerate(body[0]) if is_value(cell) and (at or header[at])]
+    if not labels or not all(map(is_label, labels)):
+        return None
+    # Words over numbers may be stray cells, so something else must differ too.
+    widths = [
+        {at for row in block for at, cell in enumerate(row) if cell} for block in (above, [header, *body])
+    ]
+    fits = any(
+        cell and shape(cell) == shape(above[-1][at]) == shape(body[0][at]) for at, cell in enumerate(header)
+    )
+    is_new = (
+        (len(set(labels)) > 1 and not fits)
+        or titles
+        or widths[0] != widths[1]
+        or not set(own).isdisjoint(first)
+    )
+    return len(titles) if is_new else None
+
+
+def is_leading_total(body: pa.Table, first: list[list[str]]) -> bool:
+    """Whether the first of these first rows holds the totals, as analytics tools put them."""
+    row = first[0]
+    if len(first) < 5 or (row[0] and not any(re.match(_TOTAL, cell) for cell in row)):
+        return False
+    if not all(re.match(_TOTAL, cell) or is_value(cell) for cell in row if cell):
+        return False
+    rest = body.slice(1)
+    numbers = [column for column, cell in enumerate(row) if is_value(cell)]
+    is_unlabelled = not row[0] and has_text(rest.column(0)).all()
+    return bool(row[0] or is_unlabelled) and _holds_sums(pa.concat_tables([rest, body.slice(0, 1)]), numbers)
+
+
+def _holds_sums(table: pa.Table, numbers: list[int]) -> bool:
+    """For a last row with no name of its own. Rates and averages may stand beside its sums.
+
+    An export that is cut to its top rows still has the totals of them all, which exceed the sums.
+    """
+    tail = table.slice(max(0, table.num_rows - 20))
+    high = [table.column(column) for column in numbers[:20] if _towers(tail.column(column))]
+    return any(map(_is_sum, high)) or (table.num_rows > 8 and sum(map(_towers, high)) > 1)
 
 
 def find_subtotals(cells: pa.ChunkedArray) -> np.ndarray:
@@ -77,10 +131,14 @@ def _is_total(body: pa.Table, last: list[list[str]], index: int) -> bool:
         among_values = all(is_value(earlier[words[0]]) for earlier in data)
         return leaves_gap or among_values or any(_is_sum(through.column(column)) for column in numbers[:20])
     # Under any other label, or none, only the arithmetic can tell. The tail rules out most rows cheaply.
-    if through.num_rows <= 4 or (len(numbers) == 1 and (words or not leaves_gap)):
+    if through.num_rows <= 4:
+        return False
+    if leaves_gap and not words and _holds_sums(through, numbers):
+        return True
+    if len(numbers) == 1:
         return False
     tail = through.slice(through.num_rows - index - 1)
-    may_fail = len(numbers[:20]) - max(min(2, len(numbers)), len(numbers[:20]) / 2)
+    may_fail = len(numbers[:20]) - max(2, len(numbers[:20]) / 2)
     failed = (
         not (_towers(tail.column(column)) and _is_sum(through.column(column))) for column in numbers[:20]
     )

@@ -9,12 +9,15 @@ import pyarrow.compute as pc
 
 from segmentation.core.notices import Notice, Option, Quote, SegmentationError
 from segmentation.core.phrases import rows_named
+from segmentation.core.read_options import ReadOptions
 from segmentation.tables.cells import flags, has_text, trimmed
-from segmentation.tables.footer import count_footer_rows, find_subtotals
-from segmentation.tables.header import Top, stacked, unique_names
+from segmentation.tables.footer import count_footer_rows, find_subtotals, is_leading_total, starts_table
+from segmentation.tables.header import Top
+from segmentation.tables.names import Heading, read_headings
 
 _TOP_ROWS = 100
 _LAST_ROWS = 20
+_GAPS = 20
 _CHANGE_HEADER = (": if that is wrong, set the header row", Option("header_row"), ".")
 
 
@@ -25,23 +28,23 @@ class Found:
     cells: pa.Table
     rows: np.ndarray
     columns: list[int]
+    headings: list[Heading]
     header_row: int
     notices: list[Notice]
 
 
-def find_table(sheet: pa.Table, name: str, *, header_row: int | None) -> Found:
+def find_table(sheet: pa.Table, name: str, options: ReadOptions) -> Found:
     """In ``sheet``, "" is an empty cell and null is one that a short line of text does not have."""
     blank = _rows_like(sheet, [""] * sheet.num_columns)
     filled = np.flatnonzero(~blank)
     if not len(filled):
         raise SegmentationError(f"{name} is empty: choose a file that holds a table.")
-    labels, header_row, start, notices = _read_header(sheet, filled, name, header_row)
-    rows = filled[filled.searchsorted(start) :]
-    if sum(map(bool, labels)) > 1:
-        header = [cells[header_row - 1].as_py() for cells in sheet.columns]
-        if len(repeats := start + np.flatnonzero(_rows_like(sheet.slice(start), header))):
-            notices.append(Notice("skipped_rows", f"Skipped the header again in {rows_named(repeats)}."))
-            rows = rows[~np.isin(rows, repeats)]
+    header, rows, notices = _split(sheet, filled, name, options)
+    header_row = int(header[0]) + 1 if len(header) else 0
+    heading_rows = _text_rows(_select(sheet, header)) if header_row else [[""] * sheet.num_columns]
+    if sum(map(bool, heading_rows[0])) > 1 and len(repeats := _repeats(sheet, header, rows)):
+        notices.append(Notice("skipped_rows", f"Skipped the header again in {rows_named(repeats)}."))
+        rows = rows[~np.isin(rows, repeats)]
     if not len(rows):
         raise SegmentationError(
             f"{name} has a header but no rows under it: choose a file with data, or set the header row",
@@ -55,69 +58,104 @@ def find_table(sheet: pa.Table, name: str, *, header_row: int | None) -> Found:
         text = f"Skipped {rows_named(rows[-footer:])} as totals or notes under the table"
         notices.append(Notice("skipped_footer", text, _begins(last[-footer]), "."))
         rows, body = rows[:-footer], body.slice(0, len(rows) - footer)
+    first = _text_rows(body.slice(0, 5))
+    if is_leading_total(body, first):
+        text = f"Skipped {rows_named(rows[:1])} as the table's totals"
+        notices.append(Notice("skipped_footer", text, _begins(first[0]), "."))
+        rows, body = rows[1:], body.slice(1)
     if len(empty := rows[0] + np.flatnonzero(blank[rows[0] : rows[-1]])):
         notices.append(Notice("skipped_rows", f"Skipped empty {rows_named(empty)}."))
 
+    labels = map(any, zip(*heading_rows, strict=True))
     columns = [index for index, label in enumerate(labels) if label or has_text(body.column(index)).any()]
     if header_row:
-        notices.extend(
-            _check_lengths(sheet.slice(header_row - 1, 1), body.select(columns), columns, rows, name)
-        )
+        notices.extend(_check_lengths(_select(sheet, header), body.select(columns), columns, rows, name))
     if len(totals := rows[find_subtotals(body.column(columns[0]))]):
         text = (
             f"Kept {rows_named(totals)} as data despite a word such as Total: remove any "
             "subtotals from the file."
         )
         notices.append(Notice("possible_totals", text))
-    names, renamed = unique_names([labels[index] for index in columns])
+    names, headings, renamed = read_headings([[row[index] for index in columns] for row in heading_rows])
     notices.extend(renamed if header_row else [])
-    return Found(body.select(columns).rename_columns(names), rows, columns, header_row, notices)
+    return Found(body.select(columns).rename_columns(names), rows, columns, headings, header_row, notices)
 
 
-def _read_header(
-    sheet: pa.Table, filled: np.ndarray, name: str, header_row: int | None
-) -> tuple[list[str], int, int, list[Notice]]:
-    """The labels, the header's row number, the position at which the data starts, and notices."""
-    labels = [""] * sheet.num_columns
-    if header_row == 0:
-        return labels, 0, 0, []
-    if header_row is not None and (header_row > sheet.num_rows or header_row - 1 not in filled):
+def _split(
+    sheet: pa.Table, filled: np.ndarray, name: str, options: ReadOptions
+) -> tuple[np.ndarray, np.ndarray, list[Notice]]:
+    """The positions of the header's rows and of those under it, up to the next table; and notices."""
+    given = options.header_row
+    if given == 0:
+        return filled[:0], filled, []
+    if given is not None and (given > sheet.num_rows or given - 1 not in filled):
         raise SegmentationError(
-            f"Row {header_row} of {name} is empty: set the header row",
+            f"Row {given} of {name} is empty: set the header row",
             Option("header_row"),
             " to the row with the column names.",
         )
-    positions = filled[filled.searchsorted((header_row or 1) - 1) :][:_TOP_ROWS]
-    top = Top(_text_rows(_select(sheet, positions)), positions.tolist())
-    first, is_header = top.find_header() if header_row is None else (0, True)
-    position = top.positions[first]
+    filled, notices = filled[filled.searchsorted((given or 1) - 1) :], []
+    top = Top(_text_rows(_select(sheet, filled[:_TOP_ROWS])), filled[:_TOP_ROWS].tolist())
+    first, is_header = top.find_header() if given is None else (0, True)
+    if following := _next_table(sheet, filled[first:], top.rows[first]):
+        end, row, cells = following
+        text = f"Skipped another table under this one, from row {row + 1}"
+        remedy = ": to read that one, set the header row", Option("header_row"), f" to {row + 1}."
+        notices.append(Notice("second_table", text, _begins(cells), remedy))
+        filled = filled[: first + end]
+        top = Top(top.rows[: len(filled)], top.positions[: len(filled)])
+        first, is_header = top.find_header() if given is None else (0, True)
 
-    notices = []
     if first:
-        text = f"Skipped {rows_named(positions[:first])} above the table"
-        notices.append(Notice("skipped_title", text, _begins(top.rows[0]), _CHANGE_HEADER))
-    if not is_header:
-        text = f"Row {position + 1} looks like data, so the columns were named by position"
-        return labels, 0, position, [*notices, Notice("no_header", text, _CHANGE_HEADER)]
+        text = f"Skipped {rows_named(filled[:first])} above the table"
+        notices.insert(0, Notice("skipped_title", text, _begins(top.rows[0]), _CHANGE_HEADER))
+    if not (is_header or options.header_height):
+        text = f"Row {filled[first] + 1} looks like data, so the columns were named by position"
+        return filled[:0], filled[first:], [*notices, Notice("no_header", text, _CHANGE_HEADER)]
+    start = first + (options.header_height or top.height(first))
+    if start > first + 1 and not options.header_height:
+        text = f"Read {rows_named(filled[first + 1 : start])} as part of the header, not as data"
+        remedy = ": if that is wrong, set the header's height", Option("header_height"), " to 1."
+        notices.append(Notice("skipped_subheader", text, _begins(top.rows[first + 1]), remedy))
+    return filled[first:start], filled[start:], notices
 
-    labels, start = top.rows[first], position + 1
-    if first and top.positions[first - 1] == position - 1 and sum(map(bool, top.rows[first - 1])) > 1:
-        # A name merged over two rows is stored in the upper one.
-        labels = [label or upper for label, upper in zip(labels, top.rows[first - 1], strict=True)]
-    if top.is_subheader(first + 1):
-        lower, start = top.rows[first + 1], top.positions[first + 1] + 1
-        if any(cell and not label for label, cell in zip(labels, lower, strict=True)):
-            labels = stacked(labels, lower)
-        text = f"Row {start} was read as part of the header, not as data"
-        notices.append(Notice("skipped_subheader", text, _begins(lower), "."))
-    return labels, position + 1, start, notices
+
+def _next_table(sheet: pa.Table, rows: np.ndarray, names: list[str]) -> tuple[int, int, list[str]] | None:
+    """How many of the rows come before another table, and the position and cells of its header."""
+    if rows[-1] - rows[0] == len(rows) - 1:
+        return None
+    steps = np.diff(rows)
+    gaps = (np.flatnonzero(steps > np.quantile(steps, 0.25)) + 1).tolist()
+    for gap in sorted({*gaps[:_GAPS], *gaps[-_GAPS:]} - {1}):
+        above = _text_rows(_select(sheet, rows[max(1, gap - 10) : gap]))
+        below = _text_rows(_select(sheet, rows[gap : gap + 12]))
+        if (at := starts_table(below, above, names)) is not None:
+            return gap, rows[gap + at], below[at]
+    return None
+
+
+def _repeats(sheet: pa.Table, header: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Where the header comes again, as in files that were joined end to end."""
+    if not len(rows):
+        return rows
+    span, found = sheet.slice(rows[0], rows[-1] + 1 - rows[0]), rows[:0]
+    for position in header:
+        same = rows[0] + np.flatnonzero(
+            _rows_like(span, [cells[position].as_py() for cells in sheet.columns])
+        )
+        # Under tick boxes, a respondent can equal the header's lower row.
+        same = same if position == header[0] else same[np.isin(same - (position - header[0]), found)]
+        if not len(same):
+            break
+        found = np.union1d(found, same)
+    return found
 
 
 def _check_lengths(
     header: pa.Table, body: pa.Table, columns: list[int], rows: np.ndarray, name: str
 ) -> Iterator[Notice]:
     """Lines with more or fewer cells than the header may have their values under the wrong names."""
-    width = sum(not header.column(index).null_count for index in columns)
+    width = sum(header.column(index).null_count < len(header) for index in columns)
     long = np.zeros(len(rows), bool)
     for cells in body.columns[width:]:
         long |= has_text(cells)

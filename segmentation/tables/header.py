@@ -1,28 +1,43 @@
-"""Where the header is among a sheet's first rows, and the names that it gives."""
+"""Which of a sheet's first rows are its header."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from itertools import pairwise
+from statistics import median, median_low
+from typing import Literal
 
-from segmentation.core.notices import Notice
-from segmentation.core.phrases import count, examples
-from segmentation.tables.cells import MISSING
+from segmentation.core.phrases import words
+from segmentation.tables.cells import ERROR, MISSING
 from segmentation.tables.dates import is_date
-from segmentation.tables.units import unit_key
+from segmentation.tables.durations import is_duration
+from segmentation.tables.names import FILLER, IMPORT_KEY, are_types, is_for_programs, length, spans
+from segmentation.tables.units import is_unit
 
 _NUMBER = re.compile(r"[-+−($€£₴₹ ]*[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?[-)%$€£₴ ]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_BRACKETED = re.compile(r"[(\[].{1,15}[)\]]")
-_RULE = re.compile(r":?[-=]{3,}:?")
+_NO_VALUE = re.compile(
+    rf"(?i){ERROR}$|(?:unknown|missing|pending|refused|declined|tb[acd]|not?|don.t|prefer|ask)\b(?![^?]*\?)"
+)
 _DEEPEST_HEADER = 40
+_TALLEST_HEADER = 5
+
+# How a cell differs from those under it: words over numbers, a sentence or another word over a few
+# categories, the text of a tick box; or it is like them; or they are too varied to tell.
+Sign = Literal["label", "sentence", "stranger", "option", "alike", "unclear"]
 
 
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number or a date rather than a name."""
-    return _NUMBER.fullmatch(cell) is not None or (len(cell) < 50 and cell[-1:].isdigit() and is_date(cell))
+    if _NUMBER.fullmatch(cell):
+        return True
+    return len(cell) < 50 and any(map(str.isdigit, cell)) and (is_date(cell) or is_duration(cell))
+
+
+def is_label(cell: str) -> bool:
+    """Whether a cell could name a column: it is no value, nor what people write for lack of one."""
+    return not (cell.lower() in MISSING or is_value(cell) or _NO_VALUE.match(cell))
 
 
 @dataclass(frozen=True)
@@ -57,29 +72,71 @@ class Top:
         for index in range(first + 1, min(len(self.rows) - 1, _DEEPEST_HEADER)):
             if self._outranks(index, first):
                 first = index
-        if len(self.rows) == 1 or not self._is_data(first):
-            return first, True
+        top = first
+        while top and self._is_upper_row(top - 1):
+            top -= 1
+        if top < first or len(self.rows) == 1 or not self._is_data(first):
+            return top, True
         if first and self._labels(first - 1) and 2 * _filled(self.rows[first - 1]) >= usual:
             return first - 1, True  # a header with blank names
         return first, False
 
-    def is_subheader(self, index: int) -> bool:
-        """Whether the row under a header holds units, a rule or second-level names instead of data."""
+    def height(self, first: int) -> int:
+        """The number of rows in the header that begins here."""
+        return next(
+            n for n in range(1, _TALLEST_HEADER + 1) if n == _TALLEST_HEADER or not self._continues(first + n)
+        )
+
+    def _is_upper_row(self, index: int) -> bool:
+        """Whether the row over a header is a part of it, and not a title or the names of groups."""
+        upper, lower = self.rows[index : index + 2]
+        spacing = median_low(after - before for before, after in pairwise(self.positions))
+        if self.positions[index + 1] - self.positions[index] > spacing or _filled(upper) < 2:
+            return False
+        is_complete = all(top for top, bottom in zip(upper[1:], lower[1:], strict=True) if bottom)
+        if is_complete and any(IMPORT_KEY.match(row[-1]) for row in self.rows[index + 1 : index + 3]):
+            return True
+        are_codes = (
+            is_complete and 3 * _names(upper) > 2 * _filled(upper) and length(lower) > 1.5 * length(upper)
+        )
+        is_detail = any(map(is_value, upper)) or upper[0].startswith("# ") or upper[0].endswith(":")
+        return not is_detail and (are_codes or spans(upper, lower)) and self._continues(index + 1)
+
+    def _continues(self, index: int) -> bool:
+        """Whether a row under a header is more of it: unlike the data in several columns, like it in few."""
         if index + 1 >= len(self.rows):
             return False
-        header, row = self.rows[index - 1], self.rows[index]
-        if all(_RULE.fullmatch(cell) for cell in row if cell):
+        names, row = self.rows[index - 1], self.rows[index]
+        if is_for_programs(row) or any(map(IMPORT_KEY.match, self.rows[index + 1])):
             return True
-        words = {column: cell for column, cell in enumerate(row) if cell.lower() not in MISSING}
-        if any(
-            is_value(cell) or any(later[column] == cell for later in self.rows[index + 1 :])
-            for column, cell in words.items()
-        ):
+        # Only the parts of a question, which share its name, are ever numbers.
+        if any(is_value(row[at]) and all(names[at : at + 2]) for at in self.typed):
             return False
-        units = [column for column, cell in words.items() if unit_key(cell) or _BRACKETED.fullmatch(cell)]
-        if any(column not in self.typed and column not in units for column in words):
+        if are_types(row) and any(row[at] for at in self.typed):
+            return True
+        below = [
+            r for r in self.rows[index + 1 :] if not is_for_programs(r) and r not in self.rows[: index + 1]
+        ]
+        signs, has_gap = defaultdict[Sign, list[int]](list), False
+        for at, cells in enumerate(zip(*below, strict=True)):
+            if row[at].lower() in MISSING or (row[at] == names[at] and at not in self.typed):
+                has_gap |= all(cells)
+            else:
+                signs[_sign(row[at], cells, is_typed=at in self.typed)].append(at)
+
+        labels, sentences = ({row[at] for at in signs[sign]} for sign in ("label", "sentence"))
+        echoes = sum(not set(words(row[at])).isdisjoint(words(names[at])) for at in signs["label"])
+        unlike = len(labels) + 3 * echoes + len(signs["sentence"] + signs["stranger"] + signs["option"])
+        if 4 * len(signs["alike"]) >= unlike:
             return False
-        return any(column in self.typed and (column in units or not header[column]) for column in words)
+        if len(labels | sentences) >= (2 if labels else 3):
+            return True
+        if not signs["unclear"] and any(is_unit(row[at]) or not names[at] for at in signs["label"]):
+            return True
+        # The parts of questions, with nothing under the name of the respondent's number.
+        others = Counter(row[at] for at in signs["stranger"] + signs["label"] + signs["unclear"])
+        has_filler = any(times > 1 or FILLER.fullmatch(cell) for cell, times in others.items())
+        return has_gap and (has_filler or any(not names[at] for at in signs["option"]))
 
     def _labels(self, index: int) -> int:
         cells = (self.rows[index][column] for column in self.typed)
@@ -123,6 +180,27 @@ class Top:
         )
 
 
+def _sign(cell: str, column: tuple[str, ...], *, is_typed: bool) -> Sign:
+    filled = [other for other in column if other]
+    distinct = set(filled)
+    if distinct == {cell} and len(filled) < len(column):
+        return "option"
+    if cell in distinct or is_value(cell) or (is_typed and not is_label(cell)):
+        return "alike"
+    if is_typed:
+        return "label"
+    if filled and 3 * len(distinct) <= len(filled):
+        is_long = len(cell.split()) > 3 and len(cell) > max(map(len, distinct))
+        return "sentence" if is_long or cell.endswith(("?", "？")) else "stranger"
+    return "alike" if shape(cell) in map(shape, filled[:30]) else "unclear"
+
+
+def shape(cell: str) -> str:
+    """The same for Ann Lee and Bo Ray, or for C001 and C17."""
+    kinds = ("9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell[:40])
+    return re.sub(r"(.)\1+", r"\1", "".join(kinds))
+
+
 def _is_period(cell: str) -> bool:
     return _YEAR.fullmatch(cell) is not None or is_date(cell)
 
@@ -135,39 +213,3 @@ def _names(row: list[str]) -> int:
     """A group name repeated over its columns counts once."""
     words = [cell for cell in row if cell and not _NUMBER.fullmatch(cell)]
     return _filled(row) - len(words) + len(set(words))
-
-
-def stacked(upper: list[str], lower: list[str]) -> list[str]:
-    """Names from a header of two rows, where a merged upper cell spans the blanks to its right."""
-    names, group = [], ""
-    for top, bottom in zip(upper, lower, strict=True):
-        group = top or (group if bottom else "")
-        names.append(f"{group} {bottom}".strip())
-    return names
-
-
-def unique_names(labels: Sequence[str]) -> tuple[list[str], list[Notice]]:
-    """A trimmed, distinct name for every column. A name that is already unique never changes."""
-    tidy = [
-        unicodedata.normalize("NFC", re.sub(r"\s*[\r\n]\s*|\xa0", " ", label)).strip() for label in labels
-    ]
-    taken, used = set(tidy), set()
-    names, renamed = [], []
-    for position, label in enumerate(tidy, start=1):
-        name = label
-        if not label or label in used:
-            name = stem = label or f"column_{position}"
-            copy = 1
-            while name in taken:
-                copy += 1
-                name = f"{stem}_{copy}"
-            renamed.append(name)
-        taken.add(name)
-        used.add(name)
-        names.append(name)
-    if not renamed:
-        return names, []
-    text = (
-        f"{count(len(renamed), 'column')} with a blank or repeated name got a new one: {examples(renamed)}."
-    )
-    return names, [Notice("renamed_columns", text)]

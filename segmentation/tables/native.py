@@ -14,6 +14,8 @@ from segmentation.tables.column import Origin
 from segmentation.tables.limits import check_bytes, check_shape
 
 PARQUET_SIGNATURE = b"PAR1"
+# In nanoseconds, which are the default for Spark's timestamps, a year past 2262 wraps around.
+PARQUET_OPTIONS = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
 
 
 def read_parquet(path: Path, name: str) -> pa.Table:
@@ -21,7 +23,7 @@ def read_parquet(path: Path, name: str) -> pa.Table:
 
     progress.report("Reading the file")
     try:
-        with path.open("rb") as stream, pyarrow.parquet.ParquetFile(stream, pre_buffer=False) as file:
+        with path.open("rb") as stream, pyarrow.parquet.ParquetFile(stream, **PARQUET_OPTIONS) as file:
             about = file.metadata
             check_shape(name, rows=about.num_rows, columns=about.num_columns)
             check_bytes(

@@ -14,8 +14,9 @@ from pyarrow import parquet
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
 from segmentation.tables.folder import keys_of, list_parts
-from segmentation.tables.header import unique_names
 from segmentation.tables.limits import check_shape
+from segmentation.tables.names import unique_names
+from segmentation.tables.native import PARQUET_OPTIONS
 from segmentation.tables.reader import name_of
 
 PIECE_BYTES = 32 * 10**6
@@ -113,7 +114,7 @@ def conformed(cells: pa.ChunkedArray | pa.Array, field: pa.Field, where: str) ->
 @contextmanager
 def _opened(path: Path, name: str) -> Iterator[parquet.ParquetFile]:
     try:
-        with path.open("rb") as stream, parquet.ParquetFile(stream, pre_buffer=False) as file:
+        with path.open("rb") as stream, parquet.ParquetFile(stream, **PARQUET_OPTIONS) as file:
             yield file
     except (FileNotFoundError, PermissionError) as error:
         raise SegmentationError(

@@ -14,10 +14,10 @@ from segmentation.core.read_options import ReadOptions
 from segmentation.tables.column import Origin, Pattern
 from segmentation.tables.dataset import Dataset, Layout
 from segmentation.tables.delimited import read_text
-from segmentation.tables.detection import type_columns
+from segmentation.tables.detection import find_ticks, type_columns
 from segmentation.tables.grid import find_table
-from segmentation.tables.header import unique_names
 from segmentation.tables.limits import check_bytes, check_shape
+from segmentation.tables.names import read_headings
 from segmentation.tables.native import PARQUET_SIGNATURE, from_series, label_text, read_parquet, source_of
 from segmentation.tables.reading import Conventions
 from segmentation.tables.workbook import COMPOUND_SIGNATURE, ZIP_SIGNATURE, read_workbook
@@ -127,21 +127,24 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Dataset:
     if signature.startswith(PARQUET_SIGNATURE) and signature[4:] < b" " and signature[4:] not in b"\t\r\n":
         return _read_arrow(read_parquet(path, name), name, options)
 
-    fractions = None
+    stored = None
     if signature.startswith((ZIP_SIGNATURE, COMPOUND_SIGNATURE)):
         zipped = signature.startswith(ZIP_SIGNATURE)
-        sheet, fractions, layout, notices = read_workbook(path, name, options.sheet, zipped=zipped)
+        sheet, stored, layout, notices = read_workbook(path, name, options.sheet, zipped=zipped)
     elif signature:
         sheet, layout, notices = read_text(path, name, options)
     else:
         sheet, layout, notices = pa.table({}), Layout("text"), []
-    found = find_table(sheet, name, header_row=options.header_row)
+    found = find_table(sheet, name, options)
+    cells = found.cells
     sources = [
-        Origin(label, found.cells[label], fractions[index][found.rows] if fractions else None)
-        for label, index in zip(found.cells.column_names, found.columns, strict=True)
+        Origin(label, column, heading=heading)
+        for label, column, heading in zip(cells.column_names, cells.columns, found.headings, strict=True)
     ]
+    if stored:
+        sources, cells = stored.applied(sources, found.rows, found.columns)
     layout = replace(layout, header_row=found.header_row)
-    dataset = _dataset(name, found.cells, sources, layout, options, notices + found.notices)
+    dataset = _dataset(name, cells, sources, layout, options, notices + found.notices)
     return replace(dataset, sheet_rows=found.rows + 1)
 
 
@@ -168,8 +171,11 @@ def _from_typed(
 ) -> Dataset:
     if not columns or not len(columns[0][0]):
         raise SegmentationError(f"{name} has no {'rows' if columns else 'columns'}: give a table with data.")
-    names, notices = unique_names(labels)
-    sources = [source_of(label, *column) for label, column in zip(names, columns, strict=True)]
+    names, headings, notices = read_headings([[label.strip() for label in labels]])
+    sources = [
+        replace(source_of(label, *column), heading=heading)
+        for label, column, heading in zip(names, columns, headings, strict=True)
+    ]
     table = pa.table([cells for cells, _ in columns], names=names)
     return _dataset(name, table, sources, layout, options, notices)
 
@@ -191,4 +197,6 @@ def _dataset(
         likelier_decimal="," if layout.separator == ";" else ".",
     )
     columns, about_columns = type_columns(sources, conventions, options.fitted or ())
-    return Dataset(name, columns, layout, (*notices, *about_columns), cells)
+    ticks, about_ticks = find_ticks(columns)
+    ticks |= {notation.column: notation.tick for notation in options.fitted or () if notation.tick}
+    return Dataset(name, columns, layout, (*notices, *about_columns, *about_ticks), cells).with_ticks(ticks)

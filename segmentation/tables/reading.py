@@ -8,6 +8,8 @@ import numpy as np
 from segmentation.core.notices import Wording
 from segmentation.core.read_options import DateOrder, Decimal, Notation
 
+FIRST_YEAR = 1950
+
 
 @dataclass(frozen=True, kw_only=True)
 class Form:
@@ -22,6 +24,7 @@ class Form:
     slips_are_outvoted: bool = False  # 3,06 among many like 12,669 is no number
     is_aligned: bool = False  # a padded dash is a blank, not a zero
     has_serials: bool = False  # 45322 is a date
+    first_year: int = FIRST_YEAR  # of the hundred that two digits can mean
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,7 @@ class Conventions:
     is_order_stated: bool = False  # the date order is the user's or a model's, not that of the other columns
     plain_point: bool = False  # a bare 1.234 has a decimal point, as in any comma-separated file
     likelier_decimal: Decimal = "."
+    first_year: int | None = None  # a model's
     style: Form | None = None  # that of the whole column, where the cells are only a part of it
 
     def fitted(self, notation: Notation | None) -> "Conventions":
@@ -64,6 +68,7 @@ class Reading:
     mixed_units: tuple[str, ...] = ()
     code_cells: int = 0  # zero-padded, or too long for a float
     from_digits: bool = False  # read as numbers, not from words or dates
+    is_duration: bool = False  # read from 00:01:19 or the like
     style: Form = Form()
 
     @cached_property

@@ -9,9 +9,8 @@ def _names(groups: str) -> dict[str, str]:
     return {name: group.split("=")[0] for group in groups.split() for name in group.split("=")}
 
 
-# In a file with no other sign of its code page, £ may have been decoded as Ł, Ј or ฃ.
 CURRENCIES = _names(
-    "$=usd=us$=dollar=дол=долл €=eur=euro=євро=евро £=gbp=ł=ј=ฃ ₴=uah=грн=гривень=гривні=гривен ₽=rub=руб "
+    "$=usd=us$=dollar=дол=долл €=eur=euro=євро=евро £=gbp ₴=uah=грн=гривень=гривні=гривен ₽=rub=руб "
     "₹=inr=rs ¥=jpy=cny=円=元 zł=pln kč=czk r$=brl c$=ca$=cad a$=au$=aud nz$=nzd hk$=hkd s$=sgd chf kr "
     "sek nok dkk huf ron bgn ₺=try=tl ₸=kzt ₩=krw ₪=ils ₦=ngn ₱=php ₫=vnd ฿=thb ₾=gel mxn zar aed rp=idr"
 )
@@ -58,6 +57,11 @@ def unit_key(unit: str) -> str | None:
     return None
 
 
+def is_unit(cell: str) -> bool:
+    """Whether a cell under a column's name gives its unit."""
+    return bool(unit_key(cell) or re.fullmatch(r"[(\[].{1,15}[)\]]", cell))
+
+
 def read_affix(before: str, after: str) -> Affix | None:
     """None if the text makes the cell something other than a number, such as a code or a name."""
     signed = _split_sign(before.translate(_MINUS_SIGNS), after.translate(_MINUS_SIGNS))
@@ -74,7 +78,7 @@ def read_affix(before: str, after: str) -> Affix | None:
     unit = rest.strip() if factor else after.strip()
     if currency and unit and unit_key(currency) != unit_key(unit):
         return None
-    if unit and not _is_unit(unit, attached=not factor and not after.startswith(" ")):
+    if unit and not _may_follow_digits(unit, attached=not factor and not after.startswith(" ")):
         return None
     unit = currency or unit
     key = unit_key(unit) or unit.casefold().rstrip(".").removesuffix("s")
@@ -95,7 +99,7 @@ def _split_sign(before: str, after: str) -> tuple[int, str, str] | None:
     return None if len(signs) > 1 else (-1 if signs == "-" else 1, front["currency"], after)
 
 
-def _is_unit(text: str, *, attached: bool) -> bool:
+def _may_follow_digits(text: str, *, attached: bool) -> bool:
     known = unit_key(text) is not None
     if attached:  # 64GB is a quantity; 4g and 85123A are names
         return known and not (len(text) == 1 and text.isalpha())

@@ -14,7 +14,7 @@ from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
 from segmentation.tables import limits
 
-_BLOCK = 2**22
+BLOCK = 2**22
 _ALWAYS_ALLOWED = 2**26
 _MOST_SHRINKAGE = 200  # real sheets pack 5 to 50 times
 # A cell that has formatting and no value closes its own tag, and takes no room.
@@ -55,15 +55,18 @@ def check_unpacked_size(path: Path, name: str) -> None:
 def _xlsx_span(part: IO[bytes]) -> int:
     """The cells from A1 to the last row and the last column that hold a value."""
     rows, letters, rest = 0, {b"A"}, b""
-    while block := part.read(_BLOCK):
+    while block := part.read(BLOCK):
         progress.checkpoint()
         if found := _CELL.findall(rest + block):
             columns, numbers = zip(*found, strict=True)
             letters.update(columns)
             rows = max(rows, *map(int, set(numbers)))
         rest = block[-1024:]
-    last = max((column.upper() for column in letters), key=lambda column: (len(column), column))
-    return rows * sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(last)))
+    return rows * max(map(column_number, letters))
+
+
+def column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
 def _ods_span(part: IO[bytes]) -> int:
@@ -84,7 +87,7 @@ def _ods_span(part: IO[bytes]) -> int:
 
     parser = expat.ParserCreate()
     parser.StartElementHandler = on_element
-    while block := part.read(_BLOCK):
+    while block := part.read(BLOCK):
         progress.checkpoint()
         parser.Parse(block)
     return earlier_sheets + rows * columns

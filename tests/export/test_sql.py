@@ -343,3 +343,38 @@ def test_a_bad_table_name(phones, table):
 def test_an_unknown_dialect(phones):
     with pytest.raises(sg.SegmentationError, match='for "dbase"; choose duckdb, postgres'):
         sg.to_sql(phones.model, "t", dialect="dbase")
+
+
+def test_ticks_lists_durations_and_the_dates_of_forms(database):
+    rng = np.random.default_rng(2)
+    lists = ["Bus;Tram (old)", "Tram (old)", "Bus; Taxi;", "Taxi", "Taxi;Tram (old)", "Minibus", "", "N/A"]
+    zones = ["GMT+1", "GMT-11", "GMT+5:30", "EST"]
+    frame = pd.DataFrame(
+        {
+            "by": rng.choice(lists, 300),
+            "Pets Cat": rng.choice(["Cat", ""], 300),
+            "wait": [
+                f"{n // 60:02}:{n % 60:02}:30" if n % 9 else "#DIV/0!" for n in rng.integers(0, 90, 300)
+            ],
+            "born": [f"25/03/{n}" for n in rng.integers(35, 99, 300)],
+            "sent": [
+                f"2024/03/0{n % 2 + 1} {n % 12 + 1}:10:05 {rng.choice(['AM', 'PM'])} {rng.choice(zones)}"
+                for n in rng.integers(0, 99, 300)
+            ],
+        }
+    )
+    features = ["by: Bus", "by: Tram (old)", "Pets Cat", "wait", "born", "sent"]
+    result = sg.analyze(frame, features, k_max=2, restarts=1).at(40)
+    assert segments(database.assign(result.model, pa.table(frame))) == segments(result.rows)
+    for dialect in DIALECTS:
+        assert sqlglot.parse_one(sg.to_sql(result, "t", dialect=dialect), dialect).args["expressions"]
+
+
+def test_a_header_with_a_line_break(database, tmp_path):
+    frame = pd.DataFrame(
+        {"Spend\n(last year)": np.arange(30) % 7, "Visits \r\n a\xa0week": np.arange(30) % 4}
+    )
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    result = sg.analyze(tmp_path / "t.csv", k_max=2, restarts=1).at(3)
+    assert segments(database.assign(result.model, pa.table(frame))) == segments(result.rows)
+    assert '"Spend (last year)"' in sg.to_sql(result, "t", columns=result.rows.columns)

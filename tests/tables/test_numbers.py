@@ -204,5 +204,8 @@ def test_a_word_that_may_mean_zero_is_pointed_out(load, nothing):
 
 
 def test_pounds_in_a_windows_code_page(load):
-    data = load("".join(["id,price\n", *(f"{n},£{n}.50\n" for n in range(2, 600))]).encode("cp1252"))
+    data = load(
+        "".join(["id,price\n", *(f"{n},£{n}.50\n" for n in range(2, 600))]).encode("cp1252"),
+        encoding="cp1252",
+    )
     assert_allclose(data.column("price").values, np.arange(2, 600) + 0.5)

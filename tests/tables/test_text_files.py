@@ -132,7 +132,10 @@ def test_quotes_that_first_appear_far_down(load, cell):
 
 
 def test_letters_that_first_appear_megabytes_down(load):
-    data = load((HEADER.replace("місто", "city") + f"{'x' * 200},2020,5\n" * 12_000 + ROWS).encode("cp1251"))
+    content = (HEADER.replace("місто", "city") + f"{'x' * 200},2020,5\n" * 12_000 + ROWS).encode("cp1251")
+    with pytest.raises(SegmentationError, match="set the encoding"):
+        load(content)
+    data = load(content, encoding="cp1251")
     assert data.column("city").text[-4:].to_pylist() == TABLE["місто"]
 
 
@@ -204,14 +207,16 @@ def test_statistics_under_the_table_are_skipped(load, footer):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "word"), [("cp1252", "España"), ("cp1252", "Crème"), ("cp1252", "50 m²"), ("cp1250", "Łódź")]
+    ("encoding", "word"),
+    [("cp1252", "España"), ("cp1252", "Crème"), ("cp1252", "50 m²"), ("cp1250", "Łódź"), ("cp1252", "£5.10")],
 )
-def test_a_code_page_with_one_word_to_go_on(load, encoding, word):
-    data = load(
-        "".join(["n,place\n", *(f"{n},{word if n % 3 else 'none'}\n" for n in range(300))]).encode(encoding)
+def test_a_code_page_with_one_word_to_go_on_is_a_question(load, encoding, word):
+    content = "".join(["n,place\n", *(f"{n},{word if n % 3 else 'none'}\n" for n in range(300))]).encode(
+        encoding
     )
-    assert data.cells["place"][1].as_py() == word
-    assert f'("{word}")' in data.notices[0].text
+    with pytest.raises(SegmentationError, match=r"which code page .* \(--encoding\)"):
+        load(content)
+    assert load(content, encoding=encoding).cells["place"][1].as_py() == word
 
 
 @pytest.mark.parametrize("last", ["Average,3,3", "Max,3,1"])

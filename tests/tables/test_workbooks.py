@@ -131,3 +131,48 @@ def test_synthetic_sales_as_libreoffice_saves_them(load, name):
         "share": [0.25, 0.5, blank, 1],
     }.items():
         assert data.column(column).values.tolist() == pytest.approx(values, nan_ok=True)
+
+
+def edited(rows, edit):
+    book = openpyxl.load_workbook(io.BytesIO(xlsx(Notes=[["Read me"]], Data=rows)))
+    edit(book["Data"])
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def test_merged_cells_errors_and_hidden_columns(load):
+    rows = [[None, "shop", "staff", None, "rent"]]
+    rows += [
+        [None, f"S{n}" if n % 5 == 0 else None, n % 4 + 2 if n % 7 else "#DIV/0!", n, n] for n in range(20)
+    ]
+
+    def edit(sheet):
+        for top in (2, 7, 12, 17):
+            sheet.merge_cells(f"B{top}:B{top + 4}")
+        sheet.column_dimensions["E"].hidden = True
+
+    data = load(edited(rows, edit))
+    assert data.column("shop").text.to_pylist() == [f"S{n // 5 * 5}" for n in range(20)]
+    assert (data.column("staff").kind, data.column("staff").unreadable.tolist()) == ("number", [0, 7, 14])
+    assert [name for name, column in data.columns.items() if column.is_hidden] == ["rent"]
+
+
+def test_a_header_of_merged_cells(load):
+    rows = [["shop", "Sales", None], [None, "Q1", "Q2"], ["a", 1, 2], ["b", 3, 4]]
+    data = load(edited(rows, lambda sheet: (sheet.merge_cells("A1:A2"), sheet.merge_cells("B1:C1"))))
+    assert data.frame().to_dict("list") == {"shop": ["a", "b"], "Sales Q1": [1, 3], "Sales Q2": [2, 4]}
+
+
+def test_a_workbooks_durations_are_numbers_however_long(load):
+    rows = [["a", "b"], *([dt.timedelta(hours=n), dt.time(0, n)] for n in (2, 5, 9))]
+    data = load(xlsx(Data=rows))
+    assert [c.values.tolist() for c in data.columns.values()] == [[7200, 18_000, 32_400], [120, 300, 540]]
+
+
+def test_formulas_with_no_value_are_named(load):
+    rows = [["a", "b", "c"], *([n, n * n, f"=A{n}*2"] for n in range(2, 9)), ["Total", "=SUM(B2:B8)"]]
+    data = load(xlsx(Data=rows))
+    assert [name for name, column in data.columns.items() if column.ambiguity] == ["c"]
+    with pytest.raises(SegmentationError, match="recalculate and save"):
+        load(xlsx(Data=[["a", "b"], *[["=1+1", "=2+2"]] * 5]))

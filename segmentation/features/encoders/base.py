@@ -8,6 +8,7 @@ import numpy as np
 
 from segmentation.core.documents import Record
 from segmentation.core.notices import Notice
+from segmentation.core.read_options import Tick
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable
 from segmentation.tables import Column, Kind
@@ -87,6 +88,11 @@ class Encoder(Record):
     @abstractmethod
     def resembles(self, later: "Encoder") -> bool:
         """Whether a centre would mean much the same in the coordinates of a later fit."""
+
+    @property
+    def ticks(self) -> dict[str, Tick]:
+        """Its column, if that is made from a tick box or a list of options."""
+        return {}
 
     @property
     def coordinate_levels(self) -> tuple[str | None, ...]:

@@ -2,14 +2,19 @@
 
 import re
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+from pydantic import Field
 
 from segmentation.features import vocabulary
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable, without
 from segmentation.tables import Column
+
+if TYPE_CHECKING:
+    from segmentation.sql.building import Sql, Stages
 
 _SURVEY_CODES = (-7, -8, -9, -77, -88, -97, -98, -99)
 _MOST_CODED = 0.2
@@ -39,12 +44,21 @@ class NumberVariable(Variable):
 class NumberEncoder(ScaleEncoder):
     reads_as = "number"
     kind: str = "number"
+    is_duration: bool = Field(default=False, exclude_if=lambda is_set: not is_set)
 
     @classmethod
     def variable(cls, column: Column, recipe: Recipe) -> Variable:
         choice, values = recipe.choice(column.name), column.values
         unknown = _negative_codes(values) + _high_code(values) if choice.unknown is None else choice.unknown
         return NumberVariable(column.name, without(unknown, values), choice.alias, column.unit, unknown)
+
+    def _typed(self, column: Column) -> Column:
+        return column.as_duration() if self.is_duration else super()._typed(column)
+
+    def _parse_sql(self, stages: "Stages") -> "tuple[Sql, Sql | None]":
+        from segmentation.sql.cells import duration
+
+        return duration(stages, self.column) if self.is_duration else super()._parse_sql(stages)
 
     def zero_share(self, coordinates: np.ndarray) -> float:
         # A plain log puts zero where the least value is.

@@ -51,7 +51,8 @@ class ScaleEncoder(Encoder):
             )
         # Whatever the variable was read with, such as its unit, is kept for reading later tables.
         reading = {name: value for name, value in vars(variable).items() if name in cls.model_fields}
-        reading |= {"decimal": column.decimal, "date_order": column.date_order}
+        notation = ("decimal", "date_order", "first_year", "is_duration", "tick")
+        reading |= {name: getattr(column, name) for name in notation if name in cls.model_fields}
         encoder = cls(column=column.name, fill=float(np.median(known)), **reading)._shaped(known, recipe)
         coordinates = encoder.encode(np.append(known, np.full(values.size - known.size, np.nan)))
         spread = coordinates.std() if recipe.scale and known[0] < known[-1] else 1
@@ -79,10 +80,13 @@ class ScaleEncoder(Encoder):
 
     def _parse(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
         """The values in original units, and the rows whose cell could not be read."""
-        column = column.as_kind(self.reads_as, decimal=self.decimal, date_order=self.date_order)
+        column = self._typed(column)
         if column.ambiguity:
             raise SegmentationError(column.ambiguity)
         return column.values, column.unreadable
+
+    def _typed(self, column: Column) -> Column:
+        return column.as_written().as_kind(self.reads_as, decimal=self.decimal, date_order=self.date_order)
 
     def notices(self, column: Column) -> Iterator[Notice]:
         """A unit that is merely left off is a matter of style, except that 12% may then be written 0.12."""

@@ -1,14 +1,19 @@
 """Yes and no, as 1 and 0."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from pydantic import Field
 
 from segmentation.core import phrases
+from segmentation.core.read_options import Tick
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable, without
 from segmentation.tables import Column
+
+if TYPE_CHECKING:
+    from segmentation.sql.building import Sql, Stages
 
 
 class YesNoVariable(Variable):
@@ -36,6 +41,7 @@ class YesNoVariable(Variable):
 class YesNoEncoder(ScaleEncoder):
     reads_as, needs_scaling, is_graded = "yesno", False, False
     kind: str = "yesno"
+    tick: Tick | None = Field(default=None, exclude_if=lambda tick: not tick)
 
     @classmethod
     def variable(cls, column: Column, recipe: Recipe) -> Variable:
@@ -43,6 +49,18 @@ class YesNoEncoder(ScaleEncoder):
         unknown = choice.unknown or ()
         values = without(unknown, column.values)
         return YesNoVariable(column.name, values, choice.alias, column.unit, unknown, levels=("no", "yes"))
+
+    @property
+    def ticks(self) -> dict[str, Tick]:
+        return {self.column: self.tick} if self.tick else {}
+
+    def _typed(self, column: Column) -> Column:
+        return column if self.tick else super()._typed(column)
+
+    def _parse_sql(self, stages: "Stages") -> "tuple[Sql, Sql | None]":
+        from segmentation.sql.cells import ticked
+
+        return ticked(stages, self.tick) if self.tick else super()._parse_sql(stages)
 
     def _shaped(self, known: np.ndarray, recipe: Recipe) -> Self:
         """Two values need no log or cap, and their median would answer for a blank."""

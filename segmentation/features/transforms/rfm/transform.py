@@ -95,7 +95,8 @@ class Rfm(Transform):
                 f"The reference date {reference} is before the last transaction, on {last}; "
                 "choose a later one, or remove the later rows."
             )
-        others = [c for c in dataset.columns.values() if c.name not in (*self.columns(), *MEASURES)]
+        own = map(dataset.column, dataset.cells.column_names)
+        others = [c for c in own if c.name not in (*self.columns(), *MEASURES)]
         measures = _measures(lines, reference).rename_axis(columns.customer)
         table, notices = _with_traits(measures, others, lines, dataset.name), list(dataset.notices)
         if skipped := int((~usable).sum()):
