@@ -20,8 +20,10 @@ from segmentation.features import transforms
 from segmentation.features.assignment import Assignment, check_segment
 from segmentation.features.partition import Partition
 from segmentation.features.preparation import Preparation, Prepared
-from segmentation.features.recipe import MAX_K, Recipe
+from segmentation.features.recipe import MAX_K, Recipe, from_version_1
+from segmentation.features.transforms.rfm.cancellations import Mark
 from segmentation.features.transforms.rfm.columns import Spelling
+from segmentation.features.transforms.rfm.currencies import Currency
 from segmentation.tables import Dataset, Notation, ReadOptions
 
 if TYPE_CHECKING:
@@ -59,12 +61,14 @@ class Model(Document):
 
     NOUN = "model"
     VERSION = 2
-    # Version 2 adds `flags` and the recipe's `read.fitted`, which may both be absent.
-    MIGRATIONS: ClassVar[Migrations] = {1: dict}
+    # What else version 2 adds may be absent.
+    MIGRATIONS: ClassVar[Migrations] = {1: lambda model: model | {"recipe": from_version_1(model["recipe"])}}
 
     recipe: Recipe
     recency_from: date | None = None
     spellings: dict[str, Spelling] = Field(default_factory=dict)
+    cancelled_by: dict[str, Mark] = Field(default_factory=dict)
+    currency: Currency | None = None
     taken_names: tuple[str, ...] = ()
     # The names that the file wrote otherwise, as with a line break, and that a database would keep so.
     written_names: dict[str, str] = Field(default_factory=dict, exclude_if=lambda names: not names)

@@ -77,6 +77,7 @@ def test_a_recipe_in_words():
         ("Separator", "Tab"),
         ("Scaling", "Off"),
         ("Capping", "On"),
+        ("Duplicates once", "Off"),
         ("Restarts", "10"),
         ("Starts", "Random rows"),
         ("Seed", "0"),

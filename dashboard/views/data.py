@@ -18,6 +18,7 @@ from segmentation.figures import row_lists
 _WHICH = {
     "all": "All rows",
     "left out": "Left out",
+    "duplicate": "Duplicates",
     "filled": "Filled in",
     "capped": "Capped",
     "unreadable": "With unreadable cells",
@@ -57,7 +58,11 @@ def draw(page: Page) -> Node:
         "Features are segmented on. Descriptors only describe the segments. The label is checked against "
         "them and never enters the fit. Edits are saved at once."
     )
-    lists = {key: words for key, words in _WHICH.items() if key != "skipped" or population.dataset.skipped}
+    applies = {
+        "skipped": bool(population.dataset.skipped),
+        "duplicate": population.dataset.firsts is not None,
+    }
+    lists = {key: words for key, words in _WHICH.items() if applies.get(key, True)}
     which = ui.select("Show", checked_rows.option("which"), lists, "all")
     return [
         data_summary(page),
@@ -81,6 +86,8 @@ def data_summary(page: Page) -> Node:
         actions = [another, ui.link(onward, page.address("segments")), customers]
     else:
         actions = [another, ui.link(onward, page.address("segments"), kind="primary")]
+    if any(notice.code == "duplicates" for notice in notices):
+        actions.insert(1, ui.button("Count duplicates once", settings.count_once.on_click()))
     text = findings.data(analysis.population, analysis.population.prepared())
     return [ui.finding(text, html.Div(actions, className="tools")), ui.notices(notices)]
 

@@ -57,9 +57,9 @@ def use_transactions(page: Page, of: str, is_on: Any) -> str:
 
 @Action
 def set_transactions(page: Page, part: str, value: str) -> str:
-    changes = {part: value}
+    changes: dict[str, str | None] = {part: value}
     if value and part in ("amount", "quantity", "price"):
-        changes |= {"quantity": "", "price": ""} if part == "amount" else {"amount": ""}
+        changes |= {"quantity": None, "price": None} if part == "amount" else {"amount": ""}
     return _restate(page, transactions=(page.saved.recipe.transactions or Transactions()).but(**changes))
 
 
@@ -68,6 +68,12 @@ def set_setting(page: Page, setting: str, value: Any) -> str:
     chosen = Recipe.model_fields[setting].default if value == "" else value
     page.desk.change_recipe(page.analysis, lambda recipe: recipe.but(**{setting: chosen}))
     return PANELS
+
+
+@Action
+def count_once(page: Page, of: str, _: Any) -> str:
+    page.desk.change_recipe(page.analysis, lambda recipe: recipe.but(count_once=True))
+    return PAGE
 
 
 def _dataset(page: Page) -> Dataset | None:
@@ -93,7 +99,8 @@ def _transactions(page: Page, dataset: Dataset) -> Node:
     if chosen:
         names, key = {"": "None"} | {name: name for name in dataset.columns}, set_transactions.on_change
         controls = [ui.select(_PARTS[part], key(part), names, getattr(chosen, part)) for part in _PARTS]
-        controls.append(ui.control(settings_of(Transactions)["returns"], key("returns"), chosen.returns))
+        rules = {name: setting for name, setting in settings_of(Transactions).items() if name not in _PARTS}
+        controls += [ui.control(setting, key(name), getattr(chosen, name)) for name, setting in rules.items()]
     label = "Each row is a transaction: segment the customers"
     return ui.card(
         "Transactions to customers",

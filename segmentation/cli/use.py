@@ -35,7 +35,7 @@ def assign(
             export.refuse_to_overwrite(out, file, model)
             scoring = sg.Model.load(model).score(file, read=read)
             export.save_rows(scoring.assignment, out)
-            rows, placed = scoring.assignment.dataset.n_rows, scoring.assignment.labels.size
+            rows, placed = scoring.assignment.dataset.n_rows, int((scoring.assignment.segment > 0).sum())
     if as_json:
         found = {"rows_read": rows, "rows_segmented": placed, "needs_refit": scoring.drift.needs_refit}
         print(json.dumps(found | {"notices": [notice.as_json() for notice in scoring.notices]}, indent=2))

@@ -17,6 +17,7 @@ from segmentation.features import circumstances
 from segmentation.features.assignment import added_stem
 from segmentation.features.population import Population
 from segmentation.features.preparation import Preparation, Prepared
+from segmentation.features.transforms import duplicates
 from segmentation.features.transforms.rfm.columns import looks_like_transactions
 from segmentation.tables import Dataset
 
@@ -34,6 +35,7 @@ def of_population(population: Population) -> tuple[Notice, ...]:
         found = (
             *population.dataset.notices,
             *_of_columns(population),
+            *(() if all_rows else duplicates.offer(population.source, population.recipe)),
             *of_rows(rows),
             *_of_features(population),
         )
@@ -126,10 +128,12 @@ def of_rows(prepared: Prepared) -> list[Notice]:
         "filled": ("blanks_filled", prepared.blank, "Blanks were filled with the typical value in {} ({})."),
         "capped": ("values_capped", prepared.capped, "Extreme values were capped in {} ({})."),
     }
+    # Those set aside have a notice that gives their own reason.
+    aside = np.concatenate([np.empty(0, np.intp), *prepared.aside.values()])
     notices = [
         Notice(code, text.format(count(rows.size, "row"), where(found, rows)))
         for what, (code, found, text) in sentences.items()
-        if (rows := prepared.rows(what)).size
+        if (rows := np.setdiff1d(prepared.rows(what), aside, assume_unique=True)).size
     ]
     if (rows := np.unique(np.concatenate([np.empty(0, np.intp), *prepared.unseen.values()]))).size:
         verb = "have" if sum(found.size > 0 for found in prepared.unseen.values()) > 1 else "has"

@@ -132,7 +132,7 @@ class Facts(Lazy):
             return Assignment.of(
                 self.population.dataset, self.prepared, self.evidence.labels, (), self.recipe
             )
-        confidence = self.prepared.spread(self.evidence.confidence(self.recipe.resampling), 0)
+        confidence = self.prepared.for_every_row(self.evidence.confidence(self.recipe.resampling), 0)
         return replace(self._assignment(False), confidence=confidence)
 
     @once

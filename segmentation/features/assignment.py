@@ -37,7 +37,7 @@ class Assignment:
     def of(
         cls, dataset: Dataset, prepared: Prepared, labels: np.ndarray, names: Sequence[str], recipe: Recipe
     ) -> "Assignment":
-        segment = prepared.spread(labels.astype(np.int8) + 1, 0)
+        segment = prepared.for_every_row(labels.astype(np.int8) + 1, 0)
         return cls(dataset, prepared, labels, names, segment, row_notes(prepared), recipe)
 
     def added(self) -> pa.Table:
@@ -95,6 +95,8 @@ def row_notes(prepared: Prepared) -> pa.Array:
         "unreadable": prepared.unreadable,
         "new": prepared.unseen,
         "capped": prepared.capped,
+        "aside": prepared.aside,
+        "duplicate": {"": prepared.rows("duplicate")},
     }
     events = [
         (kind, name, rows) for kind, found in kinds.items() for name, rows in found.items() if rows.size
@@ -111,6 +113,8 @@ def row_notes(prepared: Prepared) -> pa.Array:
 
 
 def _note(events: tuple[tuple[str, str], ...]) -> str:
+    if reason := dict(events).get("aside"):
+        return f"Left out: {reason}"
     if events[0][0] == "left out":
         wording = {"blank": "no value for", "unreadable": "could not read"}
     else:
@@ -122,4 +126,6 @@ def _note(events: tuple[tuple[str, str], ...]) -> str:
         }
     found = {words: [name for was, name in events if was == kind] for kind, words in wording.items()}
     text = "; ".join(f"{words} {phrases.listing(names)}" for words, names in found.items() if names)
+    if events[-1][0] == "duplicate":
+        text = "; ".join(filter(None, ["duplicate of an earlier row", text]))
     return f"Left out: {text}" if events[0][0] == "left out" else phrases.capitalised(text)

@@ -64,10 +64,7 @@ class Population(Lazy):
         self.transforms: list[transforms.Transform] = []
         for asked in transforms.asked_for(recipe):
             if all_rows:
-                raise SegmentationError(
-                    "Transactions cannot be turned into customers across partitions; "
-                    "sum them by customer first, then segment that table."
-                )
+                raise SegmentationError(asked.needs_whole_table)
             transform, self.dataset = asked.fit(self.dataset, recipe)
             self.transforms.append(transform)
             recipe = transform.recipe

@@ -1,7 +1,7 @@
 """All features' encoders: fitted, and replayed with an account of each row filled, capped or left out."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Annotated, Self
 
@@ -27,7 +27,7 @@ _BLOCK_ROWS = 1 << 15
 class Prepared:
     """The matrix to cluster. ``X[i]`` is input row ``index[i]``, and counts ``weights[i]`` times.
 
-    The dicts hold input rows by column.
+    The dicts hold input rows by column; `aside` and `firsts` are the dataset's.
     """
 
     X: np.ndarray
@@ -39,6 +39,8 @@ class Prepared:
     capped: dict[str, np.ndarray]
     unreadable: dict[str, np.ndarray]
     unseen: dict[str, np.ndarray]
+    aside: dict[str, np.ndarray] = field(default_factory=dict)
+    firsts: np.ndarray | None = None
 
     def spread(self, values: np.ndarray, missing: float) -> np.ndarray:
         """Values for the rows of `X`, put back in input order."""
@@ -46,11 +48,17 @@ class Prepared:
         full[self.index] = values
         return full
 
+    def for_every_row(self, values: np.ndarray, missing: float) -> np.ndarray:
+        """Like `spread`, but a duplicate that is not in `X` has the value of its first."""
+        full = self.spread(values, missing)
+        return full if self.firsts is None else full[self.firsts]
+
     def rows(self, what: str) -> np.ndarray:
-        """The input rows that were "left out", "filled" or "capped"."""
+        """The input rows that were "left out", "duplicate", "filled" or "capped"."""
         kept = self.spread(np.ones(self.index.size, bool), False)
-        if what == "left out":
-            return np.flatnonzero(~kept)
+        if what in ("left out", "duplicate"):
+            placed = self.for_every_row(np.ones(self.index.size, bool), False)
+            return np.flatnonzero(~placed if what == "left out" else placed & ~kept)
         touched = np.zeros(self.n_rows, bool)
         for rows in (self.blank if what == "filled" else self.capped).values():
             touched[rows] = True
@@ -96,7 +104,7 @@ class Preparation(Record):
             if column.ambiguity and not recipe.choice(column.name).categorical:
                 raise SegmentationError(column.ambiguity)
         variables = {column: kind.variable(column, recipe) for column, kind in kinds.items()}
-        kept = _rows_to_fit(list(variables.values()), dataset.name)
+        kept = _rows_to_fit(list(variables.values()), dataset)
         if not any(kind.needs_scaling for kind in kinds.values()):
             recipe = recipe.but(scale=False)
         progress.report("Preparing the features")
@@ -172,7 +180,7 @@ class Preparation(Record):
         self.require(dataset.columns, dataset.name)
         dataset = dataset.with_ticks(self.ticks)
         read = {e.column: e.read(dataset.columns[e.column]) for e in self.encoders}
-        index = np.flatnonzero(_enough_values([column.values for column in read.values()]))
+        index = np.flatnonzero(_counting([column.values for column in read.values()], dataset))
         X = np.empty((index.size, self.width))
 
         def encode(start: int) -> None:
@@ -186,17 +194,27 @@ class Preparation(Record):
         unreadable = {name: column.unreadable for name, column in read.items()}
         unseen = {name: column.unseen for name, column in read.items()}
         return Prepared(
-            X, index, np.ones(index.size), dataset.n_rows, self, blank, capped, unreadable, unseen
+            X,
+            index,
+            np.ones(index.size),
+            dataset.n_rows,
+            self,
+            blank,
+            capped,
+            unreadable,
+            unseen,
+            dataset.aside,
+            dataset.firsts,
         )
 
 
-def _rows_to_fit(features: list[Variable], table: str) -> np.ndarray:
+def _rows_to_fit(features: list[Variable], dataset: Dataset) -> np.ndarray:
     if empty := next((f.name for f in features if np.isnan(f.values).all()), None):
         raise SegmentationError(f'"{empty}" has no values; remove it from the features.')
-    kept = _enough_values([feature.values for feature in features])
+    kept = _counting([feature.values for feature in features], dataset)
     if kept.sum() < 2:
         raise SegmentationError(
-            f"Under two rows of {table} have values for most of the features; "
+            f"Under two rows of {dataset.name} have values for most of the features; "
             "choose features with fewer blanks, or bring more rows."
         )
     if empty := next((f.name for f in features if np.isnan(f.values)[kept].all()), None):
@@ -206,9 +224,12 @@ def _rows_to_fit(features: list[Variable], table: str) -> np.ndarray:
     return kept
 
 
-def _enough_values(features: Sequence[np.ndarray]) -> np.ndarray:
-    """Which rows are segmented: those with under half of their features blank."""
+def _counting(features: Sequence[np.ndarray], dataset: Dataset) -> np.ndarray:
+    """The rows to segment: with under half of their features blank, and neither set aside nor repeated."""
     blanks = np.zeros(features[0].size, np.int32)
     for values in features:
         blanks += np.isnan(values)
-    return 2 * blanks < len(features)
+    kept = (2 * blanks < len(features)) & ~dataset.repeats
+    for rows in dataset.aside.values():
+        kept[rows] = False
+    return kept

@@ -1,14 +1,15 @@
 """Everything the user decides before a fit. Whatever is left unset is decided from the data."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection
 from datetime import date
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from segmentation.core.documents import Document, Migrations, Record
+from segmentation.core.documents import Document, Fields, Migrations, Record
 from segmentation.core.notices import Option, SegmentationError
 from segmentation.core.read_options import ReadOptions
 from segmentation.core.settings import Setting, settings_of
@@ -26,6 +27,12 @@ RFM = "Transactions to customers"
 _STARTS = {"k-means++": "k-means++", "random": "Random rows"}
 _RESAMPLINGS = {"bootstrap": "Bootstrap", "drop": "Some rows dropped at random"}
 _RETURNS = {"subtract": "Subtract from spend", "ignore": "Ignore"}
+_CANCELLED = {"skip": "Leave out", "count": "Count as purchases"}
+_ONLY_RETURNS = {"aside": "Set aside", "segment": "Segment with the others"}
+_CURRENCY = 'With several currencies: the one to keep, rates such as "EUR=1;USD=0.9", or "any" to add them.'
+_CURRENCIES = 'a currency, rates such as "EUR=1;USD=0.9", or "any"'
+ANY_CURRENCY = "any"
+_PARTS = ("customer", "date", "amount", "quantity", "price", "order")
 _LATEST = "The latest date; or 2026-12-31"
 _NUMBERS = "numbers with a point and no grouping, and a semicolon between them"
 
@@ -35,6 +42,23 @@ def _typed_list(value: object) -> object:
     if not isinstance(value, str) or re.search(r"\d,\d", value):
         return value
     return [part for part in re.split("[;,]", value) if part.strip()]
+
+
+def _rates(text: str) -> dict[str, float]:
+    """ "EUR=1; usd=0.9" as typed. A currency without a rate has 1."""
+    pairs = [part.partition("=") for part in text.split(";") if part.strip()]
+    rates = {code.strip().upper(): float(rate if sign else 1) for code, sign, rate in pairs}
+    # Two currencies without rates would be added up unconverted.
+    is_rated = len(pairs) == 1 or all(sign for _, sign, _ in pairs)
+    if not (is_rated and len(rates) == len(pairs) and all(c and 0 < r < math.inf for c, r in rates.items())):
+        raise ValueError(text)
+    return rates
+
+
+def _currency(text: str | None) -> str | None:
+    if text and text.lower() == ANY_CURRENCY:
+        return ANY_CURRENCY
+    return text if text and _rates(text) else None
 
 
 class ColumnChoice(Record):
@@ -75,6 +99,39 @@ class Transactions(Record):
     returns: Annotated[
         Literal["subtract", "ignore"], Setting("Returns", "Negative amounts.", RFM, choices=_RETURNS)
     ] = "subtract"
+    only_returns: Annotated[
+        Literal["aside", "segment"],
+        Setting("Only returns", "Customers with returns and no purchase.", RFM, choices=_ONLY_RETURNS),
+    ] = "aside"
+    cancelled: Annotated[
+        Literal["skip", "count"],
+        Setting("Cancelled orders", "Cancelled, failed and refunded orders.", RFM, choices=_CANCELLED),
+    ] = "skip"
+    currency: Annotated[
+        Name | None,
+        AfterValidator(_currency),
+        Setting("Currency", _CURRENCY, RFM, hint="EUR; or EUR=1;USD=0.9", takes=_CURRENCIES),
+    ] = None
+
+    @property
+    def rates(self) -> dict[str, float]:
+        return {} if self.currency in (None, ANY_CURRENCY) else _rates(str(self.currency))
+
+    def columns(self) -> list[str]:
+        return [name for part in _PARTS if (name := getattr(self, part))]
+
+
+def from_version_1(recipe: Fields) -> Fields:
+    """Version 1 added up every row, segmented every customer, and could not say that a column was none."""
+    if (parts := recipe.get("transactions")) is None:
+        return recipe
+    parts = {"only_returns": "segment", "cancelled": "count", "currency": ANY_CURRENCY} | parts
+    is_named = parts.get("customer") and parts.get("date") and (parts.get("amount") or parts.get("price"))
+    if is_named and recipe.get("features"):
+        # The recipe of a fit: what was not found then must not be found now.
+        unset = ["order"] if parts.get("amount") else ["order", "amount", "quantity"]
+        parts |= {part: parts.get(part) or "" for part in unset}
+    return recipe | {"transactions": parts}
 
 
 class Recipe(Document):
@@ -89,8 +146,7 @@ class Recipe(Document):
 
     NOUN = "recipe"
     VERSION = 2
-    # Version 2 adds `read.fitted`, which may be absent.
-    MIGRATIONS: ClassVar[Migrations] = {1: dict}
+    MIGRATIONS: ClassVar[Migrations] = {1: from_version_1}
 
     read: ReadOptions = ReadOptions()
     transactions: Transactions | None = None
@@ -102,6 +158,9 @@ class Recipe(Document):
     cap: Annotated[
         bool, Setting("Capping", "Cap extreme values, so that a typo cannot take a segment.", PREPARATION)
     ] = True
+    count_once: Annotated[
+        bool, Setting("Duplicates once", "Count duplicate rows once; all stay in the exports.", PREPARATION)
+    ] = False
     reference_date: Annotated[
         date | None,
         Setting("Count days before", "Count days before this YYYY-MM-DD.", PREPARATION, hint=_LATEST),
@@ -150,7 +209,7 @@ class Recipe(Document):
 
     def mentioned(self) -> set[str]:
         """The columns that it names."""
-        parts = self.transactions.model_dump(exclude={"returns"}).values() if self.transactions else ()
+        parts = self.transactions.columns() if self.transactions else ()
         return set(filter(None, [*(self.features or ()), *self.columns, self.label, self.total, *parts]))
 
     def choice(self, column: str) -> ColumnChoice:

@@ -51,6 +51,10 @@ class Dataset:
         Each row's number in the sheet or text file, as a spreadsheet shows it.
     skipped
         If a transform made this table: by reason, the positions of the rows that it could not use.
+    aside
+        By reason, the positions of this table's own rows that get no segment.
+    firsts
+        If duplicates count once: for each row, the position of the first like it.
     """
 
     name: str
@@ -61,11 +65,18 @@ class Dataset:
     path: Path | None = None
     sheet_rows: np.ndarray | None = field(default=None, repr=False)
     skipped: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    aside: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    firsts: np.ndarray | None = field(default=None, repr=False)
     _frame: pd.DataFrame | None = field(default=None, repr=False)
 
     @property
     def n_rows(self) -> int:
         return self.cells.num_rows
+
+    @property
+    def repeats(self) -> np.ndarray:
+        """Whether each row is a duplicate that does not count."""
+        return np.zeros(self.n_rows, bool) if self.firsts is None else self.firsts != np.arange(self.n_rows)
 
     def column(self, name: str) -> Column:
         """The column of that name, or an error that names the likeliest ones."""

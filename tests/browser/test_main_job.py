@@ -165,8 +165,9 @@ def test_scoring_drift_and_refit_keep_the_names(demo, tmp_path):
 
 def test_transactions_become_customers_in_one_click(user, reference):
     user.upload(reference / "business/online_retail.csv").press("Segment the customers")
-    assert "All 948 customers" in user.text("h1")
-    assert "885 customers" in user.visit("data/settings").choose("Returns", "Ignore").visit("data").text("h1")
+    assert "885 of 948 customers" in user.text("h1")
+    user.visit("data/settings").choose("Returns", "Ignore")
+    assert "All 885 customers" in user.visit("data").text("h1")
 
 
 @pytest.mark.parametrize(

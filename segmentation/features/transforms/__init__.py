@@ -6,10 +6,11 @@ from typing import Any
 from segmentation.core.documents import Record
 from segmentation.features.recipe import Recipe
 from segmentation.features.transforms.base import Transform
+from segmentation.features.transforms.duplicates import Duplicates
 from segmentation.features.transforms.rfm.transform import Rfm
 
 # In the order in which they run.
-TRANSFORMS: list[type[Transform]] = [Rfm]
+TRANSFORMS: list[type[Transform]] = [Duplicates, Rfm]
 
 
 def asked_for(recipe: Recipe) -> list[type[Transform]]:

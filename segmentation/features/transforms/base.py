@@ -16,6 +16,7 @@ class Transform(Record):
     """Makes one table of another. A subclass's fields are what it learns; `Model` has the same ones."""
 
     setting: ClassVar[str]  # the field of the recipe that asks for it
+    needs_whole_table: ClassVar[str]  # its refusal of a table in partitions
     noun: ClassVar[str | None] = None  # what its rows are, if no longer those that it was given
 
     recipe: Recipe

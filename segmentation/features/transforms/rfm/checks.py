@@ -1,21 +1,21 @@
-"""Transactions that would give misleading customers: refused, or pointed out."""
+"""What became of the transactions, and those that would give misleading customers."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from segmentation.core import phrases
-from segmentation.core.notices import Option, SegmentationError, Wording
+from segmentation.core.notices import Notice, Option, SegmentationError, Wording
 from segmentation.features.recipe import Transactions
 from segmentation.features.transforms.rfm.columns import repeats_per_order
+from segmentation.features.transforms.rfm.lines import CANCELLED, DUPLICATE, OTHER_CURRENCY
 from segmentation.features.variables import last_day
-from segmentation.tables import Column, Dataset
-from segmentation.tables.cells import matches
+from segmentation.tables import Dataset
 
 # A date this far beyond all the others, and further than they span, is a typo.
 _FAR_DAYS = 365
-_VOID = r"(?i)cancel|refund|void|fail|declin|скасов|отмен|storn"
 
 
 def refuse_far_dates(days: np.ndarray, dataset: Dataset, columns: Transactions) -> None:
@@ -30,9 +30,7 @@ def refuse_far_dates(days: np.ndarray, dataset: Dataset, columns: Transactions) 
         )
 
 
-def warnings(
-    dataset: Dataset, columns: Transactions, lines: pd.DataFrame, others: list[Column]
-) -> Iterator[Wording]:
+def warnings(dataset: Dataset, columns: Transactions, lines: pd.DataFrame) -> Iterator[Wording]:
     """What may make the sums mean something else than they seem to."""
     if columns.amount and repeats_per_order(dataset, columns.amount, columns.order):
         yield (
@@ -47,17 +45,35 @@ def warnings(
             f'One value of "{columns.customer}" has {phrases.percent(counts.iloc[0] / len(lines))} of the '
             "rows; if it stands for guests, leave those cells blank."
         )
-    for column in (column for column in others if column.kind == "text"):
-        words = set(phrases.words(column.name))
-        if words & {"currency", "валюта", "währung"} and len(column.tally[1]) > 1:
-            yield (
-                f'"{column.name}" has several currencies, which were added up as they are; '
-                "convert the amounts to one."
-            )
-        elif words & {"status", "state", "статус"}:
-            void = matches(column.text, _VOID)[lines.index] & (lines["amount"] > 0)
-            if rows := int(void.sum()):
-                yield (
-                    f'"{column.name}" marks {phrases.count(rows, "row")} as cancelled, failed or refunded, '
-                    "and they count as purchases; remove them from the file if they should not."
-                )
+
+
+def of_skipped(skipped: Mapping[str, np.ndarray], n_rows: int, marks: Collection[str]) -> Iterator[Notice]:
+    def said(rows: np.ndarray) -> str:
+        return f"{phrases.count(rows.size, 'transaction row')} ({phrases.percent(rows.size / n_rows)})"
+
+    lacking = [rows for why, rows in skipped.items() if why not in (CANCELLED, DUPLICATE, OTHER_CURRENCY)]
+    if (rows := np.unique(np.concatenate(lacking))).size:
+        yield Notice(
+            "skipped_transactions", f"Skipped, for lack of a customer, date or amount: {said(rows)}."
+        )
+    if (rows := skipped[CANCELLED]).size:
+        text = f"Skipped, as cancelled, failed or refunded according to {phrases.quoted(marks, last='or')}"
+        yield Notice(
+            "cancelled_transactions", f"{text}: {said(rows)}; they can be counted", Option("cancelled"), "."
+        )
+    if OTHER_CURRENCY in skipped and (rows := skipped[OTHER_CURRENCY]).size:
+        text = f"Skipped, as in another currency: {said(rows)}; give it a rate to count them"
+        yield Notice("other_currency", text, Option("currency"), ".")
+
+
+def account(columns: Transactions, reference: date, lines: int, customers: int, returns: int) -> Notice:
+    factors = [columns.amount] if columns.amount else filter(None, [columns.quantity, columns.price])
+    orders = f'"{columns.order}"' if columns.order else "the days with a purchase"
+    fate = "ignored" if columns.returns == "ignore" else "subtracted"
+    text = (
+        f"{phrases.count(lines, 'transaction row')} became {phrases.count(customers, 'customer')} "
+        f'by "{columns.customer}", with recency from "{columns.date}" in days before {reference}, '
+        f"frequency from {orders} and spend from {phrases.quoted(factors, last='times')}."
+    )
+    returned = f" Returns {fate}: {phrases.count(returns, 'row')}." if returns else ""
+    return Notice("transactions", text + returned)

@@ -2,41 +2,37 @@
 
 from collections.abc import Collection, Mapping
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.core import phrases
 from segmentation.core.documents import Record
 from segmentation.core.read_options import DateOrder, Decimal
 from segmentation.features.recipe import Transactions
+from segmentation.features.transforms.rfm.names import meanings
 from segmentation.tables import Column, Dataset
-from segmentation.tables.cells import floats
+from segmentation.tables.cells import floats, matches
 
 MEASURES = ("recency", "frequency", "monetary")
 # What databases and spreadsheets write in place of a customer or an order.
 NO_KEY = ("null", "(null)", "\\n", "n/a", "#n/a", "na", "none", "(blank)", "-")
 
-_SALE = {"invoice", "order", "transaction", "receipt", "basket", "purchase", "sale"}
-_SALE |= {"замовлення", "заказ", "чек"}
-_CUSTOMER = {"customer", "customerid", "cust", "client", "user", "buyer", "member", "email"}
-_CUSTOMER |= {"клієнт", "клиент"}
-_AMOUNT = {"amount", "total", "revenue", "sales", "spend", "spent", "value", "sum", "сума", "сумма"}
-_QUANTITY = {"quantity", "qty", "units", "кількість", "количество"}
-_NUMBERED = {"id", "customerid", "no", "number", "num", "key", "code", "#", "№", "номер"}
-_KEY = _NUMBERED | {"name", "email"}
-_MONEY = {"line", "net", "gross", "paid", "payment", "item", "price", "usd", "eur", "gbp", "uah", "грн"}
-# For each part, words of which its column's name has one, and the only others that it may have:
+SALE = {"order", "invoice", "sale"}
+_MONEY = {"item", "net", "paid", "price", "usd", "converted"}
+# For each part, meanings of which its column's name has one, and the only others that it may have:
 # "Order ID" names the order and "total" the amount, but "Order status" and "discount amount" do not.
 _NAMES = {
-    "customer": (_CUSTOMER, _KEY),
-    "order": (_SALE, _KEY),
-    "amount": (_AMOUNT, _SALE | _MONEY),
-    "price": ({"price", "unitprice", "ціна", "цена"}, _MONEY | {"unit", "per", "each"}),
-    "quantity": (_QUANTITY, _SALE | {"item", "ordered", "sold"}),
+    "customer": ({"customer", "user", "email"}, {"number", "name", "billing"}),
+    "order": (SALE, {"number", "name", "amazon"}),
+    "amount": ({"amount", "total"}, SALE | _MONEY),
+    "price": ({"price"}, _MONEY | {"unit", "amount", "sale", "selling"}),
+    "quantity": ({"quantity"}, SALE | {"item", "sold", "total"}),
 }
-_OTHER_DATES = {"signup", "sign", "registration", "registered", "joined", "join", "birth", "dob"}
-_OTHER_DATES |= {"ship", "delivery"}
+_OTHER_DATES = {"signup", "sign", "registration", "registered", "joined", "join", "birth", "dob", "customer"}
+_OTHER_DATES |= {"ship", "shipped", "delivery", "delivered", "cancelled", "refunded", "updated", "modified"}
+
+Named = dict[str, frozenset[str]]
 
 
 class Spelling(Record):
@@ -56,13 +52,8 @@ def guess_columns(dataset: Dataset, given: Transactions) -> Transactions:
     """Fill in, by name, the unset columns. Where two suit a part equally well, neither is taken."""
     found = dict(given)
 
-    def named(part: str, kinds: Collection[str]) -> dict[str, set[str]]:
-        suitable = (c.name for c in dataset.columns.values() if c.kind in kinds)
-        free = {name: set(phrases.words(name)) for name in suitable if name not in found.values()}
-        if part == "date":
-            return {name: words for name, words in free.items() if not words & _OTHER_DATES}
-        own, others = _NAMES[part]
-        return {name: words for name, words in free.items() if words & own and words <= own | others}
+    def named(part: str, *kinds: str) -> Named:
+        return _named(dataset, part, kinds, taken=[found[other] for other in (*_NAMES, "date")])
 
     def take(part: str, ranks: Mapping[str, tuple[bool, ...]]) -> None:
         best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
@@ -72,21 +63,108 @@ def guess_columns(dataset: Dataset, given: Transactions) -> Transactions:
             found[part] = min(best)
 
     # Namesakes would merge, and a "user" may be the cashier.
-    customers = _telling_apart(dataset, named("customer", ("number", "text"))).items()
-    ranks = {n: ("name" not in w, w != {"email"}, "user" not in w, bool(w & _NUMBERED)) for n, w in customers}
+    customers = _telling_apart(dataset, named("customer", "number", "text")).items()
+    ranks = {
+        n: ("name" not in w, bool(w - {"email", "billing"}), "user" not in w, "number" in w)
+        for n, w in customers
+    }
     take("customer", ranks)
-    take("date", {n: (bool(w & _SALE),) for n, w in named("date", ("date",)).items()})
-    orders = named("order", ("number", "text")).items()
-    plausible = ((n, w) for n, w in orders if _is_order(dataset, n, found["customer"]))
-    billed = {"order", "invoice"}
-    take("order", {n: (bool(w & _NUMBERED), bool(w & billed), "order" in w) for n, w in plausible})
+    take("date", _date_ranks(dataset, named("date", "date"), found["customer"]))
+    orders = named("order", "number", "text") or _numbered_names(dataset)
+    plausible = ((n, w) for n, w in orders.items() if _is_order(dataset, n, found["customer"]))
+    take("order", {n: ("number" in w, bool(w & {"order", "invoice"}), "order" in w) for n, w in plausible})
+    prices, quantities = named("price", "number"), named("quantity", "number", "yesno")
     if not given.quantity and not given.price:
-        amounts = named("amount", ("number",))
-        take("amount", {n: () for n in amounts if not repeats_per_order(dataset, n, found["order"])})
+        amounts = {
+            name: words
+            for name, words in named("amount", "number").items()
+            if not repeats_per_order(dataset, name, found["order"])
+            if quantities or not any(_may_count(dataset, name, price) for price in prices)
+        }
+        is_mixed = any(
+            len(dataset.column(n).tally[1]) > 1 for n in dataset.columns if meanings(n) == {"currency"}
+        )
+        take("amount", {n: (is_mixed and is_converted(n), "converted" not in w) for n, w in amounts.items()})
     if not found["amount"]:
-        take("price", dict.fromkeys(named("price", ("number",)), ()))
-        take("quantity", dict.fromkeys(named("quantity", ("number", "yesno")), ()))
+        take("price", {name: ("unit" in words, "cost" not in name.lower()) for name, words in prices.items()})
+        take("quantity", dict.fromkeys(quantities, ()))
+        is_guessed = found["price"] and found["quantity"] and (given.amount, given.price) == (None, None)
+        if is_guessed and _is_line_total(dataset, found["price"], found["quantity"]):
+            found |= {"amount": found["price"], "price": None, "quantity": given.quantity}
     return Transactions(**found)
+
+
+def _named(
+    dataset: Dataset, part: str, kinds: Collection[str], *, taken: Collection[str | None] = ()
+) -> Named:
+    free = {
+        c.name: meanings(c.name) for c in dataset.columns.values() if c.kind in kinds and c.name not in taken
+    }
+    if part == "date":
+        return {name: words for name, words in free.items() if not words & _OTHER_DATES}
+    own, others = _NAMES[part]
+    found = {name: words for name, words in free.items() if words & own and words <= own | others}
+    return {name: words for name, words in found.items() if part != "amount" or _is_amount(name)}
+
+
+def _is_amount(name: str) -> bool:
+    """A "total price" is one; a "sales price" and an "amount (per unit)" are the price of one item."""
+    words = meanings(name, remarks=True)
+    if "price" in words and ("total" not in words or "cost" in name.lower()):
+        return False
+    return words.isdisjoint({"unit", "tax", "discount", "shipping", "refund", "refunded"})
+
+
+def is_converted(name: str) -> bool:
+    """Whether the heading itself says that all amounts are in one currency."""
+    return bool(meanings(name, remarks=True) & {"usd", "converted"})
+
+
+def _date_ranks(dataset: Dataset, named: Named, customer: str | None) -> dict[str, tuple[bool, ...]]:
+    """The sale's date is on every row, and unlike the day of signing up it differs within a customer."""
+    if len(named) < 2:
+        return dict.fromkeys(named, ())
+    days = {name: pd.Series(dataset.column(name).values) for name in named}
+    who = floats(dataset.column(customer).tally[0].indices) if customer else np.zeros(dataset.n_rows)
+    fullest = max(values.count() for values in days.values())
+
+    def rank(name: str, words: frozenset[str]) -> tuple[bool, ...]:
+        groups, is_full = days[name].groupby(who), days[name].count() >= 0.9 * fullest
+        is_made = "created" in words and bool((groups.min() < groups.max()).any())
+        return is_full, bool(words & SALE), bool(words & SALE) and words <= SALE | {"date"}, is_made
+
+    return {name: rank(name, words) for name, words in named.items()}
+
+
+def _numbered_names(dataset: Dataset) -> Named:
+    """Shopify heads its order numbers, such as #1001, with "Name"."""
+    names = (c for c in dataset.columns.values() if meanings(c.name) == {"name"} and c.kind != "empty")
+    return {
+        c.name: frozenset() for c in names if matches(c.tally[0].dictionary, r"^\S*\d\S*$").mean() >= 0.95
+    }
+
+
+def _may_count(dataset: Dataset, amount: str, price: str) -> bool:
+    """Whether an "amount" of 3 beside a price of 40 is really the quantity."""
+    amounts, prices = dataset.column(amount).values, dataset.column(price).values
+    return not (amounts % 1 > 0).any() and bool(np.nanmedian(np.abs(amounts)) < np.nanmedian(prices) / 2)
+
+
+def _is_line_total(dataset: Dataset, price: str, quantity: str) -> bool:
+    """Whether a price has been multiplied by the quantity already, as Amazon's "item-price" has."""
+    if "unit" in meanings(price, remarks=True):
+        return False
+    if price.lower() == "item-price" and not {"purchase-date", "item-tax"}.isdisjoint(dataset.columns):
+        return True
+    cents, counts = np.round(100 * dataset.column(price).values), dataset.column(quantity).values
+    # Round prices divide by 2 and 5 anyway, but not by 3 or 7.
+    telling = (cents > 0) & (counts > 0) & ((counts % 3 == 0) | (counts % 7 == 0))
+    single = (cents > 0) & (counts > 0) & ~telling
+    if np.unique(cents[telling]).size < 8 or not single.any():
+        return False
+    return bool(
+        (cents[telling] % counts[telling] == 0).mean() >= 0.98 and (cents[single] % 3 == 0).mean() < 0.8
+    )
 
 
 def keys_of(column: Column) -> pd.Series:
@@ -97,7 +175,7 @@ def keys_of(column: Column) -> pd.Series:
     return keys.str.removesuffix(".0") if column.kind == "number" else keys
 
 
-def _telling_apart(dataset: Dataset, named: dict[str, set[str]]) -> dict[str, set[str]]:
+def _telling_apart(dataset: Dataset, named: Named) -> Named:
     """Without the columns that have far fewer values than another: a "client" of ios, android and web."""
     counts = {name: dataset.column(name).tally[1] for name in named}
     most = max((len(c) for c in counts.values()), default=0)
@@ -122,6 +200,14 @@ def repeats_per_order(dataset: Dataset, amount: str, order: str | None) -> bool:
 
 
 def looks_like_transactions(dataset: Dataset) -> bool:
-    found = guess_columns(dataset, Transactions())
-    is_complete = found.date and (found.amount or found.price)
-    return bool(is_complete and found.customer and dataset.columns[found.customer].tally[1].mean() >= 1.5)
+    """Dated money, and customers who come back; a few are enough where the rows have order numbers."""
+    has_money = _named(dataset, "amount", ["number"]) or _named(dataset, "price", ["number"])
+    if not (has_money and _named(dataset, "date", ["date"])):
+        return False
+    customers = _telling_apart(dataset, _named(dataset, "customer", ["number", "text"]))
+    orders = _named(dataset, "order", ["number", "text"]) or _numbered_names(dataset)
+    keys = [name for name, words in customers.items() if "name" not in words] or list(customers)
+    rows_each = min((dataset.columns[name].tally[1].mean() for name in keys), default=0)
+    return bool(
+        rows_each >= (1.05 if any(_is_order(dataset, name, keys[0]) for name in orders if keys) else 1.5)
+    )

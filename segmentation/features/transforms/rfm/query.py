@@ -1,34 +1,49 @@
 """Summing transactions by customer, in SQL."""
 
-from datetime import date
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Transactions
+from segmentation.features.transforms.rfm.cancellations import QUALIFIED, UNFLAGGED, VOID, Mark
 from segmentation.features.transforms.rfm.columns import NO_KEY, Spelling
+from segmentation.features.transforms.rfm.currencies import Currency
+from segmentation.features.transforms.rfm.lines import ONLY_CANCELLED, ONLY_RETURNS
 from segmentation.features.variables import EPOCH
 from segmentation.sql import cells
 from segmentation.sql.building import SOURCE, Reasons, Sql, Stages, among, call, case, column, divided, null
+
+if TYPE_CHECKING:
+    from segmentation.features.transforms.rfm.transform import Rfm
 
 # The features that are not measures, each with whether it is a yes/no column.
 Traits = dict[str, bool]
 
 
-def customers(
-    lines: exp.Select, stages: Stages, columns: Transactions, not_before: date | None, traits: Traits
-) -> tuple[Sql, Reasons]:
+def customers(table: Sql, stages: Stages, rfm: "Rfm", traits: Traits) -> tuple[Sql, Reasons]:
     """One row a customer: the measures, the traits, and how many rows that matter were not read."""
+    columns, currency, not_before = rfm.parts, rfm.currency, rfm.recency_from
+    values = _line(stages, columns, rfm.spellings, traits) | _conditions(stages, rfm.cancelled_by, currency)
+    lines = stages.select(table, values, keep=False)
+    if rfm.cancelled_by or currency:
+        lines = _by_order(lines, stages, rfm)
     customer, day, amount, order = map(column, ("customer", "day", "amount", "order"))
     odd_amount, odd_day = column("odd_amount"), column("odd_day")
+    void, paid_in = column("void") if rfm.cancelled_by else exp.false(), column("paid_in")
+    if columns.rates:
+        amount = amount * case(*((paid_in.eq(code), rate) for code, rate in columns.rates.items()))
+    if rfm.cancelled_by:
+        amount, odd_amount = case((~void, amount)), odd_amount & ~void
     is_purchase = amount >= 0
-    usable = ~null(day) & (is_purchase if columns.returns == "ignore" else ~null(amount))
+    usable = ~null(day) & (void | (is_purchase if columns.returns == "ignore" else ~null(amount)))
     last = call(exp.Max, case((usable, day)))
     following: Sql = exp.Window(this=call(exp.Max, last)) + 1
     if not_before:
         following = call(exp.Greatest, following, (not_before - EPOCH).days)
     bought = usable & is_purchase
-    money = call(exp.Sum, case((usable, amount)))
+    money = call(exp.Coalesce, call(exp.Sum, case((usable, amount))), 0.0)
     outputs = {
         str(columns.customer): customer,
         "recency": following - call(exp.Coalesce, call(exp.Max, case((bought, day))), last),
@@ -43,18 +58,63 @@ def customers(
         outputs[name] = call(exp.Max if is_answer else exp.Min, trait)
     # Anyone's date may be the latest, from which everyone's recency is counted.
     outputs["unread_rows"] = _count(odd_amount) + exp.Window(this=call(exp.Sum, _count(odd_day)))
+    reasons: Reasons = [(column("unread_rows") > 0, "Left out: SQL cannot read a date or an amount")]
+    if currency and currency.only:
+        # The library refuses such a table; a query can only leave those customers out.
+        outputs["other_currency_rows"] = _count(usable & ~void & paid_in.neq(currency.only))
+        reasons.append((column("other_currency_rows") > 0, "Left out: paid in another currency"))
+    never, returned = column("frequency").eq(0), column("monetary") < 0
+    if rfm.cancelled_by:
+        reasons.append((never & ~returned, f"Left out: {ONLY_CANCELLED}"))
+    if columns.only_returns == "aside":
+        reasons.append((never & returned, f"Left out: {ONLY_RETURNS}"))
     query = (
         exp.select(*(stages.line(name, value) for name, value in outputs.items()))
-        .from_(lines.subquery(exp.to_identifier(SOURCE, quoted=True), copy=False), copy=False)
+        .from_(_source(lines), copy=False)
         .where(~null(customer), copy=False)
         .group_by(customer, copy=False)
         .having(_count(usable | odd_amount | odd_day) > 0, copy=False)
     )
-    unread = column("unread_rows") > 0
-    return query.subquery(copy=False), [(unread, "Left out: SQL cannot read a date or an amount")]
+    return query.subquery(copy=False), reasons
 
 
-def line(stages: Stages, columns: Transactions, known: dict[str, Spelling], traits: Traits) -> dict[str, Sql]:
+def _source(query: exp.Select) -> Sql:
+    return query.subquery(exp.to_identifier(SOURCE, quoted=True), copy=False)
+
+
+def _by_order(lines: exp.Select, stages: Stages, rfm: "Rfm") -> exp.Select:
+    """The lines, with whether each is cancelled and its currency: its order's, where it says nothing."""
+
+    def of_order(value: Sql) -> Sql:
+        within = exp.Window(this=call(exp.Max, value), partition_by=[column("customer"), column("order")])
+        return case((~null(column("order")), within))
+
+    verdict = case((column("amount") < 0, 0), (column("marked"), 1), (column("stated"), 2), otherwise=0)
+    void: Sql = verdict.eq(1)
+    paid_in = column("currency")
+    if rfm.parts.order:
+        void = call(exp.Coalesce, void | of_order(verdict).eq(1), False)
+        paid_in = call(exp.Coalesce, paid_in, of_order(paid_in))
+    added = [stages.line("void", void)] if rfm.cancelled_by else []
+    added += [stages.line("paid_in", paid_in)] if rfm.currency else []
+    return exp.Select(expressions=[exp.Star(), *added]).from_(_source(lines), copy=False)
+
+
+def _conditions(stages: Stages, marks: Mapping[str, Mark], currency: Currency | None) -> dict[str, Sql]:
+    """Whether a transaction's own cells mark it as cancelled, whether they say anything, and its currency."""
+    marked, stated = list[Sql](), list[Sql]()
+    for name, mark in marks.items():
+        word = stages.named("word", call(exp.Lower, cells.key(stages, name)))
+        is_void = cells.matches(word, VOID) & ~cells.matches(word, QUALIFIED)
+        marked.append(is_void if mark == "status" else ~among(word, UNFLAGGED))
+        stated.append(~null(word))
+    values = {"marked": exp.or_(*marked), "stated": exp.or_(*stated)} if marks else {}
+    return values | ({"currency": call(exp.Upper, _key(stages, currency.column))} if currency else {})
+
+
+def _line(
+    stages: Stages, columns: Transactions, known: dict[str, Spelling], traits: Traits
+) -> dict[str, Sql]:
     """What `customers` needs of one transaction."""
     factors = [columns.amount] if columns.amount else [columns.price, columns.quantity]
     if not (columns.customer and columns.date and factors[0]):

@@ -7,18 +7,24 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from segmentation.core import phrases, progress
 from segmentation.core.notices import Notice, Option, SegmentationError
-from segmentation.features.recipe import Recipe, Transactions
+from segmentation.features.recipe import ANY_CURRENCY, Recipe, Transactions
 from segmentation.features.transforms.base import Transform
-from segmentation.features.transforms.rfm import checks
-from segmentation.features.transforms.rfm.columns import (
-    MEASURES,
-    Spelling,
-    guess_columns,
-    keys_of,
-    spellings_of,
+from segmentation.features.transforms.rfm import cancellations, checks, currencies
+from segmentation.features.transforms.rfm.cancellations import Mark
+from segmentation.features.transforms.rfm.columns import MEASURES, Spelling, guess_columns, spellings_of
+from segmentation.features.transforms.rfm.currencies import Currency
+from segmentation.features.transforms.rfm.lines import (
+    CANCELLED,
+    DUPLICATE,
+    ONLY_CANCELLED,
+    ONLY_RETURNS,
+    OTHER_CURRENCY,
+    continued,
+    read_lines,
 )
 from segmentation.features.variables import days_before, last_day
 from segmentation.tables import Column, Dataset, Kind, ReadOptions, read
@@ -35,53 +41,86 @@ class Rfm(Transform):
     """
 
     setting, noun = "transactions", "customer"
+    needs_whole_table = (
+        "Transactions cannot be turned into customers across partitions; "
+        "sum them by customer first, then segment that table."
+    )
 
-    recency_from: date | None
-    spellings: dict[str, Spelling]
+    recency_from: date | None = None
+    spellings: dict[str, Spelling] = Field(default_factory=dict)
+    cancelled_by: dict[str, Mark] = Field(default_factory=dict)
+    currency: Currency | None = None
 
     @classmethod
     def fit(cls, dataset: Dataset, recipe: Recipe) -> tuple[Self, Dataset]:
         parts = guess_columns(dataset, recipe.transactions or Transactions())
         features = MEASURES if recipe.features is None else recipe.features
-        rfm = cls(recipe=recipe.but(transactions=parts, features=features), recency_from=None, spellings={})
-        table, recency_from = rfm._customers(dataset, recipe.reference_date)
+        lines = read_lines(dataset, parts, {})
+        paid_in = currencies.find_column(dataset, str(parts.amount or parts.price))
+        if parts.rates and not paid_in:
+            raise SegmentationError(
+                f'No column of {dataset.name} gives the currency of "{parts.amount or parts.price}"; '
+                'call that column "Currency", or clear the setting',
+                Option("currency"),
+                ".",
+            )
+        rfm = cls(
+            recipe=recipe.but(transactions=parts, features=features),
+            spellings=spellings_of(dataset, parts),
+            cancelled_by=cancellations.find_marks(dataset, lines) if parts.cancelled == "skip" else {},
+            currency=Currency(column=paid_in) if paid_in and parts.currency != ANY_CURRENCY else None,
+        )
+        rfm, table = rfm._customers(dataset, lines, recipe.reference_date)
         if not table.column("frequency").values.any():
+            if table.skipped[CANCELLED].size:
+                text = f"Every purchase in {dataset.name} is marked as cancelled; count such orders"
+                raise SegmentationError(text, Option("cancelled"), ", or bring others.")
             raise SegmentationError(
                 f"Every amount in {dataset.name} is negative, which marks a return; "
                 "make the purchases positive."
             )
-        return rfm.but(recency_from=recency_from, spellings=spellings_of(dataset, parts)), table
+        return rfm, table
 
     def apply(self, dataset: Dataset, features: Collection[str]) -> Dataset:
         """A table that has the features already is one of customers."""
-        return dataset if dataset.columns.keys() >= set(features) else self._customers(dataset, None)[0]
+        if dataset.columns.keys() >= set(features):
+            return self._set_aside(dataset) if dataset.columns.keys() >= set(MEASURES) else dataset
+        if missing := [name for name in self._conditions() if name not in dataset.columns]:
+            raise SegmentationError(
+                f"{dataset.name} has no column {phrases.quoted(missing, last='or')}, by which the model "
+                "tells the purchases that count; add or rename the column."
+            )
+        return self._customers(dataset, read_lines(dataset, self.parts, self.spellings), None)[1]
 
     def to_sql(self, table: "Sql", stages: "Stages", features: Mapping[str, Kind]) -> "tuple[Sql, Reasons]":
         from segmentation.features.transforms.rfm import query
 
         traits = {name: kind == "yesno" for name, kind in features.items() if name not in MEASURES}
-        lines = stages.select(table, query.line(stages, self._parts, self.spellings, traits), keep=False)
-        return query.customers(lines, stages, self._parts, self.recency_from, traits)
+        return query.customers(table, stages, self, traits)
 
     def describe(self) -> dict[str, object]:
-        parts = "; ".join(f"{part}: {name}" for part, name in self._parts if name)
+        parts = "; ".join(f"{part.replace('_', ' ')}: {name}" for part, name in self.parts if name)
         return {"Transactions": parts, "Recency counted from": self.recency_from}
 
     def columns(self) -> list[str]:
-        return [name for part, name in self._parts if name and part != "returns"]
+        return [*self.parts.columns(), *self._conditions()]
+
+    def _conditions(self) -> list[str]:
+        return [*self.cancelled_by, *([self.currency.column] if self.currency else [])]
 
     @property
-    def _parts(self) -> Transactions:
+    def parts(self) -> Transactions:
         return self.recipe.transactions or Transactions()
 
-    def _customers(self, dataset: Dataset, reference: date | None) -> tuple[Dataset, date]:
-        """One row a customer, and the day from which recency is counted."""
+    def _customers(
+        self, dataset: Dataset, lines: pd.DataFrame, reference: date | None
+    ) -> tuple[Self, Dataset]:
+        """One row a customer, and this transform with what it learned from them."""
         progress.report("Summing transactions by customer")
-        columns, lines = self._parts, _lines(dataset, self._parts, self.spellings)
-        lacking = lines[["customer", "day", "amount"]].isna().rename(columns={"day": "date"})
-        usable = ~lacking.any(axis=1)
-        returned = usable & (lines["amount"] < 0)
-        lines = lines[usable & ~returned if columns.returns == "ignore" else usable]
+        columns = self.parts
+        lines, skipped, currency = self._sorted_out(dataset, lines)
+        returned = lines["amount"] < 0
+        lines = lines[~returned] if columns.returns == "ignore" else lines
         if lines.empty:
             raise SegmentationError(
                 f"No row of {dataset.name} has a customer, a date and an amount; check the chosen columns."
@@ -96,32 +135,65 @@ class Rfm(Transform):
                 "choose a later one, or remove the later rows."
             )
         own = map(dataset.column, dataset.cells.column_names)
-        others = [c for c in own if c.name not in (*self.columns(), *MEASURES)]
+        others = [c for c in own if c.name not in (*columns.columns(), *MEASURES)]
         measures = _measures(lines, reference).rename_axis(columns.customer)
-        table, notices = _with_traits(measures, others, lines, dataset.name), list(dataset.notices)
-        if skipped := int((~usable).sum()):
-            rows = f"{phrases.count(skipped, 'transaction row')} ({phrases.percent(skipped / len(usable))})"
-            text = f"Skipped, for lack of a customer, date or amount: {rows}."
-            notices.append(Notice("skipped_transactions", text))
-        notices.append(_account(columns, reference, len(lines), table.n_rows, int(returned.sum())))
-        warnings = checks.warnings(dataset, columns, lines, others)
-        notices += [Notice("doubtful_transactions", text) for text in warnings]
+        table = _with_traits(measures, others, lines, dataset.name)
+        counted = int(lines["amount"].count())
+        notices = (
+            *dataset.notices,
+            *checks.of_skipped(skipped, dataset.n_rows, self.cancelled_by),
+            checks.account(columns, reference, counted, table.n_rows, int(returned.sum())),
+            *(Notice("doubtful_transactions", text) for text in checks.warnings(dataset, columns, lines)),
+        )
         in_days = table.columns | {"recency": replace(table.columns["recency"], unit="days")}
-        table = replace(table, skipped={f"No {part}": np.flatnonzero(lacking[part]) for part in lacking})
-        return replace(table, columns=in_days, notices=tuple(notices), path=dataset.path), reference
+        table = replace(table, columns=in_days, notices=notices, path=dataset.path, skipped=skipped)
+        return self.but(recency_from=reference, currency=currency), self._set_aside(table)
 
+    def _sorted_out(
+        self, dataset: Dataset, lines: pd.DataFrame
+    ) -> tuple[pd.DataFrame, dict[str, np.ndarray], Currency | None]:
+        """The lines to sum, the others by reason, and the currency.
 
-def _account(columns: Transactions, reference: date, lines: int, customers: int, returns: int) -> Notice:
-    factors = [columns.amount] if columns.amount else filter(None, [columns.quantity, columns.price])
-    orders = f'"{columns.order}"' if columns.order else "the days with a purchase"
-    fate = "ignored" if columns.returns == "ignore" else "subtracted"
-    text = (
-        f"{phrases.count(lines, 'transaction row')} became {phrases.count(customers, 'customer')} "
-        f'by "{columns.customer}", with recency from "{columns.date}" in days before {reference}, '
-        f"frequency from {orders} and spend from {phrases.quoted(factors, last='times')}."
-    )
-    returned = f" Returns {fate}: {phrases.count(returns, 'row')}." if returns else ""
-    return Notice("transactions", text + returned)
+        A cancelled line stays, without its amount: it may be the one that marks its customer as a fraud.
+        """
+        currency, rates = self.currency, self.parts.rates
+        void = cancellations.cancelled(dataset, self.cancelled_by, lines)
+        unused = {
+            DUPLICATE: dataset.repeats,
+            "No customer": lines["customer"].isna().to_numpy(),
+            "No date": lines["day"].isna().to_numpy(),
+            "No amount": lines["amount"].isna().to_numpy() & ~void,
+        }
+        amounts, usable = lines["amount"].mask(void), ~np.any(list(unused.values()), axis=0)
+        if self.parts.amount:
+            unused["No amount"] &= ~continued(lines)
+        if currency:
+            paid_in = currencies.currencies_of(dataset.column(currency.column), lines)
+            if rates:
+                amounts = amounts * currencies.rates_of(paid_in, rates, currency.column)
+                unused[OTHER_CURRENCY] = usable & ~void & amounts.isna().to_numpy()
+                usable &= ~unused[OTHER_CURRENCY]
+            else:
+                currency = currency.but(
+                    only=currencies.only_one(paid_in[usable & ~void], currency, dataset.name)
+                )
+        skipped = {
+            reason: np.flatnonzero(rows) for reason, rows in (unused | {CANCELLED: void & usable}).items()
+        }
+        return lines.assign(amount=amounts)[usable], skipped, currency
+
+    def _set_aside(self, customers: Dataset) -> Dataset:
+        """Those with no purchase have no recency or frequency to speak of, and would make a segment."""
+        none, returned = customers.column("frequency").values == 0, customers.column("monetary").values < 0
+        reasons = {ONLY_CANCELLED: none & ~returned & bool(self.cancelled_by)}
+        if self.parts.only_returns == "aside":
+            reasons[ONLY_RETURNS] = none & returned
+        aside = {reason: np.flatnonzero(rows) for reason, rows in reasons.items() if rows.any()}
+        said = phrases.listing(
+            f"{phrases.count(rows.size, 'customer')} with {why}" for why, rows in aside.items()
+        )
+        notices = [Notice("customers_set_aside", f"Set aside, and in no segment: {said}.")] if aside else []
+        return replace(customers, aside=aside, notices=(*customers.notices, *notices))
 
 
 def _with_traits(table: pd.DataFrame, others: list[Column], lines: pd.DataFrame, name: str) -> Dataset:
@@ -134,37 +206,6 @@ def _with_traits(table: pd.DataFrame, others: list[Column], lines: pd.DataFrame,
         date_order=next((c.date_order for c in traits if c.date_order), None),
     )
     return read(table.reset_index(), written, name=name)
-
-
-def _lines(dataset: Dataset, columns: Transactions, spellings: dict[str, Spelling]) -> pd.DataFrame:
-    money = columns.amount or columns.price
-    if not (columns.customer and columns.date and money):
-        what = lacking = "customer" if not columns.customer else "date" if not columns.date else "amount"
-        if columns.order and lacking == "amount":
-            what = "amount of each line, not of its whole order"
-        raise SegmentationError(
-            f"Could not tell which column of {dataset.name} holds the {what}; choose it", Option(lacking), "."
-        )
-    amount = _values(dataset.column(money), "number", spellings)
-    if columns.quantity and not columns.amount:
-        amount = amount * _values(dataset.column(columns.quantity), "number", spellings)
-    day = np.floor(_values(dataset.column(columns.date), "date", spellings))
-    ids = keys_of(dataset.column(columns.customer))
-    order = keys_of(dataset.column(columns.order)) if columns.order else pd.Series(day)
-    orders = pd.factorize(order)[0]
-    # Without an order number, a customer's purchases on one day count as one order.
-    orders = np.where(orders < 0, -1e6 - day, orders)
-    return pd.DataFrame({"customer": ids.astype("category"), "day": day, "amount": amount, "order": orders})
-
-
-def _values(column: Column, kind: Kind, spellings: dict[str, Spelling]) -> np.ndarray:
-    known = spellings.get(column.name, Spelling())
-    typed = column.as_kind(kind, decimal=known.decimal, date_order=known.date_order)
-    if typed.ambiguity:
-        raise SegmentationError(typed.ambiguity)
-    if np.isnan(typed.values).all():
-        raise SegmentationError(f'"{column.name}" holds no {kind}s; choose another column.')
-    return typed.values
 
 
 def _measures(lines: pd.DataFrame, reference: date) -> pd.DataFrame:
