@@ -85,15 +85,19 @@ def is_whole(result: Segmentation) -> bool:
 def map_note(result: Segmentation, plane: Plane, *, whole: bool = False) -> str:
     sample, rows = result.evidence.drawn(), len(result.evidence.X)
     notes = []
-    placed = int(np.count_nonzero(_has_place(result, plane)))
+    has_place = _has_place(result, plane)
+    placed = int(np.count_nonzero(has_place))
     if whole and _is_dense(result, plane):
         notes.append(f"All {placed:,} rows; stronger colour means more of them.")
     if not whole and not sample.is_whole:
         notes.append(f"A sample of {sample.rows.size:,} of {rows:,} rows, from every segment.")
     if placed < rows:
         notes.append(f"Not drawn, for lack of a value on these axes: {phrases.count(rows - placed, 'row')}.")
-    if any(side.key in COMPONENTS for side in plane) and (filled := result.prepared.rows("filled").size):
-        notes.append(f"Placed with blanks filled in, as in the fit: {phrases.count(filled, 'row')}.")
+    if any(side.key in COMPONENTS for side in plane):
+        # Those without a place are among the filled ones.
+        filled = result.prepared.rows("filled").size - (rows - placed)
+        if filled:
+            notes.append(f"Placed with blanks filled in, as in the fit: {phrases.count(filled, 'row')}.")
     if any(side.jitter for side in plane):
         notes.append("Equal values are spread a little to show their number.")
     if any(capped.size for capped in result.prepared.capped.values()):

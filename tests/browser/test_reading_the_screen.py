@@ -1,5 +1,6 @@
 """What is highlighted is what is listed, and everything can be read."""
 
+import numpy as np
 import pandas as pd
 
 from segmentation.description.findings import VERDICTS
@@ -83,11 +84,15 @@ def test_nothing_is_cut_off_in_a_wide_font(demo):
             assert demo.page.locator("header").evaluate("header => header.scrollWidth") <= width
 
 
-def test_ten_segments_have_names_and_fit_across(new_user):
-    user = new_user(viewport={"width": 1024, "height": 768}).open("/open").press("Used phones")
-    user.page.get_by_role("button", name="More segments").click(click_count=7)
+def test_ten_segments_have_names_and_fit_across(new_user, tmp_path):
+    user = new_user(viewport={"width": 1024, "height": 768})
+    columns = ["visits to the web shop", "spending on meat products", "purchases from the catalogue"]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=columns)
+    table.to_csv(tmp_path / "long names.csv", index=False)
+    k = len(user.upload(tmp_path / "long names.csv").visit("segments").names())
+    user.page.get_by_role("button", name="More segments").click(click_count=10 - k)
     assert len(names := user.settle().names()) == 10
     named = user.page.locator(".map-and-cards .box").text_content().replace(" ", "")
     assert [name for name in names if name.replace(" ", "") not in named] == []
-    table = user.visit("segments/profiles").page.locator(".scroller").first
-    assert table.evaluate("table => table.scrollWidth <= table.clientWidth")
+    profiles = user.visit("segments/profiles").page.locator(".scroller").first
+    assert profiles.evaluate("table => table.scrollWidth <= table.clientWidth")

@@ -30,6 +30,7 @@ def test_a_filled_in_value_is_neither_drawn_nor_selected(rows):
     assert selection.inside(result, axes, [everything]).tolist() == table["a"].notna().tolist()
     assert "for lack of a value on these axes: 200 rows" in maps.map_note(result, axes)
     assert "blanks filled in, as in the fit: 200 rows" in maps.map_note(result, plane.make_plane(result))
+    assert "filled in" not in maps.map_note(result, plane.make_plane(result, ("feature:a", "component:1")))
     drawn = np.concatenate([trace["x"] for trace in maps.segment_map(result, axes)["data"][:2]])
     blank = result.prepared.index[result.evidence.drawn().rows] < 200
     assert np.isnan(drawn).sum() == blank.sum() > 0
