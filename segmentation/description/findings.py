@@ -83,7 +83,7 @@ def _slices_of(groups: int) -> str:
 
 def choice(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion) -> str:
     if found.reason == "natural":
-        text = f"{found.k} segments are suggested: the most at which rows thin out at every border."
+        text = f"{found.k} segments are suggested: the rows fall into that many natural groups."
     elif found.halves:
         text = (
             f"{found.k} segments are suggested, as the stable k nearest the elbow. The rows also fall into "
