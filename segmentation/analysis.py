@@ -129,7 +129,9 @@ class Analysis(Lazy):
             recipe=self.recipe,
             **transforms.learned(population.transforms),
             taken_names=tuple(name for name in self.dataset.columns if name.lower().startswith("segment")),
-            written_names=population.source.written_names(self.recipe.mentioned()),
+            written_names=population.source.written_names(
+                {*self.recipe.mentioned(), *(n for t in population.transforms for n in t.columns())}
+            ),
             preparation=population.preparation(),
             centres=partition.centres.tolist(),
             segments=tuple(Segment(automatic_name=n, colour=i) for i, n in enumerate(self._names(partition))),

@@ -94,7 +94,8 @@ def draw(page: Page) -> Node:
     which = ui.select(
         "Rows of", downloads.option("segment"), {"": "All segments"} | segment_options(result), ""
     )
-    read, placed = result.population.n_rows, int(result.sizes.sum())
+    read = result.population.n_rows
+    placed = int(result.sizes.sum()) + result.prepared.rows("duplicate").size
     rows = phrases.count(placed, result.population.noun)
     others = f", and the {read - placed:,} left out, each with its reason" if placed < read else ""
     return [

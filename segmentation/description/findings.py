@@ -253,7 +253,8 @@ def data(population: Population, prepared: Prepared) -> str:
     on = listing(features) if len(features) <= 4 else count(len(features), "feature")
     kept = prepared.index.size
     share = "All" if kept == prepared.n_rows else f"{kept:,} of"
-    return f"{share} {count(prepared.n_rows, population.noun)} are ready to be segmented on {on}."
+    once = "" if prepared.firsts is None else ", with duplicates counted once"
+    return f"{share} {count(prepared.n_rows, population.noun)} are ready to be segmented on {on}{once}."
 
 
 def separation(shares: dict[str, float]) -> str:

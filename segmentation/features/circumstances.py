@@ -21,7 +21,7 @@ _TOOLS = {
     "Qualtrics": (
         (["responseid"], [".*pagesubmit"], ["qrecaptchascore"], ["progress", "durationinseconds"]),
         rf"(start|end|recorded)date|status|progress|durationinseconds|finished|userlanguage|.*({_TIMER})"
-        r"|distributionchannel|externalreference|fortschritt|dauerinsekunden|abgeschlossen"
+        r"|responseid|distributionchannel|externalreference|fortschritt|dauerinsekunden|abgeschlossen"
         r"|q(recaptcha|relevantid|totalduration|ballotbox|duplicate|straightlining|unanswered).*",
     ),
     "SurveyMonkey": ((["collectorid"],), r"(start|end)date|customdata"),
@@ -79,16 +79,18 @@ def _is_position(column: Column) -> bool:
 
 
 def _of_survey_tools(dataset: Dataset) -> dict[str, str]:
-    letters = {name: "".join(phrases.words(name)) for name in dataset.columns}
+    # Under codes such as V8 and Q9_3, only the row of questions tells what a column holds.
+    texts = [(name, text) for name, column in dataset.columns.items() for text in (name, column.question)]
+    letters = [(name, "".join(phrases.words(text))) for name, text in texts]
 
     def has(pattern: str) -> bool:
-        return any(re.fullmatch(pattern, heading) for heading in letters.values())
+        return any(re.fullmatch(pattern, heading) for _, heading in letters)
 
     return {
         name: f"Recorded by {tool}, not answered"
         for tool, (signs, own) in _TOOLS.items()
         if any(all(map(has, sign)) for sign in signs)
-        for name, heading in letters.items()
+        for name, heading in letters
         if re.fullmatch(own, heading) or _DISPLAY_ORDER.fullmatch(name)
     }
 

@@ -10,21 +10,22 @@ from segmentation.tables import Column
 
 _ID_WORDS = {"id", "uuid", "guid", "sku", "isbn", "ean", "imei", "ід", "ид", "артикул", "ідентифікатор"}
 _LAST_ID_WORDS = _ID_WORDS | {"barcode", "upc", "gtin", "ssn", "iban", "identifier", "idx", "pk", "fk"}
-_ID_ENDINGS = {"no", "nr", "nbr", "num", "number", "nummer", "key", "#", "№", "номер"}
+_ID_ENDINGS = {"no", "nr", "nbr", "num", "number", "nummer", "key", "#", "№", "номер", "numero", "ref"}
 # Languages that put the noun first: "código loja", "numéro client".
 _CODE_STARTS = {"codigo", "código", "codice", "cod", "kod", "код", "numéro", "numer", "номер"}
 _ID_OWNERS = "customer|cust|client|user|member|account|order|invoice|product|item|listing|record|row|index"
 _ID_OWNERS += "|transaction|seller|session|employee|serial|ticket|policy|card|phone|mobile|ref|reference"
 _ID_OWNERS += "|respondent|participant|loyaltycard|kunden|auftrags|bestell|rechnungs|artikel|konto|cliente"
 # Anything can have an id, but few words begin or end in "id" by themselves: so it is those that are listed.
-_ORDINARY = r"(.*(paid|valid|acid|lipid|grid|humid|liquid|fluid|solid|hybrid|covid|roid|noid|heid"
+_ORDINARY = r"(.*(paid|valid|acid|lipid|grid|humid|liquid|fluid|solid|hybrid|covid|roid|noid|colloid|heid"
 _ORDINARY += r"|morbid|chlorid|oxid|sulfid|cerid|madrid|medicaid|druid|squid|pyramid|rapid|rigid|vivid)"
 _ORDINARY += r"|(max|min|avg|top|high|highest|low|lowest|open|opening|start|starting|first|last|final|current"
 _ORDINARY += r"|winning|out|over|under|num|n)?(bid|kid)|(first|financial|fin|foreign)?aid|[lmr]aid|said"
 _ORDINARY += r"|[dlmt]id|a?void|a[mrv]id|timid|(vente|vänte|arbets|arbejds|leverans|leverings|svars?)tid"
-_ORDINARY += r"|id(le|e[aoe]|é|ol|io|aho|ade|entit|entified).*|id.|platinum|(per)?annum|magnum|alumi?num)"
+_ORDINARY += r"|id(l[eiy]|e[aoe]|é|ol|io|aho|ade|entit|entified).*|id.|platinum|(per)?annum|magnum|alumi?num)"
 _COUNTING = {"count", "distinct", "unique", "total", "n", "of", "per", "price", "cost", "share", "children"}
 _COUNTING |= {"avg", "average", "mean", "max", "min", "sum", "cnt", "nunique", "people"}
+_AMOUNTS = {"amount", "value", "fee", "orders", "count", "share", "total"}
 _PERSON = r"e?mail|surname|address|прізвище|фамилия|піб|фио|name|e?mailaddress"
 _PERSON += r"|nachname|vorname|nom|prénom|nombre|apellidos?|імя|имя|.*(address|street)\d?"
 _PERSON += r"|(customer|client|user|member|buyer|seller|contact|full|first|last|owner|billing|shipping)name"
@@ -35,14 +36,16 @@ _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "postal", "pincode", "plz",
 _CODE_WORDS |= {"region", "channel", "type", "category", "class", "group", "status", "branch", "store"}
 _CODE_WORDS |= {"district", "country", "state", "city", "cluster", "segment", "label", "gender", "sex"}
 _CODE_WORDS |= {"код", "індекс", "индекс", "телефон", "регіон", "регион", "тип", "категорія", "категория"}
-_CODE_WORDS |= {"tel", "telefon", "fax", "postleitzahl", "prefix", "cep", "fips", "mcc", "naics"}
+_CODE_WORDS |= {"tel", "telefon", "fax", "postleitzahl", "prefix", "dept", "cep", "fips", "mcc", "naics"}
 _CALENDAR = {"day": 366, "weekday": 7, "dow": 7, "week": 53, "month": 12, "quarter": 4, "hour": 24}
 _CALENDAR |= {"день": 31, "місяць": 12, "месяц": 12}
-_JOINED = r"(\w+)(id)|(\w{3,})(number|nummer|nbr|nr|num|code)" + f"|({'|'.join(_CODE_WORDS)})(no)"
+_JOINED = r"(\w+)(id)|(\w{3,})(number|nummer|nbr|nr|num|code)" + r"|(\w+[bcdfklmpqtvx]|case|"
+_JOINED += f"{'|'.join(_CODE_WORDS)})(no)"
 
 
 def _words(name: str) -> list[str]:
     """Without a remark in brackets, and with "hostid" or "Filialnummer" taken apart."""
+    name = re.sub(r"(?i)\bn[º°]", "numero ", name)
     words = phrases.words(re.sub(r"(?<=.)[(\[].*[)\]]", "", name)) or phrases.words(name) or [""]
     first, last = (
         "" if word in _LAST_ID_WORDS | _CODE_WORDS or re.fullmatch(_ORDINARY, word) else word
@@ -67,7 +70,10 @@ def _is_rate(words: list[str]) -> bool:
 def named_as_code(column: Column) -> bool:
     words = _words(column.name)
     if "of" in words[1:]:  # a "type of store" is a type, and "lines of code" are lines
-        return words[words.index("of", 1) - 1] in _CODE_WORDS
+        return words[words.index("of", 1) - 1] in _CODE_WORDS - {"state"}
+    # A question or a statement to rate may end in any word; and COD is cash on delivery.
+    if words[0] in ("i", "how") or {"our", "with", "about"} & set(words) or words[-1] in _AMOUNTS:
+        return False
     if words[0] in _CODE_STARTS or _is_numbered(column, words):
         return True
     if words[-1] in {*_ID_ENDINGS, "cd"}:  # "Store Nbr"
@@ -108,7 +114,7 @@ def named_as_id(column: Column) -> bool:
         words = phrases.words(column.name) or [""]
     joined = "".join(words[-2:])
     is_owned = re.fullmatch(rf"({_ID_OWNERS}|id)(id|{'|'.join(_ID_ENDINGS)})", joined)
-    if words[0] in _ID_WORDS or words[-1] in _LAST_ID_WORDS or is_owned:
+    if words[0] in _ID_WORDS or "id" in words or words[-1] in _LAST_ID_WORDS or is_owned:
         return True
     # "Loan number" and a bare "Customer" need many values as well.
     is_bare = len(words) <= 2 and re.fullmatch(f"{_ID_OWNERS}|unnamed", joined) and column.kind == "number"

@@ -32,6 +32,7 @@ def proposed(added, **settings):
 @pytest.mark.parametrize("values", [numbers(1, 12), numbers(5000, 5400)], ids=["few", "many"])
 def test_ids_and_codes_however_they_are_spelled(values):
     names = "shopid|LISTINGID|mediaid|videoid|jobid|idnum|idcliente|DriverNumber|tillnumber|Room No.|storeno"
+    names += "|empno|user_id_x|booking_ref|Nº cliente"
     names += "|deptcode|Filialnummer|Lagernr|codigo_loja|Numéro agence|Номер магазину|Host ID (old)|state_cd"
     assert (
         proposed(dict.fromkeys([*names.split("|"), "Type of contract", "zipcode", "shop_fk"], values)) == []
@@ -40,6 +41,9 @@ def test_ids_and_codes_however_they_are_spelled(values):
 
 def test_ordinary_words_are_no_ids():
     names = "paid|amountpaid|prepaid|valid|invalid|humid|grid|offgrid|liquid|maxbid|uric acid|covid|android"
+    names += (
+        "|COD amount|State of charge|I like the store|Satisfaction with branch|Idling|giorno|Sales (store)"
+    )
     names += "|snelheid|idle|idle minutes|ideology|ideas|Amount IDR|platinum|casino|number of visits|hybrid"
     names += (
         "|lines of code|Number of stores|numero de hijos|visits number|Total number|Financial aid|identity"
@@ -87,6 +91,13 @@ def test_the_same_headings_elsewhere_are_measurements():
     calls = dict.fromkeys(["Duration (in seconds)", "Click Count", "seed", "time"], numbers(2, 900))
     assert proposed(calls | {"Status": LEFT, "Start Date": "2024-01-01"}) == list(calls)
     assert proposed({"Progress": numbers(0, 100), "Finished": LEFT}) == ["Progress"]
+
+
+def test_timings_are_known_by_their_questions(tmp_path):
+    questions = ["Response ID", "Timing-First Click", "Timing-Page Submit", "Is it tasty?", "Is it cheap?"]
+    answers = pd.DataFrame({text: numbers(1, 7, seed) for seed, text in enumerate(questions)})
+    (tmp_path / "survey.csv").write_text("V1,Q1_1,Q1_3,Q2,Q3\n" + answers.to_csv(index=False), "utf-8")
+    assert sg.analyze(tmp_path / "survey.csv").recipe.features == ("Q2", "Q3")
 
 
 def test_finished_is_no_answer():

@@ -76,6 +76,7 @@ SHOPS = {
     "german": headed("Bestellnummer", "Kundennummer", "Bestelldatum", "Menge", "Einzelpreis"),
     "french": headed("Numéro de commande", "Code client", "Date", "Quantité", "Prix unitaire"),
     "ukrainian": headed("Номер замовлення", "Клієнт", "Дата", "Кількість", "Ціна"),
+    "cost and price": headed("Order", "Customer", "Date", "Qty", "Retail Price", Cost=0.5),
     "sales price": headed("Order", "Customer", "Date", "Units sold", "Sales price"),
 }
 
@@ -118,6 +119,7 @@ VOID = ORDER % 7 == 0
             "Financial Status": pd.Series("pending", LINES.index).where(FIRST),
         },
         {"is_canceled": VOID},
+        {"status": np.where(VOID, "Cancelled", None)},
         {"Статус": np.where(VOID, "Скасовано", "Виконано")},
     ],
     ids=lambda marks: next(iter(marks)),

@@ -26,7 +26,7 @@ _NAMES = {
     "customer": ({"customer", "user", "email"}, {"number", "name", "billing"}),
     "order": (SALE, {"number", "name", "amazon"}),
     "amount": ({"amount", "total"}, SALE | _MONEY),
-    "price": ({"price"}, _MONEY | {"unit", "amount", "sale", "selling"}),
+    "price": ({"price"}, _MONEY | {"unit", "amount", "sale", "selling", "retail"}),
     "quantity": ({"quantity"}, SALE | {"item", "sold", "total"}),
 }
 _OTHER_DATES = {"signup", "sign", "registration", "registered", "joined", "join", "birth", "dob", "customer"}
@@ -86,7 +86,7 @@ def guess_columns(dataset: Dataset, given: Transactions) -> Transactions:
         )
         take("amount", {n: (is_mixed and is_converted(n), "converted" not in w) for n, w in amounts.items()})
     if not found["amount"]:
-        take("price", {name: ("unit" in words, "cost" not in name.lower()) for name, words in prices.items()})
+        take("price", {name: (not _is_cost(name), "unit" in words) for name, words in prices.items()})
         take("quantity", dict.fromkeys(quantities, ()))
         is_guessed = found["price"] and found["quantity"] and (given.amount, given.price) == (None, None)
         if is_guessed and _is_line_total(dataset, found["price"], found["quantity"]):
@@ -104,13 +104,20 @@ def _named(
         return {name: words for name, words in free.items() if not words & _OTHER_DATES}
     own, others = _NAMES[part]
     found = {name: words for name, words in free.items() if words & own and words <= own | others}
+    if part == "price" and any("price" in words and not _is_cost(name) for name, words in free.items()):
+        # Beside a price, a cost is the shop's own; but WooCommerce calls what was charged "Item Cost".
+        return {name: words for name, words in found.items() if "item" in words or not _is_cost(name)}
     return {name: words for name, words in found.items() if part != "amount" or _is_amount(name)}
+
+
+def _is_cost(name: str) -> bool:
+    return "cost" in name.lower()
 
 
 def _is_amount(name: str) -> bool:
     """A "total price" is one; a "sales price" and an "amount (per unit)" are the price of one item."""
     words = meanings(name, remarks=True)
-    if "price" in words and ("total" not in words or "cost" in name.lower()):
+    if "price" in words and ("total" not in words or _is_cost(name)):
         return False
     return words.isdisjoint({"unit", "tax", "discount", "shipping", "refund", "refunded"})
 

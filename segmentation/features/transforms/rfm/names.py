@@ -13,10 +13,10 @@ _MEANINGS = {
     "order": "bestellung bestell auftrag commande pedido ordine bestelling zamowienia замовлення "
     "заказ заказа",
     "invoice": "rechnung facture factura fatura fattura factuur faktury",
-    "sale": "transaction receipt basket purchase beleg vente venta venda compra achat чек чека",
-    "number": "id no nr num key code nummer numero numer codigo # № номер код",
+    "sale": "transaction trans txn receipt basket purchase beleg vente venta venda compra achat чек чека",
+    "number": "id n nº no nr num key code nummer numero numer codigo # № номер код",
     "name": "",
-    "amount": "revenue sales spend spent value betrag umsatz montant importe valor importo bedrag kwota",
+    "amount": "amt revenue sales spend spent value betrag umsatz montant importe valor importo bedrag kwota",
     "total": "sum summe gesamt totale totaal extended сума сумма",
     "price": "cost preis prix precio preco prezzo prijs cena ціна цена",
     "unit": "per each einzel stuck unitaire unitario jednostkowa",
