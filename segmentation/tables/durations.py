@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segmentation.tables.cells import Distinct, floats, matches
+from segmentation.tables.cells import Distinct, floats, matches, may_hold
 from segmentation.tables.reading import Reading
 
 _CLOCK = r"<?(?P<minus>-?)(?:(?P<d>\d+) days?,? )?(?P<h>\d{1,6}):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:[.,]\d+)?)"
@@ -29,7 +29,8 @@ def is_duration(text: str) -> bool:
 
 
 def look_like_durations(cells: pa.ChunkedArray) -> bool:
-    return bool(matches(cells, rf"^\s*(?:{_CLOCK}\s*$|{_TWO_PARTS})").any())
+    is_possible = may_hold(cells, b":", b"d", b"h", b"m")
+    return bool(is_possible and matches(cells, rf"^\s*(?:{_CLOCK}\s*$|{_TWO_PARTS})").any())
 
 
 def read_durations(cells: pa.ChunkedArray) -> Reading:

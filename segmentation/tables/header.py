@@ -24,8 +24,8 @@ _DEEPEST_HEADER = 40
 _TALLEST_HEADER = 5
 
 # How a cell differs from those under it: words over numbers, a sentence or another word over a few
-# categories, the text of a tick box; or it is like them; or they are too varied to tell.
-Sign = Literal["label", "sentence", "stranger", "option", "alike", "unclear"]
+# categories, the text of a tick box, a survey tool's filler. Or it is like them, or they are too varied.
+Sign = Literal["label", "sentence", "stranger", "option", "filler", "alike", "unclear"]
 
 
 def is_value(cell: str) -> bool:
@@ -109,8 +109,7 @@ class Top:
         names, row = self.rows[index - 1], self.rows[index]
         if is_for_programs(row) or any(map(IMPORT_KEY.match, self.rows[index + 1])):
             return True
-        # Only the parts of a question, which share its name, are ever numbers.
-        if any(is_value(row[at]) and all(names[at : at + 2]) for at in self.typed):
+        if 2 * self._values(index) > len(self.typed):
             return False
         if are_types(row) and any(row[at] for at in self.typed):
             return True
@@ -127,7 +126,11 @@ class Top:
         labels, sentences = ({row[at] for at in signs[sign]} for sign in ("label", "sentence"))
         echoes = sum(not set(words(row[at])).isdisjoint(words(names[at])) for at in signs["label"])
         unlike = len(labels) + 3 * echoes + len(signs["sentence"] + signs["stranger"] + signs["option"])
-        if 4 * len(signs["alike"]) >= unlike:
+        if has_gap and signs["filler"]:
+            return True
+        # A number is seldom a name, unless it names one part of a question.
+        values = sum(is_value(row[at]) and all(names[at : at + 2]) for at in self.typed)
+        if 4 * (len(signs["alike"]) + values) >= unlike:
             return False
         if len(labels | sentences) >= (2 if labels else 3):
             return True
@@ -135,7 +138,7 @@ class Top:
             return True
         # The parts of questions, with nothing under the name of the respondent's number.
         others = Counter(row[at] for at in signs["stranger"] + signs["label"] + signs["unclear"])
-        has_filler = any(times > 1 or FILLER.fullmatch(cell) for cell, times in others.items())
+        has_filler = any(times > 1 for times in others.values())
         return has_gap and (has_filler or any(not names[at] for at in signs["option"]))
 
     def _labels(self, index: int) -> int:
@@ -185,6 +188,8 @@ def _sign(cell: str, column: tuple[str, ...], *, is_typed: bool) -> Sign:
     distinct = set(filled)
     if distinct == {cell} and len(filled) < len(column):
         return "option"
+    if FILLER.fullmatch(cell) and cell not in distinct:
+        return "filler"
     if cell in distinct or is_value(cell) or (is_typed and not is_label(cell)):
         return "alike"
     if is_typed:

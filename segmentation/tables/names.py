@@ -17,6 +17,7 @@ IMPORT_KEY = re.compile(r"\{\W*ImportId\b.*")
 FILLER = re.compile(r"(?i)(?:open-ended )?response")
 _RULE = re.compile(r":?[-=]{3,}:?")
 _TYPE = re.compile(r"(?i)(?:int|float|str|bool|num|date|text|char|varchar|double|decimal|categor)[\w()]*")
+_NO_NAME = re.compile(r"^Unnamed: \d+$")  # as pandas saves a blank
 _CODE = re.compile(r"\S*[\d_]\S*")
 
 
@@ -56,6 +57,8 @@ def length(row: Sequence[str]) -> int:
 def read_headings(rows: Sequence[Sequence[str]]) -> tuple[list[str], list[Heading], list[Notice]]:
     """Names from the rows of a header: the parts of a question are joined to it, and its code is kept."""
     labels, *rest = [rows[0], *(row for row in rows[1:] if not (is_for_programs(row) or are_types(row)))]
+    if rest:
+        labels = [_NO_NAME.sub("", label) for label in labels]
     while rest and _are_parts(labels, rest[0]):
         labels = _stacked(labels, rest.pop(0))
     texts = rest[0] if rest else [""] * len(labels)
@@ -66,17 +69,25 @@ def read_headings(rows: Sequence[Sequence[str]]) -> tuple[list[str], list[Headin
 
     questions = [" ".join(text.split()) for text in texts] if length(texts) > length(labels) else []
     times = Counter([*names, *questions])
-    usable = {q for q in questions if times[q] == 1 and q.lower() not in MISSING and not is_unit(q)}
+    questions = [
+        q if times[q] == 1 and _can_replace(n, q) else "" for n, q in zip(names, questions, strict=False)
+    ]
     others = list(zip(*_other_names(rows), strict=True))
     headings = [
         Heading(
             written=label if tidy(label) == name else name,
-            question=questions[at] if questions and questions[at] in usable else "",
+            question=questions[at] if questions else "",
             other_names=others[at] if others else (),
         )
         for at, (label, name) in enumerate(zip(labels, names, strict=True))
     ]
     return names, headings, notices
+
+
+def _can_replace(name: str, text: str) -> bool:
+    """Not a unit, nor words that only go on from a plain name, as "in years" does from "age"."""
+    goes_on = name.isalpha() and text[:1].islower() and not text.endswith("?")
+    return not (goes_on or text.lower() in MISSING or text.isdecimal() or is_unit(text))
 
 
 def _repeats(row: Sequence[str]) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from segmentation.core.read_options import Tick
-from segmentation.tables.cells import MISSING, may_hold, sample, text_of
+from segmentation.tables.cells import MISSING, PADDING, may_hold, sample, spelled, text_of
 from segmentation.tables.reading import Reading
 from segmentation.tables.yesno import read_yesno
 
@@ -21,7 +21,7 @@ _MOST_OPTIONS = 50
 # "None" is an option like any other.
 NO_ANSWER = MISSING - {"none", "nil"}
 _MARKS = frozenset({"x", "х", "✓", "✔", "☑", "checked", "selected"})
-_LAST_PART = re.compile(r"[^\W_]+\W*$")
+_FIRST_WORD = re.compile(r"^\W*[^\W_]+")
 
 
 def read_ticks(cells: pa.ChunkedArray, tick: Tick) -> Reading:
@@ -55,9 +55,13 @@ def find_boxes(columns: Sequence["Column"]) -> Iterator[tuple[str, Tick]]:
 
 
 def _only_value(column: "Column") -> str | None:
-    if column.kind in ("empty", "date") or len(column.cells[:100].unique()) > 4:
+    if (
+        column.kind in ("empty", "date")
+        or _has_variety(column.cells[:30])
+        or _has_variety(sample(column.cells))
+    ):
         return None
-    if len(text_of(sample(column.cells)).drop_null().unique()) > 1 or not column.text.null_count:
+    if not column.text.null_count:
         return None
     texts = column.tally[0].dictionary
     if len(texts) != 1 or texts[0].as_py().lower() in NO_ANSWER:
@@ -66,11 +70,14 @@ def _only_value(column: "Column") -> str | None:
     return None if (column.values == 0).any() else texts[0].as_py().removesuffix(".0")
 
 
+def _has_variety(cells: pa.ChunkedArray) -> bool:
+    return len({spelled(cell).strip(PADDING) for cell in cells.to_pylist()} - {"", "nan"}) > 1
+
+
 def _are_siblings(one: "Column", other: "Column") -> bool:
     """Q5_1 and Q5_2, or two options under one question; but not two fields that are blank together."""
-    stem, other_stem = (_LAST_PART.sub("", column.name) for column in (one, other))
-    is_alike = stem and other_stem and (stem.startswith(other_stem) or other_stem.startswith(stem))
-    return bool(is_alike) and one.text.is_null() != other.text.is_null()
+    is_alike = _FIRST_WORD.findall(one.name) == _FIRST_WORD.findall(other.name)
+    return is_alike and one.text.is_null() != other.text.is_null()
 
 
 def find_options(cells: pa.ChunkedArray) -> tuple[str, list[str]] | None:

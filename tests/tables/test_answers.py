@@ -46,6 +46,7 @@ def test_commas_and_bars_that_part_no_options(cells):
         ({"Pets Cat": ["Cat", "", "Cat"]}, True),
         ({"member": ["x", "", "x"]}, True),
         ({"Q4_1": [1, None, 1], "Q4_2": [None, 2, 2]}, True),
+        ({"Brands? Coca Cola": [1, None, 1], "Brands? None of these": [None, 2, 2]}, True),
         ({"currency": ["EUR", "", "EUR"], "land": ["", "DE", "DE"]}, False),
         ({"Billing City": ["Rome", "", "Rome"], "Billing Land": ["IT", "", "IT"]}, False),
         ({"Q4_1": ["No", "", "No"], "Q4_2": ["", "No", "No"]}, False),

@@ -61,6 +61,25 @@ def test_codes_under_their_questions(load):
     assert (data.n_rows, data.column("q2").question) == (9, "How many cars?")
 
 
+def test_a_description_that_only_goes_on_from_a_plain_name_is_no_alias(load):
+    data = load(
+        text(["age", "v2"], ["in whole years", "visits last month"], *([20 + n, n % 4] for n in range(9)))
+    )
+    assert (data.n_rows, [c.question for c in data.columns.values()]) == (9, ["", "visits last month"])
+
+
+def test_one_number_among_the_questions(load):
+    assert load(text([*CODES, "Q9"], [*QUESTIONS, 1], *([*row, 3] for row in ANSWERS))).n_rows == 24
+
+
+def test_a_header_that_pandas_has_saved_again(load):
+    rows = ([70 + n, "FM"[n % 2], n % 5, n % 4] for n in range(5))
+    data = load(
+        text(["Respondent ID", "Sex", "Rate", "Unnamed: 3"], ["", "Response", "Price", "Taste"], *rows)
+    )
+    assert (data.n_rows, list(data.columns)[1:]) == (5, ["Sex", "Rate Price", "Rate Taste"])
+
+
 def test_descriptions_over_words_alone(load):
     rows = [[["Agree", "Disagree"][n % step == 0] for step in (2, 3, 5)] for n in range(30)]
     data = load(text(["a", "b", "c"], ["Is it cheap?", "Is it fast?", "Is it near?"], *rows))
