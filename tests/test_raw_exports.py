@@ -11,6 +11,10 @@ import pytest
 from pyarrow import parquet
 
 import segmentation as sg
+from dashboard import access
+from dashboard.app import create_app
+from dashboard.desk import Desk
+from dashboard.workspace import Workspace
 from segmentation.core.notices import SegmentationError
 
 QUICK = {"k_max": 2, "restarts": 1}
@@ -71,6 +75,31 @@ def test_a_question_is_the_alias_unless_the_user_gives_one(tmp_path):
     population = sg.analyze(path, columns={"q1": {"alias": "Is it fast?"}}, **QUICK).population
     titles = [population.variable(name).title for name in ("q1", "q2", "q3")]
     assert titles == ["Is it fast?", "q2", "Is it near?"]
+
+
+def test_the_command_line_and_an_upload_read_as_python_does(run, tmp_path):
+    lines = (f"{20 + n % 9},00:0{n % 7}:00,{'Open' if n % 5 else 'Closed'}" for n in range(30))
+    content = "\n".join(["v1,v2,v3", "Age in years,Time spent,Is the account open?", *lines])
+    (tmp_path / "t.csv").write_text(content)
+    expected = sg.analyze(tmp_path / "t.csv", label="v3", **QUICK).at(2).summary()
+    assert (expected["features"], expected["label"]["positive"]) == (["v1", "v2"], "Closed")
+    assert json.loads(run("fit t.csv --label v3 --k 2 --k-max 2 --restarts 1 --json")[1]) == expected
+
+    workspace = Workspace(tmp_path / "workspace")
+    client = create_app(workspace).server.test_client()
+    client.get(f"/?token={access.stored_token(workspace.folder)}")
+    client.post("/upload?name=t.csv", data=content)
+    population = Desk(workspace).analysis(workspace.all()[0]).population
+    assert (population.n_rows, population.variable("v2").title) == (30, "Time spent (seconds)")
+
+
+def test_a_hidden_column_is_a_feature_only_if_chosen(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", ["a", "b", "c"], ([n % 7, n % 5, n / 7] for n in range(20)))
+    book = openpyxl.load_workbook(path)
+    book.active.column_dimensions["C"].hidden = True
+    book.save(path)
+    assert sg.analyze(path).recipe.features == ("a", "b")
+    assert sg.analyze(path, ["a", "c"]).recipe.features == ("a", "c")
 
 
 def test_a_model_may_name_columns_by_the_headers_lower_row(tmp_path):

@@ -93,6 +93,23 @@ def test_ods(load):
     assert load(ods(rows=2)).frame().to_dict("list") == {"price": [2.5, 2.5]}
 
 
+def test_merged_cells_and_hidden_columns_in_ods(load):
+    cell = '<table:table-cell office:value-type="string" {}><text:p>{}</text:p></table:table-cell>'.format
+    rows = [
+        cell("", "shop") + cell("", "rent"),
+        cell('table:number-rows-spanned="2"', "North") + cell("", 5),
+        "<table:covered-table-cell/>" + cell("", 7),
+    ]
+    content = f"""<office:document-content><office:body><office:spreadsheet><table:table table:name="Data">
+    <table:table-column/><table:table-column table:visibility="collapse"/>
+    {"".join(f"<table:table-row>{row}</table:table-row>" for row in rows)}
+    </table:table></office:spreadsheet></office:body></office:document-content>"""
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    data = load(zipped({"mimetype": kind, "META-INF/manifest.xml": "<manifest/>", "content.xml": content}))
+    assert data.frame().to_dict("list") == {"shop": ["North", "North"], "rent": [5, 7]}
+    assert [column.is_hidden for column in data.columns.values()] == [False, True]
+
+
 def with_a_false_size():
     content = bytearray(zipped({"xl/workbook.xml": " " * 100_000}))
     size = content.rindex(b"PK\x01\x02") + 24
