@@ -190,6 +190,14 @@ def test_several_currencies_are_a_question():
             customers(MIXED, currency=wrong)
 
 
+@pytest.mark.parametrize("dollars", [DOLLARS, LINES.index == 3], ids=["many", "one"])
+def test_mixed_currency_signs_are_refused(dollars):
+    lines = LINES.assign(price=np.where(dollars, "$", "€") + LINES["price"].astype(str))
+    with pytest.raises(sg.SegmentationError, match="several currencies"):
+        customers(lines)
+    assert_alike(customers(lines.replace(r"\$", "€", regex=True)), expected())
+
+
 def test_currencies_that_need_no_question():
     converted = MIXED.assign(**{"Amount": 7.5, "Converted Amount": TOTAL, "Converted Currency": "eur"})
     preferred = MIXED.rename(columns={"Currency": "Preferred currency"})

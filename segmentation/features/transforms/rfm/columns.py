@@ -110,6 +110,10 @@ def _named(
     return {name: words for name, words in found.items() if part != "amount" or _is_amount(name)}
 
 
+def named_as_money(dataset: Dataset, kind: str) -> list[str]:
+    return [*_named(dataset, "amount", [kind]), *_named(dataset, "price", [kind])]
+
+
 def _is_cost(name: str) -> bool:
     return "cost" in name.lower()
 
@@ -208,8 +212,7 @@ def repeats_per_order(dataset: Dataset, amount: str, order: str | None) -> bool:
 
 def looks_like_transactions(dataset: Dataset) -> bool:
     """Dated money, and customers who come back; a few are enough where the rows have order numbers."""
-    has_money = _named(dataset, "amount", ["number"]) or _named(dataset, "price", ["number"])
-    if not (has_money and _named(dataset, "date", ["date"])):
+    if not (named_as_money(dataset, "number") and _named(dataset, "date", ["date"])):
         return False
     customers = _telling_apart(dataset, _named(dataset, "customer", ["number", "text"]))
     orders = _named(dataset, "order", ["number", "text"]) or _numbered_names(dataset)

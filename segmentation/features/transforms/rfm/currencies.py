@@ -1,5 +1,7 @@
 """Amounts in several currencies: refused, unless the recipe says what to do with them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +13,7 @@ from segmentation.features.transforms.rfm.cancellations import of_order
 from segmentation.features.transforms.rfm.columns import SALE, is_converted, keys_of
 from segmentation.features.transforms.rfm.names import meanings
 from segmentation.tables import Column, Dataset
+from segmentation.tables.units import CURRENCIES, unit_key
 
 _NEUTRAL = SALE | {
     "currency",
@@ -25,6 +28,7 @@ _NEUTRAL = SALE | {
     "amount",
 }
 _NEUTRAL |= {"document", "local", "original"}
+_SIGNS_SEEN = 1000
 
 
 class Currency(Record):
@@ -54,6 +58,26 @@ def find_column(dataset: Dataset, money: str) -> str | None:
 def _is_coded(column: Column) -> bool:
     """A "currency amount" of numbers is money itself."""
     return column.kind == "text" or meanings(column.name) <= {"currency", "number", "iso"}
+
+
+def refuse_mixed_signs(column: Column) -> None:
+    """Of "$5" and "€5" in one column only one can be read, and the other would pass for a blank."""
+    numbers = column.as_kind("number")
+    if not numbers.unreadable.size:
+        return
+    unread = column.text.take(numbers.unreadable).unique()[:_SIGNS_SEEN].to_pylist()
+    signs = {
+        sign for cell in unread if re.search(r"\d", cell) for sign in re.findall(r"[^\d\s.,()+-]+", cell)
+    }
+    others = {
+        sign for sign in signs if unit_key(sign) in CURRENCIES and unit_key(sign) != unit_key(numbers.unit)
+    }
+    if others and numbers.unit:
+        raise SegmentationError(
+            f'"{column.name}" has amounts in several currencies',
+            Quote(" ({})", sorted({numbers.unit, *others})),
+            ', which cannot be added up; convert them to one, or move the signs to a column "Currency".',
+        )
 
 
 def currencies_of(column: Column, lines: pd.DataFrame) -> pd.Series:
@@ -93,7 +117,7 @@ def rates_of(paid_in: pd.Series, rates: dict[str, float], column: str) -> np.nda
     if not rates.keys() & set(paid_in.cat.categories):
         raise SegmentationError(
             f'"{column}" has none of the chosen currencies',
-            Quote(", only {}", list(paid_in.cat.categories)),
+            Quote(", only {}", list(paid_in.cat.categories)) if paid_in.notna().any() else ", only blanks",
             "; spell the currency",
             Option("currency"),
             " as the table does.",

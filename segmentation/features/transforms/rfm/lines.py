@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from segmentation.core.notices import Option, SegmentationError
-from segmentation.features.recipe import Transactions
+from segmentation.features.recipe import ANY_CURRENCY, Transactions
 from segmentation.features.transforms.rfm.cancellations import of_order
-from segmentation.features.transforms.rfm.columns import Spelling, keys_of
+from segmentation.features.transforms.rfm.columns import Spelling, keys_of, named_as_money
+from segmentation.features.transforms.rfm.currencies import refuse_mixed_signs
 from segmentation.tables import Column, Dataset, Kind
 
 CANCELLED, DUPLICATE, OTHER_CURRENCY = "Cancelled, failed or refunded", "Duplicate", "Another currency"
@@ -17,6 +18,10 @@ ONLY_CANCELLED, ONLY_RETURNS = "only cancelled orders", "only returns"
 
 def read_lines(dataset: Dataset, columns: Transactions, spellings: Mapping[str, Spelling]) -> pd.DataFrame:
     money = columns.amount or columns.price
+    if columns.currency != ANY_CURRENCY:
+        # Mixed signs make a column text, and so are also why no amount may have been found.
+        for name in [money] if money else named_as_money(dataset, "text"):
+            refuse_mixed_signs(dataset.column(name))
     if not (columns.customer and columns.date and money):
         what = lacking = "customer" if not columns.customer else "date" if not columns.date else "amount"
         if columns.order and lacking == "amount":
