@@ -1,49 +1,41 @@
 // The grid of rows, and the box on the map that selects them.
 (() => {
   "use strict";
-  const setProps = (id, props) => window.dash_clientside.set_props(id, props);
+  const page = () => window.dash_clientside.page;
 
-  const sources = new WeakMap();
+  // A grid that is drawn again stays mounted, with its sorting and scrolling, and only fetches its rows anew.
+  new MutationObserver((changes) => {
+    for (const { target } of changes) {
+      window.dash_ag_grid.getApiAsync({ grid: target.dataset.grid })
+        .then((api) => api.isDestroyed() || api.purgeInfiniteCache(), () => null);
+    }
+  }).observe(document.body, { subtree: true, attributeFilter: ["data-rows"] });
+
   window.dash_clientside = window.dash_clientside || {};
   window.dash_clientside.grid = {
-    async reload(source, id) {
-      const api = await window.dash_ag_grid.getApiAsync(id).catch(() => null);
-      if (api && !api.isDestroyed()) {
-        const [before, now] = [sources.get(api), JSON.stringify(source)];
-        sources.set(api, now);
-        if (before && before !== now) api.purgeInfiniteCache();
-      }
-      return window.dash_clientside.no_update;
-    },
     async clear(clicks, id) {
       if (clicks) (await window.dash_ag_grid.getApiAsync(id)).setFilterModel(null);
     },
   };
 
-  // The selection, as JSON: the keys of the map's axes, and the outlines that Plotly highlights by.
+  // The selection: the keys of the map's axes, and the outlines that Plotly highlights by.
   // Its events will not do, since they give only the last box, and that rounded to whole pixels.
+  const map = () => document.querySelector("[id^='{\"map\"'] .js-plotly-plot");
+  function select(outlines) {
+    const [before, { axes }] = [page().chosen("selection"), map().layout.meta];
+    const isSameMap = JSON.stringify(before?.axes) === JSON.stringify(axes);
+    if (JSON.stringify(isSameMap ? before.outlines : []) !== JSON.stringify(outlines)) page().choose("selection", { axes, outlines });
+  }
   window.dash_clientside.map = {
-    box(_selected, _moved, _view, before) {
-      const { no_update: same, callback_context: { triggered_id: cause, inputs_list: [, , view] } } = window.dash_clientside;
-      if (cause?.option === "whole") return same;
-      if (cause?.option) return before ? "" : same;
-      const layout = document.querySelector("[id^='{\"map\"'] .js-plotly-plot")?.layout;
-      if (!layout) return same;
-      const keys = ["x", "y"].map((side) => view.find(({ id }) => id.option === side)?.value ?? null);
-      const outlines = (layout.selections ?? []).map(({ path, x0, x1, y0, y1 }) => (path ? { path } : { x0, x1, y0, y1 }));
-      const now = outlines.length ? JSON.stringify([keys, outlines]) : "";
-      return now === (before ?? "") ? same : now;
+    box() {
+      const layout = map()?.layout;
+      if (layout?.meta) select((layout.selections ?? []).map(({ path, x0, x1, y0, y1 }) => (path ? { path } : { x0, x1, y0, y1 })));
     },
   };
 
   // Plotly takes a double click inside a redrawn box for an edit of that box, so it is cleared here.
   document.addEventListener("mousedown", ({ target, detail }) => {
-    const box = document.querySelector("input[id*='\"box\"']");
-    if (detail !== 2 || !box?.value || !target.closest(".js-plotly-plot")) return;
-    const clear = () => {
-      setProps(JSON.parse(box.id), { value: "" });
-      setProps("redraw-panels", { data: Date.now() });
-    };
-    addEventListener("mouseup", () => setTimeout(clear, 50), { once: true, capture: true });
+    if (detail !== 2 || !map()?.contains(target)) return;
+    addEventListener("mouseup", () => setTimeout(() => select([]), 50), { once: true, capture: true });
   }, true);
 })();

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import Page, sync_playwright
 
 DRAWN = """() => document.querySelector("main")
-    && !document.querySelector(".bar, [data-dash-is-loading=true]")
+    && !document.querySelector(".bar, [data-waiting], [data-dash-is-loading=true]")
     && [...document.querySelectorAll(".dash-graph")].every(graph => graph.querySelector(".main-svg"))
     && [...document.querySelectorAll(".grid")].every(grid => grid.querySelector(".ag-cell")?.textContent)"""
 VIEWS = ("k", "stability", "labels", "export", "data", "segments")

@@ -6,10 +6,10 @@ from importlib.metadata import version
 from importlib.resources import files
 
 import dash_bootstrap_components as dbc
-from dash import Dash, dcc, html
+from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html
 
-from dashboard import access, frame, grid, server, wiring
-from dashboard.desk import Desk
+from dashboard import access, grid, server
+from dashboard.backend import Backend
 from dashboard.views import map as map_view
 from dashboard.workspace import Workspace
 from segmentation.tables import MAX_BYTES
@@ -31,7 +31,7 @@ def create_app(
 ) -> Dash:
     """The dashboard on a workspace. Every request must carry `token`, by default the workspace's own."""
     token = token or access.stored_token(workspace.folder)
-    desk = Desk(workspace)
+    backend = Backend(workspace)
     # Windows may have these registered as plain text, which the browser is told not to second-guess.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
@@ -51,9 +51,18 @@ def create_app(
         add_log_handler=False,
     )
     app.layout = lambda: _layout(workspace.problems())
-    for part in (frame, wiring, grid, map_view):
-        part.register(app, desk)
-    server.add_routes(app.server, desk)
+    app.clientside_callback(ClientsideFunction("page", "visit"), Input("url", "pathname"))
+    chart = {"do": MATCH, "chart": MATCH}
+    app.clientside_callback(
+        ClientsideFunction("page", "point"),
+        Output(chart, "clickData"),
+        Input(chart, "clickData"),
+        State(chart, "id"),
+        prevent_initial_call=True,
+    )
+    grid.register(app, backend)
+    map_view.register(app)
+    server.add_routes(app.server, backend)
     access.guard(app.server, token=token, hosts=hosts, script_hashes=app.csp_hashes())
     return app
 
@@ -63,10 +72,8 @@ def _layout(problems: list[str]) -> html.Div:
     return html.Div(
         [
             dcc.Location("url", refresh="callback-nav"),
-            dcc.Store("redraw-page"),
-            dcc.Store("redraw-panels"),
-            frame.wanted_k(),
             html.Div(id="root"),
+            html.Div(id="tray"),
             dbc.Alert(said, id="message", is_open=bool(said), dismissable=True, color="danger", fade=False),
             dbc.Alert(id="done", is_open=False, duration=6000, color="success", fade=False),
         ]

@@ -29,6 +29,11 @@ def card(page: Page, section: Section, **options: Any) -> Node:
     return page.later(build, around=lambda waiting: frame(section, waiting))
 
 
+def card_with(page: Page, section: Section, *tools: Node, **options: Any) -> Node:
+    """A card with controls, which stay in place while its content is built."""
+    return frame(section, page.later(lambda: body(page, section, **options)), tools=tools)
+
+
 def cards(page: Page, chapter: Chapter, own: Mapping[Section, Node] | None = None) -> list[Node]:
     """All of a chapter's sections, with the view's `own` card for any that has controls."""
     own = own or {}
@@ -48,5 +53,5 @@ def node(block: Block) -> Node:
         case Chart():
             return ui.graph(block.figure)
         case Fold():
-            return ui.fold(block.title, block.title, ui.table(block.table), is_open=block.is_open)
+            return ui.fold(block.title, ui.table(block.table), is_open=block.is_open)
     return ui.table(block)

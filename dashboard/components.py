@@ -1,5 +1,6 @@
 """The pieces that views are made of. Users' text only ever becomes a text node."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -12,7 +13,7 @@ from segmentation.figures import style
 from segmentation.figures.tables import Cell, Table
 
 Node: TypeAlias = Any
-Id: TypeAlias = dict[str, str]
+Id: TypeAlias = dict[str, Any]
 
 # Stands in for a select's value "", which the component keeps for its own placeholder.
 NOTHING = "\u2205\u2205"
@@ -73,9 +74,13 @@ def side_by_side(*children: Node, kind: str = "") -> Node:
     return html.Div(list(children), className=f"columns {kind}")
 
 
-def fold(key: str, title: Node, *children: Node, is_open: bool = False) -> Node:
-    """Detail on demand. The page's script keeps it open across redraws, by `key`."""
-    return html.Details([html.Summary(title), *children], open=is_open, **attributes(data_fold=key))
+def contents(children: Node) -> Node:
+    """Several nodes as one, which takes no part in the layout."""
+    return html.Div(children, className="contents")
+
+
+def fold(title: Node, *children: Node, is_open: bool = False) -> Node:
+    return html.Details([html.Summary(title), *children], open=is_open)
 
 
 def problem(what: str | SegmentationError, *more: Node) -> Node:
@@ -90,7 +95,10 @@ def notices(found: Iterable[Notice]) -> Node:
 
 def graph(figure: style.Figure, *, key: Id | None = None, tools: bool = False) -> Node:
     config: Any = style.CONFIG | {"displayModeBar": "hover" if tools else False}
-    size = {"height": figure["layout"]["height"]}
+    layout, size = figure["layout"], {"height": figure["layout"]["height"]}
+    # Plotly keeps the user's zoom for as long as this is the same.
+    axes = json.dumps([layout.get(axis, {}).get("title") for axis in ("xaxis", "yaxis")])
+    figure = figure | {"layout": layout | {"uirevision": axes}}
     return dcc.Graph(figure=figure, config=config, style=size, **attributes(id=key) if key else {})
 
 
@@ -142,9 +150,9 @@ def select(label: str, key: Id, options: dict[str, str], value: object, *, hidde
 
 
 def entry(label: str, key: Id, value: object, *, hidden: bool = False, **settings: Any) -> Node:
-    """A text box that reports on Enter or when it is left."""
+    """A text box that reports on Enter or when it is left; for an option, also at a pause in the typing."""
     text = "" if value is None else str(value)
-    box = dbc.Input(id=key, value=text, size="sm", autocomplete="off", **{"debounce": True} | settings)
+    box = dbc.Input(id=key, value=text, size="sm", autocomplete="off", **settings)
     return field(label, box, hidden=hidden)
 
 
@@ -163,10 +171,15 @@ def control(setting: Setting, key: Id, value: Any, *, options: dict[str, str] | 
 
 
 def button(
-    label: Node, key: Id | str, *, kind: str = "quiet", hint: str | None = None, disabled: bool = False
+    label: Node, key: Id, *, kind: str = "quiet", hint: str | None = None, disabled: bool = False
 ) -> Node:
-    named = attributes(aria_label=hint, title=hint) if hint else {}
-    return html.Button(label, id=key, className=f"btn btn-sm btn-{kind}", disabled=disabled, **named)
+    """`key` is an action's, or else the id for a callback. A disabled button keeps the keyboard's focus."""
+    marks = attributes(data_do=json.dumps(key)) if "do" in key else {"id": key}
+    if hint:
+        marks |= attributes(aria_label=hint, title=hint)
+    if disabled:
+        marks |= attributes(aria_disabled="true")
+    return html.Button(label, className=f"btn btn-sm btn-{kind}", **marks)
 
 
 def link(label: Node, href: str, *, kind: str = "quiet") -> Node:

@@ -1,121 +1,175 @@
-"""The page around a view: the address, the header with k and the verdict, and the tabs."""
+"""The page around a view: the address, and the header with the tabs, undo and redo, k and the verdict."""
 
-import time
+from collections.abc import Callable, Mapping
 from typing import Any
 
-import dash_bootstrap_components as dbc
-from dash import Dash, Input, Output, ctx, dcc, html
+from dash import dcc, html
 
 from dashboard import components as ui
+from dashboard.backend import Backend
 from dashboard.components import Node
-from dashboard.desk import Desk
-from dashboard.jobs import explain
-from dashboard.views import VIEWS, files
-from dashboard.wiring import OPTIONS, PAGE, PATIENCE, Action, Page, Panel, options_held
-from dashboard.workspace import Unavailable
+from dashboard.views import VIEWS, files, settings
+from dashboard.wiring import Action, Outcome, Page
+from dashboard.workspace import Deleted
+from segmentation.core.notices import SegmentationError
 from segmentation.description.findings import VERDICTS
 from segmentation.features.recipe import MAX_K
 
 
 @Action
-def step_k(page: Page, of: str, wanted: str) -> str:
-    """The page's script sends the k that it shows, its tab and the click's number: requests can overtake."""
-    k, tab, click = wanted.split()
-    with page.desk.stepping:
-        if int(click) > page.desk.last_step.get(tab, 0):
-            page.desk.last_step[tab] = int(click)
-            page.desk.workspace.set_k(page.analysis, min(MAX_K, max(2, int(k))))
-    return PAGE
+def step_k(page: Page, *, by: int) -> None:
+    # A tab that is behind steps from the k that it shows.
+    k = None if page.is_behind and page.fit else page.saved.decisions.k
+    k = min(MAX_K, max(2, (k or page.workspace.fit(page.fit).model.k) + by))
+    page.edit(f"k = {k}", lambda decisions: decisions.but(k=k))
 
 
-def draw(desk: Desk, address: str, options: dict[tuple[str, str], Any]) -> Node:
-    """The page for ``/a/<analysis>/<view>/<part>``; any other address offers what can be opened."""
+@Action
+def undo(page: Page) -> Outcome | None:
+    if deleted := _deleted_since_last_edit(page):
+        return files.undelete.act(page, analysis=deleted.id)
+    if not page.analysis:
+        return None
+    page.require_up_to_date()
+    title = page.workspace.undo(page.analysis)
+    return Outcome(done=title and f"Undid {title}.")
+
+
+@Action
+def redo(page: Page) -> Outcome | None:
+    if not page.analysis:
+        return None
+    page.require_up_to_date()
+    title = page.workspace.redo(page.analysis)
+    return Outcome(done=title and f"Redid {title}.")
+
+
+def _deleted_since_last_edit(page: Page) -> Deleted | None:
+    """If that is the last thing that the user did: neither an edit nor an undo has come since."""
+    last = next(iter(page.workspace.deleted()), None)
+    return last if last and (not page.analysis or last.when > page.saved.changed) else None
+
+
+def parse(address: str) -> tuple[str, str, str]:
+    """The analysis, view and part of ``/a/<analysis>/<view>/<part>``; for any other address, nothing."""
     _, prefix, key, view, part, *_ = [*address.split("/"), "", "", "", ""]
     if prefix != "a":
-        return _framed(Page(desk), "", "", files.draw(Page(desk)))
-    page = Page(desk, key, deadline=time.monotonic() + 2 * PATIENCE)
-    try:
-        saved = page.saved
-    except Unavailable as error:
-        return _framed(Page(desk), "", "", [ui.problem(error), files.draw(Page(desk))])
-    desk.workspace.touch(key)
+        return "", "", ""
     view = view if view in VIEWS else "segments"
-    part = part if part in VIEWS[view].parts else ""
+    return key, view, part if part in VIEWS[view].parts else ""
 
-    def whole() -> Node:
+
+def draw(
+    backend: Backend, address: str, options: Mapping[str, Any], *, is_visit: bool = False
+) -> tuple[Page, Callable[[], Node]]:
+    """Start drawing a page. The function gives it as far as it has got."""
+    key, view, part = parse(address)
+    page = Page(backend, key, options=options)
+    try:
+        saved = page.saved if view else None
+    except SegmentationError as error:
+        return _without_analysis(Page(backend), ui.problem(error))
+    if saved is None:
+        return _without_analysis(page, None)
+    if is_visit:
+        backend.workspace.touch(key)
+
+    def verdict() -> Node:
         # The Data view starts no fit, but its header shows one that is already there.
-        fit = desk.workspace.find_fit(key, saved.recipe, saved.k) if view == "data" else desk.current(saved)
-        ready = Page(desk, key, fit.id if fit else "", options)
-        return _framed(ready, view, part, VIEWS[view].parts[part].draw(ready))
+        return _verdict(page) if view != "data" or backend.is_fitted(saved) else None
 
-    remedy = ui.link("Check the data", page.address("data")) if view != "data" else None
-    return page.later(whole, around=lambda waiting: _framed(page, view, part, waiting), remedy=remedy)
+    body = page.later(
+        lambda: VIEWS[view].parts[part].draw(page),
+        remedy=lambda error: settings.way_to_mend(page, error, view),
+    )
+    chip, history = page.later(verdict, small=True), _history(page)
+
+    def layout() -> Node:
+        k = saved.decisions.k or (page.result.k if page.fit else None)
+        status = html.Div([_stepper(page, k), html.Div(chip, className="verdict")], className="status")
+        fit = page.fit if body.job.done.is_set() else ""
+        return [_header(page, view, history, status if k else None), _main(page, view, part, body, fit)]
+
+    return page, layout
 
 
-def _framed(page: Page, view: str, part: str, content: Node) -> Node:
+def title(page: Page) -> str:
+    return f"{page.saved.name} · Segmentation" if page.analysis else "Segmentation"
+
+
+def _without_analysis(page: Page, problem: Node) -> tuple[Page, Callable[[], Node]]:
+    name = html.Div([_logo(), html.Span("Segmentation")], className="dataset me-auto")
+    header = html.Header([name, _history(page), _theme_switch()])
+    main = _main(page, "", "", [problem, page.later(lambda: files.draw(page))], "")
+    return page, lambda: [header, main]
+
+
+def _main(page: Page, view: str, part: str, content: Node, fit: str) -> Node:
     parts = VIEWS[view].parts if view else {}
     tabs = [_tab(page, f"{view}/{key}".rstrip("/"), found.title, key == part) for key, found in parts.items()]
-    nav = (
-        html.Nav(tabs, className="parts", **ui.attributes(aria_label="Parts of this view"))
-        if len(tabs) > 1
-        else None
-    )
-    body = [nav, *(content if isinstance(content, list) else [content])]
-    main = html.Main(body, **ui.attributes(data_view=f"{view}/{part}".rstrip("/"), data_fit=page.fit))
-    return html.Div([page.store(), _header(page, view), main])
+    nav = html.Nav(tabs, className="parts", **ui.attributes(aria_label="Parts of this view"))
+    where = f"{view}/{part}".rstrip("/")
+    # Under another id, nothing of the last view is kept.
+    body = html.Div(content, id=f"view-{page.analysis}-{where}", className="contents")
+    marks = ui.attributes(data_view=where, data_analysis=page.analysis, data_fit=fit)
+    return html.Main([nav if len(tabs) > 1 else None, body], **marks)
 
 
 def _tab(page: Page, view: str, title: str, is_active: bool) -> Node:
     return dcc.Link(title, href=page.address(view), className="active" if is_active else "")
 
 
-def _header(page: Page, view: str) -> Node:
-    theme = html.Button(
-        ui.icon("circle-half"),
-        className="btn btn-sm btn-bare",
-        title="Light or dark",
-        **ui.attributes(data_theme_switch="", aria_label="Switch between light and dark"),
+def _logo() -> Node:
+    return html.Img(src="/assets/logo.svg", alt="")
+
+
+def _theme_switch() -> Node:
+    marks = ui.attributes(data_theme_switch="", aria_label="Switch between light and dark")
+    return html.Button(
+        ui.icon("circle-half"), className="btn btn-sm btn-bare", title="Light or dark", **marks
     )
-    logo = html.Img(src="/assets/logo.svg", alt="")
-    if not page.analysis:
-        return html.Header([html.Div([logo, html.Span("Segmentation")], className="dataset me-auto"), theme])
-    name = [logo, html.Span(page.saved.name), ui.icon("chevron-down")]
+
+
+def _header(page: Page, view: str, history: Node, status: Node) -> Node:
+    name = dcc.Link(
+        [_logo(), html.Span(page.saved.name), ui.icon("chevron-down")],
+        href=page.address("data/open"),
+        className="dataset",
+        title=f"{page.saved.name}: open another",
+    )
     tabs = [_tab(page, key, found.title, key == view) for key, found in VIEWS.items()]
-    return html.Header(
-        [
-            dcc.Link(
-                name,
-                href=page.address("data/open"),
-                className="dataset",
-                title=f"{page.saved.name}: open another",
-            ),
-            html.Nav(tabs, className="views", **ui.attributes(aria_label="Views")),
-            fit_status.holding(fit_status.draw(page)),
-            theme,
-        ]
-    )
+    views = html.Nav(tabs, className="views", **ui.attributes(aria_label="Views"))
+    return html.Header([name, views, history, status, _theme_switch()])
 
 
-@Panel
-def fit_status(page: Page) -> Node:
-    """The stepper and the verdict, unless the recipe has changed since this page's fit."""
-    saved = page.saved
-    model = page.desk.workspace.fit(page.fit).model if page.fit else None
-    if model and model.recipe.fit_key() == saved.recipe.fit_key():
-        return [_stepper(model.k), page.later(lambda: _verdict(page), small=True)]
-    return [_stepper(saved.k), html.Span(className="chip")] if saved.k else None
+def _history(page: Page) -> Node:
+    last, undone = (page.saved.undo, page.saved.redo) if page.analysis else (None, None)
+    try:
+        if deleted := _deleted_since_last_edit(page):
+            last = f"deleting {deleted.name}"
+    except SegmentationError:
+        # The view itself reports a workspace that cannot be read.
+        last = None
+    buttons = [
+        ui.button(
+            ui.icon(icon), action.key(), kind="bare", hint=f"{verb} {what or ''}".strip(), disabled=not what
+        )
+        for verb, what, icon, action in (
+            ("Undo", last, "arrow-counterclockwise", undo),
+            ("Redo", undone, "arrow-clockwise", redo),
+        )
+    ]
+    return html.Div(buttons, className="history repeating")
 
 
-def wanted_k() -> Node:
-    """Carries `step_k`'s value. It belongs outside the page, where no redraw can overwrite it."""
-    return html.Div(dbc.Input(id=step_k.on_change(), type="hidden"), id="wanted-k")
+def _stepper(page: Page, k: int | None) -> Node:
+    def step(icon: str, by: int, hint: str, *, disabled: bool) -> Node:
+        return ui.button(ui.icon(icon), step_k.key(by=by), kind="bare", hint=hint, disabled=disabled)
 
-
-def _stepper(k: int) -> Node:
-    """The page's script counts the clicks, which may outrun the redraws."""
-    fewer = ui.button(ui.icon("dash-lg"), "fewer", kind="bare", hint="Fewer segments", disabled=k <= 2)
-    more = ui.button(ui.icon("plus-lg"), "more", kind="bare", hint="More segments", disabled=k >= MAX_K)
-    return html.Div([fewer, html.Span(f"k = {k}"), more], className="stepper")
+    fewer = step("dash-lg", -1, "Fewer segments", disabled=(k or 0) <= 2)
+    more = step("plus-lg", 1, "More segments", disabled=k == MAX_K)
+    marks = ui.attributes(data_fit=page.fit)
+    return html.Div([fewer, html.Span(f"k = {k}"), more], className="stepper repeating", **marks)
 
 
 def _verdict(page: Page) -> Node:
@@ -123,12 +177,3 @@ def _verdict(page: Page) -> Node:
     return dcc.Link(
         VERDICTS[kind], href=page.address("k"), className=f"chip {kind}", title=page.result.finding("verdict")
     )
-
-
-def register(app: Dash, desk: Desk) -> None:
-    @app.callback(Output("root", "children"), Input("url", "pathname"), Input("redraw-page", "data"), OPTIONS)
-    def show(address: str | None, _: str | None, held: list[Any]) -> Node:
-        try:
-            return draw(desk, address or "/", options_held() if ctx.triggered_id == "redraw-page" else {})
-        except Exception as error:
-            return _framed(Page(desk), "", "", ui.problem(explain(error)))

@@ -1,6 +1,7 @@
 """The grid of rows. The browser holds one page; the server sorts, filters and searches."""
 
 import json
+import zlib
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -8,11 +9,11 @@ import dash_ag_grid as dag
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update, set_props
 
 from dashboard import components as ui
+from dashboard.backend import Backend
 from dashboard.components import Node
-from dashboard.desk import Desk
 from dashboard.jobs import explain
 from dashboard.rows import NUMBER_FILTERS, TEXT_FILTERS, GridRows
-from dashboard.wiring import Page
+from dashboard.wiring import Page, qualified_name
 from segmentation.core import phrases
 from segmentation.figures.row_lists import RowList
 
@@ -25,32 +26,46 @@ class Grid:
     known: ClassVar[dict[str, "Grid"]] = {}
 
     def __init__(self, find: Callable[..., RowList]) -> None:
-        self.find, self.name = find, find.__name__
+        self.find, self.name = find, qualified_name(find)
         self.known[self.name] = self
 
-    def rows(self, page: Page, version: str, options: dict[str, Any]) -> GridRows:
-        key = (self.name, page.analysis, version, json.dumps(options))
+    def rows(self, page: Page, options: dict[str, Any]) -> tuple[str, GridRows]:
+        """The rows, with a text that changes when they may have."""
+        saved = page.saved
+        names = [(each.name, each.written_on) for each in saved.decisions.identities if each.name]
+        decided = saved.decisions.without("identities", "flags", "set_aside").to_json()
+        version = json.dumps([self.name, saved.id, saved.new_file, decided, names, options], sort_keys=True)
         wanted = {name: value for name, value in options.items() if name != "search"}
-        return page.desk.grids.get(
-            key, lambda: GridRows(self.find(page, **wanted), search=options.get("search", ""))
+        return version, page.backend.grids.get(
+            version, lambda: GridRows(self.find(page, **wanted), search=options.get("search", ""))
         )
 
-    def __call__(self, page: Page, *, empty: str | None = "No rows.", most: int = 12, **options: Any) -> Node:
-        state = page.saved.recipe.to_json() + (
-            page.desk.workspace.fit(page.fit).model.to_json() if page.fit else ""
-        )
-        version = str(hash((state, page.saved.new_file, page.saved.new_read)))
-        rows = self.rows(page, version, options)
+    def __call__(
+        self,
+        page: Page,
+        *,
+        empty: str | None = "No rows.",
+        most: int = 12,
+        around: Callable[[Node], Node] = lambda node: node,
+        **options: Any,
+    ) -> Node:
+        """Without a text for being `empty`, an empty list is left out, with what is `around` it."""
+
+        def draw() -> Node:
+            grid = self._draw(page, empty, most, options)
+            return None if grid is None else around(grid)
+
+        return page.later(draw, around=around)
+
+    def _draw(self, page: Page, empty: str | None, most: int, options: dict[str, Any]) -> Node:
+        version, rows = self.rows(page, options)
         if not rows.rows.size:
             return ui.aside(empty) if empty else None
         # With other columns it is another grid, to which the old sorting and filters do not apply.
-        key = f"{self.name} {hash(tuple(rows.table.column_names))}"
+        key = _digest(json.dumps([self.name, rows.table.column_names]))
         grid = dag.AgGrid(
             id={"grid": key},
             rowModelType="infinite",
-            persistence=page.analysis,
-            persistence_type="memory",
-            persisted_props=["filterModel"],
             columnDefs=[_column(rows, i) for i in range(rows.table.num_columns)],
             dashGridOptions={
                 "rowHeight": ROW_HEIGHT,
@@ -64,13 +79,21 @@ class Grid:
             },
             style={"height": 38 + ROW_HEIGHT * min(most, max(3, rows.rows.size))},
         )
-        source = dcc.Store({"grid": key, "part": "source"}, data=[self.name, version, options])
+        where = page.analysis, page.saved.revision.id
+        source = dcc.Store({"grid": key, "part": "source"}, data=[self.name, *where, options])
         caption = html.P(
             phrases.count(rows.rows.size, "row"), {"grid": key, "part": "count"}, className="aside"
         )
         clear = ui.button("Clear filters", {"grid": key, "part": "clear"})
         filters = html.Div([html.Span(id={"grid": key, "part": "filters"}), clear], className="narrowed")
-        return html.Div([grid, source, html.Div([caption, filters], className="tools")], className="grid")
+        marks = ui.attributes(data_grid=key, data_rows=_digest(version))
+        return html.Div(
+            [grid, source, html.Div([caption, filters], className="tools")], className="grid", **marks
+        )
+
+
+def _digest(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
 
 
 def _column(rows: GridRows, i: int) -> dict[str, Any]:
@@ -96,15 +119,7 @@ def _column(rows: GridRows, i: int) -> dict[str, Any]:
     }
 
 
-def register(app: Dash, desk: Desk) -> None:
-    # A grid that is drawn again stays mounted, with its sorting, and only fetches its rows anew.
-    app.clientside_callback(
-        ClientsideFunction("grid", "reload"),
-        Output({"grid": MATCH, "part": "source"}, "storage_type"),
-        Input({"grid": MATCH, "part": "source"}, "data"),
-        State({"grid": MATCH}, "id"),
-    )
-
+def register(app: Dash, backend: Backend) -> None:
     app.clientside_callback(
         ClientsideFunction("grid", "clear"),
         Input({"grid": MATCH, "part": "clear"}, "n_clicks"),
@@ -118,15 +133,14 @@ def register(app: Dash, desk: Desk) -> None:
         Output({"grid": MATCH, "part": "filters"}, "children"),
         Input({"grid": MATCH}, "getRowsRequest"),
         State({"grid": MATCH, "part": "source"}, "data"),
-        State("page", "data"),
         prevent_initial_call=True,
     )
-    def serve(request: dict[str, Any] | None, source: list[Any], where: dict[str, str]) -> Any:
+    def serve(request: dict[str, Any] | None, source: list[Any]) -> Any:
         if request is None:
             return no_update
-        name, version, options = source
+        name, analysis, revision, options = source
         try:
-            rows = Grid.known[name].rows(Page(desk, where["analysis"], where["fit"]), version, options)
+            _, rows = Grid.known[name].rows(Page(backend, analysis, revision=revision), options)
             found = rows.page(request)
         except Exception as error:
             set_props("message", {"children": explain(error), "is_open": True})

@@ -11,7 +11,7 @@ from typing import Any
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
 
-# A finished job that nobody has collected in this time belongs to a page that was left.
+# What a browser tab has not collected in this time belongs to one that was closed.
 KEPT_SECONDS = 120
 
 
@@ -29,11 +29,11 @@ def explain(error: Exception) -> str:
 class Job:
     """Runs `work`, which turns its own failure or cancellation into a result."""
 
-    def __init__(self, owner: str, work: Callable[[], Any]) -> None:
-        self.token, self.owner = secrets.token_hex(8), owner
+    def __init__(self, owner: str, work: Callable[[], Any], *, keep: bool) -> None:
+        self.token, self.owner, self._keep = secrets.token_hex(8), owner, keep
         self.step, self.result = "Working", None
         self.share: float | None = None
-        self.done, self.ended = Event(), float("inf")
+        self.done, self.expires = Event(), float("inf")
         self.stop = Event()
         Thread(target=self._run, args=[work], daemon=True).start()
 
@@ -45,7 +45,7 @@ class Job:
             with progress.watching(progress.Watcher(self._hear, self.stop)):
                 self.result = work()
         finally:
-            self.ended = time.monotonic()
+            self.expires = time.monotonic() + (KEPT_SECONDS if self._keep else 0)
             self.done.set()
 
 
@@ -54,20 +54,17 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = Lock()
 
-    def start(self, owner: str, work: Callable[[], Any]) -> Job:
-        job = Job(owner, work)
+    def start(self, owner: str, work: Callable[[], Any], *, keep: bool = False) -> Job:
+        """Only with `keep` can `get` still find the job once it has ended."""
+        job = Job(owner, work, keep=keep)
         with self._lock:
             now = time.monotonic()
-            self._jobs = {t: j for t, j in self._jobs.items() if now - j.ended < KEPT_SECONDS}
+            self._jobs = {t: j for t, j in self._jobs.items() if now < j.expires}
             self._jobs[job.token] = job
         return job
 
     def get(self, token: str) -> Job | None:
         return self._jobs.get(token)
-
-    def forget(self, job: Job) -> None:
-        with self._lock:
-            self._jobs.pop(job.token, None)
 
     def cancel(self, owner: str) -> None:
         """Stop everything that is running for one analysis."""

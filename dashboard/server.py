@@ -1,19 +1,22 @@
-"""The plain HTTP side: uploads and downloads."""
+"""The plain HTTP side: pages, uploads and downloads."""
 
 import re
 from importlib.resources import files
 from typing import Any
 
 from flask import Flask, Response, abort, redirect, request, send_file, send_from_directory
+from pydantic import ValidationError
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from dashboard.desk import Desk
+from dashboard.backend import Backend
+from dashboard.tabs import Question, Tabs
+from dashboard.workspace import Decisions
 from dashboard.workspace.files import is_download
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Recipe
 from segmentation.model import Model
-from segmentation.tables import MAX_BYTES
+from segmentation.tables import MAX_BYTES, ReadOptions
 
 TOO_LARGE = (
     f"The file is larger than the limit of {MAX_BYTES / 1e9:.1f} GB; split it, or drop unused columns."
@@ -22,8 +25,8 @@ _SETTINGS_BYTES = 50_000_000
 _YEAR = 365 * 86_400
 
 
-def add_routes(server: Flask, desk: Desk) -> None:
-    workspace = desk.workspace
+def add_routes(server: Flask, backend: Backend) -> None:
+    workspace, tabs = backend.workspace, Tabs(backend)
     server.config["MAX_CONTENT_LENGTH"] = MAX_BYTES
 
     def name() -> str:
@@ -33,9 +36,17 @@ def add_routes(server: Flask, desk: Desk) -> None:
     def home() -> Any:
         if request.path != "/":
             return None
-        key = desk.latest()
-        desk.warm_up(key)
+        key = backend.latest()
+        backend.warm_up(key)
         return redirect(f"/a/{key}/segments")
+
+    @server.post("/page")
+    def page() -> Response:
+        try:
+            question = Question.model_validate_json(request.stream.read(_SETTINGS_BYTES))
+        except ValidationError:
+            abort(400)
+        return Response(tabs.answer(question), mimetype="application/json")
 
     @server.get("/plotly.min.js")
     def plotly() -> Response:
@@ -56,7 +67,13 @@ def add_routes(server: Flask, desk: Desk) -> None:
 
     @server.post("/upload/<key>/new-rows")
     def upload_new_rows(key: str) -> dict[str, str]:
-        workspace.attach(key, request.stream, name())
+        if name().lower().endswith(".json"):
+            model = Model.from_json(request.stream.read(_SETTINGS_BYTES), name=name())
+            fit = workspace.import_model(key, model)
+            workspace.edit(key, f"scoring with {name()}", lambda decisions: decisions.but(scored_with=fit))
+        else:
+            workspace.attach(key, request.stream, name())
+            workspace.edit(key, "how the new rows are read", lambda old: old.but(new_read=ReadOptions()))
         return {"address": f"/a/{key}/export/score"}
 
     @server.post("/upload/<key>/settings")
@@ -65,19 +82,25 @@ def add_routes(server: Flask, desk: Desk) -> None:
         model = Model.from_json(text, name=name()) if b'"segmentation-model"' in text else None
         recipe = model.recipe if model else Recipe.from_json(text, name=name())
         if model:
-            columns = desk.dataset(saved.file, saved.name, saved.recipe.read).columns
+            columns = backend.dataset(saved.file, saved.name, saved.recipe.read).columns
             recipe = recipe.for_new_table(columns).but(read=saved.recipe.read)
         # A recipe that names columns this table lacks is refused before it replaces anything.
-        table = desk.dataset(saved.file, saved.name, recipe.read)
+        table = backend.dataset(saved.file, saved.name, recipe.read)
         if not recipe.transactions and (absent := sorted(set(recipe.features or ()) - table.columns.keys())):
             raise SegmentationError(
                 f"{name()} needs the column {phrases.quoted(absent)}, which {saved.name} lacks; apply it to "
                 f"the table that it was made for."
             )
-        desk.analysis(saved, recipe)
-        workspace.change_recipe(key, lambda _: recipe)
-        if model:
-            workspace.inherit(key, model)
+        backend.analysis(saved, recipe)
+        fit = workspace.import_model(key, model) if model else ""
+
+        def apply(decisions: Decisions) -> Decisions:
+            decisions = decisions.but(chosen=recipe, earlier_labels={}, label_scores={})
+            return (
+                decisions.with_words_of(fit, model).but(k=model.k, compared_with=fit) if model else decisions
+            )
+
+        workspace.edit(key, f"applying {name()}", apply)
         applied = f"settings, k = {model.k} and names" if model else "settings"
         return {"address": f"/a/{key}/data", "done": f"Applied the {applied} of {name()}."}
 

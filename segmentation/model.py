@@ -209,8 +209,9 @@ class Model(Document):
         return found
 
     def recipe_for(self, dataset: Dataset, options: ReadOptions) -> Recipe:
-        """The recipe that repeats this fit on a new table."""
-        return self.recipe.for_new_table(dataset.columns).but(read=self.reading(dataset, options))
+        """The recipe that repeats this fit on a new table. A label that is still blank is left out."""
+        filled = [name for name, column in dataset.columns.items() if column.kind != "empty"]
+        return self.recipe.for_new_table(filled).but(read=self.reading(dataset, options))
 
     def rows_of(self, source: Source, *, read: ReadOptions | None = None) -> Dataset:
         """Read new data into the rows that this model segments: for an RFM model, customers."""

@@ -3,7 +3,6 @@
 import ast
 import json
 import re
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -14,9 +13,8 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import segmentation as sg
-from dashboard.desk import Desk
-from dashboard.views import stability as stability_view
-from dashboard.wiring import Page
+from dashboard.backend import Backend
+from dashboard.tabs import Question, Tabs
 from dashboard.workspace import Workspace
 from segmentation import tables
 from segmentation.core.formats import SHARE
@@ -83,11 +81,12 @@ def test_a_section_in_a_chapter_reaches_every_output(run, tmp_path):
     object.__setattr__(stability.CHAPTER, "sections", (*before, added))
     try:
         terminal = run("fit phones.csv --k 2 --k-max 2 --out o --format xlsx")[1]
-        desk = Desk(Workspace(tmp_path / "workspace"))
-        key = desk.open_sample("phones")
-        page = stability_view.draw(
-            Page(desk, key, desk.current(desk.workspace.get(key)).id, deadline=time.monotonic() + 60)
-        )
+        backend = Backend(Workspace(tmp_path / "workspace"))
+        key = backend.open_sample("phones")
+        tabs, question = Tabs(backend), Question(tab="a", address=f"/a/{key}/stability", revision=1)
+        page = json.loads(tabs.answer(question.model_copy(update={"anew": True})))
+        while page["pending"]:
+            page = json.loads(tabs.answer(question))
     finally:
         object.__setattr__(stability.CHAPTER, "sections", before)
     for output in (terminal, Path("o/report.html").read_text(encoding="utf-8"), str(page)):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import segmentation as sg
-from dashboard.desk import Desk
+from dashboard.backend import Backend
 from dashboard.workspace import Workspace
 from segmentation.export import reproduce
 
@@ -104,12 +104,12 @@ def test_the_command_line_and_the_code_that_repeats_a_refit(german, run, tmp_pat
 
 def test_the_dashboard_scores_and_refits_in_the_fitted_mark(german, tmp_path):
     pd.DataFrame({"x": WITH_POINTS, "other": 2.5}).to_csv(tmp_path / "new.csv", index=False)
-    desk = Desk(Workspace(tmp_path / "workspace"))
-    key = desk.open_sample("phones")
+    backend = Backend(Workspace(tmp_path / "workspace"))
+    key = backend.open_sample("phones")
     with (tmp_path / "new.csv").open("rb") as stream:
-        desk.workspace.attach(key, stream, "new.csv")
-    saved = desk.workspace.get(key)
-    assert desk.scoring(saved, german).assignment.segment.tolist() == SEGMENTS
-    recipe = german.recipe_for(desk.new_rows(saved, german), saved.new_read)
-    key = desk.workspace.create(saved.new_file, "new.csv", recipe=recipe, k=2, inherited=german)
-    assert desk.current(desk.workspace.get(key)).model.preparation == german.preparation
+        backend.workspace.attach(key, stream, "new.csv")
+    saved = backend.workspace.get(key)
+    assert backend.scoring(saved, german).assignment.segment.tolist() == SEGMENTS
+    recipe = german.recipe_for(backend.new_rows(saved, german), saved.decisions.new_read)
+    key = backend.workspace.create(saved.new_file, "new.csv", recipe=recipe, k=2, earlier=german)
+    assert backend.shown(backend.workspace.get(key)).result.model.preparation == german.preparation

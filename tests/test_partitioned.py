@@ -10,7 +10,7 @@ from distributed import LocalCluster
 from sklearn.metrics import adjusted_rand_score
 
 import segmentation as sg
-from dashboard.desk import Desk
+from dashboard.backend import Backend
 from dashboard.workspace import Workspace
 
 pytestmark = pytest.mark.xdist_group("dask")
@@ -70,10 +70,10 @@ def test_a_sorted_folder_gives_the_in_memory_segments(cluster, table, folder, tm
     pd.testing.assert_frame_equal(pd.read_parquet("scored"), rows)
     assert run(f"assign out/model.json big --out big {scheduler}")[0] == 2
 
-    desk, model = Desk(Workspace(tmp_path / "workspace")), sg.Model.load("out/model.json")
+    backend, model = Backend(Workspace(tmp_path / "workspace")), sg.Model.load("out/model.json")
     with (tmp_path / "out/sample.parquet").open("rb") as stream:
-        key = desk.workspace.create_fitted(stream, "sample.parquet", model)
-    assert desk.shown(desk.current(desk.workspace.get(key)).id).result.model == model
+        key = backend.workspace.create_fitted(stream, "sample.parquet", model)
+    assert backend.shown(backend.workspace.get(key)).result.model == model
 
 
 def test_python_takes_a_dask_frame_and_finishes_on_all_rows(cluster, table, folder):

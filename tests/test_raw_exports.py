@@ -13,7 +13,7 @@ from pyarrow import parquet
 import segmentation as sg
 from dashboard import access
 from dashboard.app import create_app
-from dashboard.desk import Desk
+from dashboard.backend import Backend
 from dashboard.workspace import Workspace
 from segmentation.core.notices import SegmentationError
 
@@ -89,7 +89,7 @@ def test_the_command_line_and_an_upload_read_as_python_does(run, tmp_path):
     client = create_app(workspace).server.test_client()
     client.get(f"/?token={access.stored_token(workspace.folder)}")
     client.post("/upload?name=t.csv", data=content)
-    population = Desk(workspace).analysis(workspace.all()[0]).population
+    population = Backend(workspace).analysis(workspace.all()[0]).population
     assert (population.n_rows, population.variable("v2").title) == (30, "Time spent (seconds)")
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import segmentation as sg
-from dashboard.desk import Desk
+from dashboard.backend import Backend
 from dashboard.workspace import Workspace, schema
 
 ONE = Path(__file__).parent / "fixtures/version-1"
@@ -38,29 +38,29 @@ def test_a_recipe_of_version_1():
 
 
 def test_a_workspace_of_version_1(tmp_path):
-    desk = Desk(Workspace(shutil.copytree(ONE / "workspace", tmp_path / "workspace")))
-    (saved,) = desk.workspace.all()
-    result = desk.shown(desk.current(saved).id).result
+    backend = Backend(Workspace(shutil.copytree(ONE / "workspace", tmp_path / "workspace")))
+    (saved,) = backend.workspace.all()
+    result = backend.shown(saved).result
     assert digits(result.assignment().segment) == SEGMENTS
     assert (result.names[0], result.model.segments[0].note) == ("Ядро", "Call first")
-    assert digits(desk.scoring(saved, result.model).assignment.segment) == SEGMENTS
-    desk.workspace.set_k(saved.id, 2)
-    assert desk.current(desk.workspace.get(saved.id)).model.names[1] == "At two"
+    assert digits(backend.scoring(saved, result.model).assignment.segment) == SEGMENTS
+    backend.workspace.edit(saved.id, "k", lambda decisions: decisions.but(k=2))
+    assert backend.shown(backend.workspace.get(saved.id)).result.names[1] == "At two"
 
 
 # Shows each of the fixture's recipes at each k that was named, with fitting made impossible.
 SHOW_ALL = """
 import json, sys, pathlib, segmentation as sg, segmentation.engine
-from dashboard.desk import Desk
+from dashboard.backend import Backend
 from dashboard.workspace import Workspace
 segmentation.engine.fit = None
-desk = Desk(Workspace(pathlib.Path(sys.argv[1], "workspace")))
-(saved,) = desk.workspace.all()
+backend = Backend(Workspace(pathlib.Path(sys.argv[1], "workspace")))
+(saved,) = backend.workspace.all()
 shown = []
 for fit in json.loads(pathlib.Path(sys.argv[1], "expected.json").read_bytes()):
-    desk.workspace.change_recipe(saved.id, lambda _: sg.Recipe.from_json(json.dumps(fit["recipe"])))
-    desk.workspace.set_k(saved.id, fit["k"])
-    result = desk.shown(desk.current(desk.workspace.get(saved.id)).id).result
+    recipe = sg.Recipe.from_json(json.dumps(fit["recipe"]))
+    backend.workspace.edit(saved.id, "k", lambda decisions: decisions.but(chosen=recipe, k=fit["k"]))
+    result = backend.shown(backend.workspace.get(saved.id)).result
     segments = "".join(map(str, result.assignment(confidence=False).segment))
     notes = [segment.note for segment in result.model.segments]
     shown.append(fit | {"names": result.names, "notes": notes, "segments": segments})
@@ -88,6 +88,17 @@ def test_names_at_every_k_outlast_the_migration_and_then_new_fields(tmp_path):
     recipe.write_text(text, encoding="utf-8")
     for folder in (stored, shutil.copytree(NAMED, tmp_path / "untouched")):
         assert show_all(folder, later.parent) == [expected, [True, True]]
+
+
+@pytest.mark.parametrize("column", ["analyses.inherited", "fits.earlier"])
+def test_the_model_that_a_refit_came_from_outlasts_the_migration(tmp_path, column):
+    folder = shutil.copytree(ONE / "workspace", tmp_path / "workspace")
+    earlier = sg.analyze(ONE / "listings.csv", ["price"], k_max=2).at(2).renamed(1, "Last month").model
+    with closing(sqlite3.connect(folder / "workspace.sqlite")) as db, db:
+        db.execute("UPDATE {} SET {} = ?".format(*column.split(".")), (earlier.to_json(),))
+    backend = Backend(Workspace(folder))
+    result = backend.shown(backend.workspace.all()[0]).result
+    assert (result.names[0], result.succession.earlier) == ("Ядро", earlier.segments)
 
 
 def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):

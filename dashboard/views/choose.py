@@ -1,33 +1,28 @@
 """Choose k: the evidence side by side, the suggestion, and the verdict on the chosen k."""
 
-from typing import Any
-
-from dash import html
+from functools import partial
 
 from dashboard import chapters
 from dashboard import components as ui
 from dashboard.components import Node
-from dashboard.wiring import PAGE, Action, Page
+from dashboard.wiring import Action, Page
 from segmentation.figures import choosing
 from segmentation.figures.sections import Chart, Section
 
 
 @Action
-def choose_k(page: Page, of: str, value: Any) -> str:
-    """`of` is the k of a button, or the name of a curve whose clicked point gives it."""
-    page.desk.workspace.set_k(page.analysis, max(2, int(of if of.isdecimal() else value)))
-    return PAGE
+def choose_k(page: Page, *, k: int) -> None:
+    k = max(2, k)
+    page.edit(f"k = {k}", lambda decisions: decisions.but(k=k))
 
 
 def draw(page: Page) -> Node:
-    return page.later(lambda: html.Div(_evidence(page), className="contents"))
-
-
-def _evidence(page: Page) -> list[Node]:
     result = page.result
     k = result.suggested_k
-    use = ui.button(f"Use k = {k}", choose_k.on_click(k), kind="primary") if k != result.k else None
-    curves, *others = chapters.cards(page, choosing.CHAPTER, {s: _curve(page, s) for s in choosing.CURVES})
+    use = ui.button(f"Use k = {k}", choose_k.key(k=int(k)), kind="primary") if k != result.k else None
+    own = {section: _curve(page, section) for section in choosing.CURVES}
+    own[choosing.splits] = page.later(lambda: _splits(page), around=partial(chapters.frame, choosing.splits))
+    curves, *others = chapters.cards(page, choosing.CHAPTER, own)
     return [
         ui.finding(result.finding("k"), use),
         ui.notices(result.notices("shapes", "k", "samples")),
@@ -37,7 +32,13 @@ def _evidence(page: Page) -> list[Node]:
     ]
 
 
+def _splits(page: Page) -> Node:
+    ks = choosing.flow_ks(page.result) if page.saved.decisions.identities else []
+    names = {k: page.backend.names_at(page.saved, k) for k in ks if k != page.result.k}
+    return chapters.frame(choosing.splits, *chapters.body(page, choosing.splits, names=names))
+
+
 def _curve(page: Page, section: Section) -> Node:
     charts = (block for block in section.blocks(page.result) if isinstance(block, Chart))
-    graphs = (ui.graph(chart.figure, key=choose_k.on_point(chart.key)) for chart in charts)
+    graphs = (ui.graph(chart.figure, key=choose_k.key(chart=chart.key)) for chart in charts)
     return chapters.frame(section, *graphs, kind="clickable")

@@ -1,5 +1,6 @@
 """Data: one line for each column, with its shape, role, treatment and the reason for them."""
 
+import re
 from typing import Any, get_args
 
 import numpy as np
@@ -7,11 +8,12 @@ from dash import html
 
 from dashboard import components as ui
 from dashboard.components import Node
-from dashboard.wiring import PANELS, Action, Page, Panel
+from dashboard.wiring import Action, Page, option
 from segmentation.core.notices import SegmentationError
-from segmentation.features.circumstances import with_role
+from segmentation.core.settings import settings_of
 from segmentation.features.population import Population
 from segmentation.features.preparation import Preparation
+from segmentation.features.recipe import ColumnChoice
 from segmentation.features.roles import RoleName
 from segmentation.features.variables import Variable
 
@@ -25,33 +27,40 @@ _CAPS = {"": "Automatic", "True": "Cap extremes", "False": "Never cap"}
 
 
 @Action
-def set_role(page: Page, column: str, role: str) -> str:
-    dataset = page.desk.analysis(page.saved).dataset
-    page.desk.change_recipe(page.analysis, lambda recipe: with_role(dataset, recipe, column, role))
-    return PANELS
+def set_role(page: Page, *, column: str, value: str) -> None:
+    table = page.backend.analysis(page.saved).dataset
+    page.edit(f"the role of {column}", lambda decisions: decisions.with_role(column, value, table))
 
 
 @Action
-def set_choice(page: Page, of: str, value: Any) -> str:
-    setting, _, column = of.partition(":")
+def set_choice(page: Page, *, column: str, setting: str, value: Any) -> None:
     if setting == "unknown":
         value = [] if value.strip().lower() == "none" else value.strip() or None
     elif setting == "weight":
-        value = value.replace(",", ".") or 1
+        value = _weight(value.strip())
+    elif setting == "alias":
+        value = " ".join(value.split())
     elif setting in ("log", "cap"):
         value = value or None
-    page.desk.change_recipe(page.analysis, lambda recipe: recipe.with_column(column, **{setting: value}))
-    return PANELS
+    title = f'"{settings_of(ColumnChoice)[setting].title}" of {column}'
+    page.edit_recipe(title, lambda recipe: recipe.with_column(column, **{setting: value}))
 
 
-def finder(population: Population) -> list[Node]:
+def _weight(typed: str) -> str:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed):
+        readings = f"{typed.replace(',', '')} or {float(typed.replace(',', '.')):g}"
+        raise SegmentationError(f'A weight of "{typed}" could mean {readings}; type one of those.')
+    return typed.replace(",", ".") or "1"
+
+
+def finder(page: Page, population: Population) -> list[Node]:
     is_long = len(population.roles) > SHOWN
-    return [ui.entry("Find", column_lines.option("search"), "", debounce=300)] if is_long else []
+    return [ui.entry("Find", option("find"), page.chosen("find", ""))] if is_long else []
 
 
-@Panel
-def column_lines(page: Page, search: str = "") -> Node:
-    analysis = page.desk.analysis(page.saved)
+def column_lines(page: Page) -> Node:
+    analysis = page.backend.analysis(page.saved)
+    search = page.chosen("find", "") if len(analysis.population.roles) > SHOWN else ""
     try:
         preparation = analysis.population.preparation()
     except SegmentationError:
@@ -75,16 +84,31 @@ def _line(population: Population, name: str, preparation: Preparation | None) ->
     if role.name in ("feature", "descriptor"):
         feature = population.variable(name) if role.name == "feature" else None
         treatment = preparation.describe(feature) if preparation and feature else ""
-        reason = ui.fold(f"column:{name}", html.Span([reason, _small(treatment)]), _choices(population, name))
+        reason = ui.fold(html.Span([reason, _small(treatment)]), _choices(population, name))
     odd = column.unreadable.size
     cells = [
-        [html.Strong(name), _small(" · ".join(filter(None, [_KINDS[column.kind], column.unit])))],
+        [
+            html.Strong(name),
+            _small(" · ".join(filter(None, [_KINDS[column.kind], column.unit]))),
+            _adjusted(population, name),
+        ],
         values,
         [f"{blank:,}" if blank else "–", _small(f"{odd:,} unreadable" if odd else "")],
-        ui.select(f"Role of {name}", set_role.on_change(name), _ROLES, role.name, hidden=True),
+        ui.select(f"Role of {name}", set_role.key(column=name), _ROLES, role.name, hidden=True),
         reason,
     ]
-    return html.Tr([html.Td(cell) for cell in cells], className=role.name, **ui.attributes(data_column=name))
+    marks = ui.attributes(id={"column": name}, data_column=name)
+    return html.Tr([html.Td(cell) for cell in cells], className=role.name, **marks)
+
+
+def _adjusted(population: Population, name: str) -> Node:
+    """What only Adjust would show otherwise."""
+    choice, parts = population.recipe.choice(name), []
+    if choice.alias:
+        parts.append(f'called "{choice.alias}"')
+    if choice.weight != 1 and population.roles[name].name == "feature":
+        parts.append(f"weight {choice.weight:g}")
+    return html.Span(" · ".join(parts), className="aside adjusted") if parts else None
 
 
 def _small(text: str) -> Node:
@@ -95,7 +119,7 @@ def _choices(population: Population, name: str) -> Node:
     choice, is_feature = population.recipe.choice(name), population.roles[name].name == "feature"
 
     def key(setting: str) -> ui.Id:
-        return set_choice.on_change(f"{setting}:{name}")
+        return set_choice.key(column=name, setting=setting)
 
     controls = [ui.entry("Call it", key("alias"), choice.alias, placeholder=name)]
     if is_feature:

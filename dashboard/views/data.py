@@ -1,14 +1,12 @@
 """Data: the check before a fit. What was read, what each column is for, and what happens to the rows."""
 
-from typing import Any
-
 from dash import html
 
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
 from dashboard.views import columns, settings
-from dashboard.wiring import PAGE, Action, Page, Panel
+from dashboard.wiring import Action, Page, option
 from segmentation.core.notices import SegmentationError
 from segmentation.description import findings
 from segmentation.features.recipe import Recipe
@@ -27,32 +25,31 @@ _WHICH = {
 
 
 @Action
-def use_yes_no(page: Page, of: str, value: Any) -> str:
-    features = yes_no_columns(page.desk.analysis(page.saved).population.roles)
-    page.desk.change_recipe(page.analysis, lambda recipe: recipe.but(features=features))
-    return PAGE
+def use_yes_no(page: Page) -> None:
+    features = yes_no_columns(page.backend.analysis(page.saved).population.roles)
+    page.edit_recipe("using the yes/no columns", lambda recipe: recipe.but(features=features))
 
 
 @Action
-def use_proposal(page: Page, of: str, value: Any) -> str:
+def use_proposal(page: Page) -> None:
     def proposed(recipe: Recipe) -> Recipe:
         for name in recipe.columns:
             recipe = recipe.with_column(name, role=None)
         return recipe.but(features=None)
 
-    page.desk.change_recipe(page.analysis, proposed)
-    return PAGE
+    page.edit_recipe("proposing the roles again", proposed)
 
 
 def draw(page: Page) -> Node:
     try:
-        population = page.desk.analysis(page.saved).population
+        population = page.backend.analysis(page.saved).population
     except SegmentationError as error:
-        return [ui.problem(error), *settings.repairs(page), ui.drop_zone("Or drop another file here")]
+        another = ui.drop_zone("Or drop another file here")
+        return [ui.problem(error), *settings.repairs(page, named=error.settings), another]
     yes_no = yes_no_columns(population.roles)
     tools = [
-        ui.button("Use the yes/no columns", use_yes_no.on_click()) if len(yes_no) > 1 else None,
-        ui.button("Propose the roles again", use_proposal.on_click()),
+        ui.button("Use the yes/no columns", use_yes_no.key()) if len(yes_no) > 1 else None,
+        ui.button("Propose the roles again", use_proposal.key()),
     ]
     note = (
         "Features are segmented on. Descriptors only describe the segments. The label is checked against "
@@ -63,40 +60,41 @@ def draw(page: Page) -> Node:
         "duplicate": population.dataset.firsts is not None,
     }
     lists = {key: words for key, words in _WHICH.items() if applies.get(key, True)}
-    which = ui.select("Show", checked_rows.option("which"), lists, "all")
+    which = page.chosen("rows", "all", among=lists)
+    rows = input_rows(page, which=which, most=8, empty=f"{lists[which]}: none.")
+    lines = page.later(lambda: columns.column_lines(page))
     return [
-        data_summary(page),
+        page.later(lambda: _summary(page)),
         settings.reading_card(page),
-        ui.card("Columns", columns.column_lines(page), note=note, tools=columns.finder(population) + tools),
-        ui.card("Rows", checked_rows(page, which="all"), tools=[which]),
+        ui.card("Columns", lines, note=note, tools=columns.finder(page, population) + tools),
+        ui.card("Rows", rows, tools=[ui.select("Show", option("rows"), lists, which)]),
     ]
 
 
-@Panel
-def data_summary(page: Page) -> Node:
-    analysis = page.desk.analysis(page.saved)
+def _summary(page: Page) -> Node:
+    analysis = page.backend.analysis(page.saved)
     another = ui.upload([ui.icon("upload"), " Upload another file"])
     try:
         notices = analysis.checked().notices()
     except SegmentationError as error:
-        return [ui.problem(error, another), ui.notices(analysis.dataset.notices)]
+        return [
+            ui.problem(error, settings.way_to_mend(page, error, "data"), another),
+            ui.notices(analysis.dataset.notices),
+        ]
     onward = ["Find segments ", ui.icon("arrow-right")]
     if any(notice.code == "looks_like_transactions" for notice in notices):
-        customers = ui.button("Segment the customers", settings.use_transactions.on_click(), kind="primary")
+        customers = ui.button(
+            "Segment the customers", settings.use_transactions.key(value=True), kind="primary"
+        )
         actions = [another, ui.link(onward, page.address("segments")), customers]
     else:
         actions = [another, ui.link(onward, page.address("segments"), kind="primary")]
     if any(notice.code == "duplicates" for notice in notices):
-        actions.insert(1, ui.button("Count duplicates once", settings.count_once.on_click()))
+        actions.insert(1, ui.button("Count duplicates once", settings.count_once.key()))
     text = findings.data(analysis.population, analysis.population.prepared())
     return [ui.finding(text, html.Div(actions, className="tools")), ui.notices(notices)]
 
 
 @Grid
 def input_rows(page: Page, which: str) -> row_lists.RowList:
-    return row_lists.checked(page.desk.analysis(page.saved).population, which)
-
-
-@Panel
-def checked_rows(page: Page, which: str) -> Node:
-    return input_rows(page, which=which, most=8, empty=f"{_WHICH[which]}: none.")
+    return row_lists.checked(page.backend.analysis(page.saved).population, which)

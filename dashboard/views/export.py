@@ -1,22 +1,23 @@
 """Export: files to hand over, and the code and SQL that give the same segments."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path, PurePath
-from typing import Any
 from urllib.parse import quote
 
-from dash import html, set_props
+from dash import html
 
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.views.map import segment_options
-from dashboard.wiring import Action, Page, Panel
+from dashboard.wiring import Action, Outcome, Page, option
 from dashboard.workspace.files import new_id
 from segmentation.core import phrases
+from segmentation.core.progress import Cancelled
 from segmentation.export import reproduce
 from segmentation.export.files import FILES
 
+_EARLIER_MODEL = "earlier-model.json"
 _GROUPS = (
     (
         "Report",
@@ -57,66 +58,65 @@ _GROUPS = (
 )
 
 
-def deliveries(kinds: Iterable[str]) -> list[Node]:
-    """A place for each kind of file, so that one download never displaces another."""
-    return [html.Div(id={"delivery": kind.replace(".", "")}, className="delivery") for kind in kinds]
+def deliver(page: Page, name: str, write: Callable[[Path], None]) -> Outcome:
+    """Write a file in the background. Once it is whole, the browser fetches it, from any view."""
+    page.require_up_to_date()
 
-
-def deliver(page: Page, kind: str, name: str, write: Callable[[Path], None]) -> None:
-    """Write a file in the background and, once it is whole, have the browser fetch it."""
-
-    def work() -> Node:
+    def work() -> str | Exception | None:
         token = new_id() + PurePath(name).suffix
-        with page.desk.workspace.exporting(page.analysis, token) as scratch:
-            write(scratch)
-        link = html.A(
-            name,
-            href=f"/download/{page.analysis}/{token}/{quote(name)}",
-            download=name,
-            **ui.attributes(data_fetch=token),
-        )
-        return html.P([ui.icon("check-circle"), " Ready: ", link], className="delivered")
+        try:
+            with page.workspace.exporting(page.analysis, token) as scratch:
+                write(scratch)
+        except Cancelled:
+            return None
+        except Exception as error:
+            return error
+        return f"/download/{page.analysis}/{token}/{quote(name)}"
 
-    set_props({"delivery": kind.replace(".", "")}, {"children": page.later(work)})
+    # Not the analysis's own job, or cancelling a view's work would cancel this too.
+    job = page.backend.jobs.start("downloads", work, keep=True)
+    return Outcome(downloads={job.token: name}, redraws=False)
 
 
 @Action
-def download(page: Page, of: str, value: Any) -> None:
-    file, _, segment = of.partition(":")
-    part = f"-segment-{segment}" if segment else ""
-    name = f"{PurePath(page.saved.name).stem}{part}-{file}"
+def download(page: Page, *, file: str) -> Outcome:
+    stem, segment = PurePath(page.saved.name).stem, None
+    if file.startswith("rows") or file.endswith("xlsx"):
+        segment = int(_segment(page) or 0) or None
+    name = f"{stem}-segment-{segment}-{file}" if segment else f"{stem}-{file}"
+    return deliver(page, name, lambda path: FILES[file](page.result, segment, path))
 
-    deliver(page, file, name, lambda path: FILES[file](page.result, int(segment) if segment else None, path))
+
+@Action
+def download_earlier(page: Page) -> Outcome:
+    model = page.workspace.fit(page.saved.decisions.compared_with or "").model
+    return deliver(page, _EARLIER_MODEL, model.save)
+
+
+def _segment(page: Page) -> str:
+    return page.chosen("rows of", "", among=segment_options(page.result))
 
 
 def draw(page: Page) -> Node:
     result = page.result
-    which = ui.select(
-        "Rows of", downloads.option("segment"), {"": "All segments"} | segment_options(result), ""
-    )
+    options = {"": "All segments"} | segment_options(result)
+    which = ui.select("Rows of", option("rows of"), options, _segment(page))
     read = result.population.n_rows
     placed = int(result.sizes.sum()) + result.prepared.rows("duplicate").size
     rows = phrases.count(placed, result.population.noun)
     others = f", and the {read - placed:,} left out, each with its reason" if placed < read else ""
     return [
         ui.finding(f"Take away {rows} in {result.k} named segments{others}."),
-        html.Div([which, *deliveries(FILES)], className="tools lead-tools"),
-        downloads(page, segment=""),
+        html.Div(which, className="tools lead-tools"),
+        _downloads(),
     ]
 
 
-@Panel
-def downloads(page: Page, segment: str) -> Node:
+def _downloads() -> Node:
     def buttons(files: dict[str, str]) -> list[Node]:
-        keys = {
-            file: f"{file}:{segment if file.startswith('rows') or file.endswith('xlsx') else ''}"
-            for file in files
-        }
         return [
-            ui.button(
-                [ui.icon("download"), f" {files[file]}"], download.on_click(key), hint=f"Download {file}"
-            )
-            for file, key in keys.items()
+            ui.button([ui.icon("download"), f" {title}"], download.key(file=file), hint=f"Download {file}")
+            for file, title in files.items()
         ]
 
     cards = [
@@ -133,34 +133,31 @@ def downloads(page: Page, segment: str) -> Node:
 
 
 def draw_code(page: Page) -> Node:
-    from segmentation.export.sql import DIALECTS
+    from segmentation.export.sql import DIALECTS, to_sql
 
     named = re.sub(r"\W+", "_", PurePath(page.saved.name).stem).strip("_").lower() or "listings"
-    table, dialect = sql.kept(page, "table", named), sql.kept(page, "dialect", "duckdb")
+    table, dialect = page.chosen("table", named), page.chosen("dialect", "duckdb", among=DIALECTS)
     tools = [
-        ui.entry("Table", sql.option("table"), table, debounce=400),
-        ui.select("Dialect", sql.option("dialect"), {name: name for name in DIALECTS}, dialect),
+        ui.entry("Table", option("table"), table),
+        ui.select("Dialect", option("dialect"), {name: name for name in DIALECTS}, dialect),
     ]
+    compared = _EARLIER_MODEL if page.result.succession else None
+    earlier = ui.button([ui.icon("download"), f" {compared}"], download_earlier.key()) if compared else None
     return [
         ui.finding(
-            "Repeat this result from a terminal or Python, or assign the segments inside your warehouse."
+            "Repeat this result from a terminal or Python, or assign the segments inside your warehouse.",
+            earlier,
         ),
         ui.card(
-            "PowerShell" if reproduce.ON_WINDOWS else "Command line", ui.code(reproduce.command(page.result))
+            "PowerShell" if reproduce.ON_WINDOWS else "Command line",
+            ui.code(reproduce.command(page.result, compare_with=compared)),
         ),
-        ui.card("Python", ui.code(reproduce.python(page.result))),
+        ui.card("Python", ui.code(reproduce.python(page.result, compare_with=compared))),
         ui.card(
             "SQL",
-            sql(page, table=table, dialect=dialect),
+            page.later(lambda: ui.code(to_sql(page.result.model, table, dialect=dialect))),
             tools=tools,
             note="One SELECT with the preparation included. It is tested on DuckDB and PostgreSQL; other "
             "dialects are translated but not run.",
         ),
     ]
-
-
-@Panel
-def sql(page: Page, table: str | None, dialect: str) -> Node:
-    from segmentation.export.sql import to_sql
-
-    return ui.code(to_sql(page.result.model, table or "", dialect=dialect))

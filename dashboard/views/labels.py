@@ -1,6 +1,6 @@
 """Labels: what the segments say about fraud, churn or any other outcome."""
 
-from typing import Any
+from contextlib import suppress
 
 import dash_bootstrap_components as dbc
 from dash import html
@@ -8,73 +8,99 @@ from dash import html
 from dashboard import chapters
 from dashboard import components as ui
 from dashboard.components import Node
-from dashboard.wiring import PAGE, PANELS, Action, Page, Panel
+from dashboard.wiring import Action, Page
+from dashboard.workspace import Decisions
+from segmentation.core.notices import SegmentationError
 from segmentation.features import target
-from segmentation.features.circumstances import with_role
+from segmentation.features.population import Population
 from segmentation.figures import labels, style
 
-
-@Action
-def set_label(page: Page, of: str, column: str) -> str:
-    dataset = page.result.population.dataset
-    if column:
-        target.classes_of(dataset.column(column))
-    page.desk.change_recipe(
-        page.analysis, lambda r: with_role(dataset, r, column, "label") if column else r.with_label(None)
-    )
-    return PAGE
+_INVITATION = "Choose a column such as fraud or churn, and see whether the segments say anything about it."
 
 
 @Action
-def set_positive(page: Page, of: str, name: str) -> str:
-    page.desk.change_recipe(page.analysis, lambda recipe: recipe.but(positive=name))
-    return PAGE
+def set_label(page: Page, *, value: str) -> None:
+    table = page.backend.analysis(page.saved).dataset
+    if value:
+        target.classes_of(table.column(value))
+    page.edit("the label", lambda decisions: decisions.with_label(value or None, table))
 
 
 @Action
-def set_flags(page: Page, of: str, segments: list[int]) -> str:
-    page.desk.workspace.change_model(page.fit, lambda model: model.flagged(segments))
-    return PANELS
+def set_positive(page: Page, *, value: str) -> None:
+    page.edit_recipe("the class to look for", lambda recipe: recipe.but(positive=value or None))
+
+
+@Action
+def set_flag(page: Page, *, segment: int, value: bool) -> None:
+    def change(decisions: Decisions) -> Decisions:
+        result = page.backend.shown_as(page.saved, page.fit, decisions).result
+        others = {cluster + 1 for cluster in result.flagged_clusters()} - {segment}
+        flagged = decisions.with_flags(page.fit, others | {segment} if value else others)
+        return flagged.but(k=decisions.k or result.k)
+
+    page.edit(f"the flag on segment {segment}", change)
 
 
 def draw(page: Page) -> Node:
-    result, population = page.result, page.result.population
+    """The pickers need no fit, so they are there to mend a label that the rest cannot be drawn with."""
+    population = page.backend.analysis(page.saved).population
+    label, roles = population.recipe.label, population.roles
     columns = {"": "None"} | {
         name: f"{name} (a feature: refits without it)" if role.name == "feature" else name
-        for name, role in population.roles.items()
-        if role.name not in ("id", "ignored")
-        and len(population.dataset.shown(name)[:2000].unique()) <= target.MOST_CLASSES + 1
-    }
-    pickers = [ui.select("Label", set_label.on_change(), columns, population.recipe.label)]
-    check = result.label_check()
-    if check is None:
-        text = "Choose a column such as fraud or churn, and see whether the segments say anything about it."
-        return [ui.finding(text), html.Div(pickers, className="tools lead-tools")]
-    classes = check.label.classes
-    pickers.append(
-        ui.select(
-            "Look for",
-            set_positive.on_change(),
-            {name: name for name in classes},
-            classes[check.label.positive],
+        for name, role in roles.items()
+        if name == label
+        or (
+            role.name not in ("id", "ignored")
+            and len(population.dataset.shown(name)[:2000].unique()) <= target.MOST_CLASSES + 1
         )
-    )
-    boxes: Any = [
-        {"label": html.Span([ui.ring(number, shade), name]), "value": number}
-        for number, (name, shade) in enumerate(zip(result.names, style.colours(result.model), strict=True), 1)
-    ]
-    ticks = dbc.Checklist(
-        boxes, [c + 1 for c in result.flagged_clusters()], id=set_flags.on_change(), inline=True
-    )
-    flags = chapters.frame(labels.flagging, ticks, flagging(page)) if check.is_mixed else None
+    }
+    pickers = [ui.select("Label", set_label.key(), columns, label), _class_picker(population)]
     return [
-        ui.finding(result.finding("label")),
+        page.later(lambda: ui.finding(page.result.finding("label") or _INVITATION)),
         html.Div(pickers, className="tools lead-tools"),
+        page.later(lambda: _check(page)),
+    ]
+
+
+def _class_picker(population: Population) -> Node:
+    if population.recipe.label is None:
+        return None
+    try:
+        classes = target.classes_of(population.dataset.column(population.recipe.label))[1]
+    except SegmentationError:
+        return None
+    options, chosen = {name: name for name in classes}, ""
+    with suppress(SegmentationError):
+        chosen = classes[label.positive] if (label := population.label()) else ""
+    return ui.select("Look for", set_positive.key(), options if chosen else {"": "Choose"} | options, chosen)
+
+
+def _check(page: Page) -> Node:
+    try:
+        result = page.result
+        check = result.label_check()
+    except SegmentationError:
+        # The finding above says what is wrong.
+        return None
+    if check is None:
+        return None
+    flagged, shades = result.flagged_clusters(), style.colours(result.model)
+    ticks = [
+        dbc.Checkbox(
+            id=set_flag.key(segment=c + 1),
+            label=html.Span([ui.ring(c + 1, shades[c]), name]),
+            value=c in flagged,
+        )
+        for c, name in enumerate(result.names)
+    ]
+    scores = page.later(lambda: chapters.body(page, labels.flagging))
+    flags = (
+        chapters.frame(labels.flagging, html.Div(ticks, className="tools"), scores)
+        if check.is_mixed
+        else None
+    )
+    return [
         ui.notices(result.notices("label")),
         *chapters.cards(page, labels.CHAPTER, {labels.flagging: flags}),
     ]
-
-
-@Panel
-def flagging(page: Page) -> Node:
-    return chapters.body(page, labels.flagging)

@@ -1,5 +1,7 @@
 """Stability: what Ward's hierarchy and DBSCAN make of the same rows, and the rows that fit nowhere."""
 
+from functools import partial
+
 from dashboard import chapters
 from dashboard import components as ui
 from dashboard.components import Node
@@ -9,13 +11,13 @@ from segmentation.figures import opinions, row_lists, style
 
 
 def draw(page: Page) -> Node:
-    result, noise = page.result, noise_rows(page, empty=None, most=6)
+    result = page.result
     return [
         ui.finding(result.finding("opinions")),
         ui.notices(result.notices("shapes")),
         ui.legend(result.names, style.colours(result.model)),
         *chapters.cards(page, opinions.CHAPTER),
-        ui.card("DBSCAN's noise rows", noise) if noise is not None else None,
+        noise_rows(page, empty=None, most=6, around=partial(ui.card, "DBSCAN's noise rows")),
     ]
 
 
@@ -25,10 +27,10 @@ def noise_rows(page: Page) -> row_lists.RowList:
 
 
 def draw_unusual(page: Page) -> Node:
-    rows = unusual_rows(page, empty=None, most=16)
+    card = partial(ui.card, "Oddest first", note=row_lists.GUIDES["unusual"])
     return [
         ui.finding(page.result.finding("unusual")),
-        ui.card("Oddest first", rows, note=row_lists.GUIDES["unusual"]) if rows is not None else None,
+        unusual_rows(page, empty=None, most=16, around=card),
     ]
 
 

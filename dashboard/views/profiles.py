@@ -7,16 +7,16 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
 from dashboard.views.map import segment_options
-from dashboard.wiring import PANELS, Action, Page, Panel
+from dashboard.wiring import Action, Page, option
 from segmentation.figures import comparing, profiles, row_lists
+from segmentation.result import Segmentation
 
 _MEASURES = {"median": "Medians", "mean": "Means"}
 
 
 @Action
-def set_total(page: Page, of: str, column: str) -> str:
-    page.desk.change_recipe(page.analysis, lambda recipe: recipe.but(total=column or None))
-    return PANELS
+def set_total(page: Page, *, value: str) -> None:
+    page.edit_recipe("the column to total", lambda recipe: recipe.but(total=value or None))
 
 
 def draw(page: Page) -> Node:
@@ -25,22 +25,20 @@ def draw(page: Page) -> Node:
     separation = result.separation()
     columns = {name: variable.alias or name for name, variable in variables.items()}
     amounts = {name: columns[name] for name, v in variables.items() if v.is_quantity and not v.is_year}
-    measure = heat_map.kept(page, "measure", "median")
-    column = spread.kept(page, "column", next(iter(separation)), among=columns)
-    pick_measure = ui.select("Numbers as", heat_map.option("measure"), _MEASURES, measure)
-    pick_column = ui.select("Column", spread.option("column"), columns, column)
+    measure = page.chosen("measure", "median")
+    column = page.chosen("column", next(iter(separation)), among=columns)
+    pick_measure = ui.select("Numbers as", option("measure"), _MEASURES, measure)
+    pick_column = ui.select("Column", option("column"), columns, column)
     total = population.recipe.total
-    pick_total = ui.select("Total of", set_total.on_change(), {"": "Choose a column"} | amounts, total)
+    pick_total = ui.select("Total of", set_total.key(), {"": "Choose a column"} | amounts, total)
     copies = [notice for notice in result.notices("data") if notice.code == "near_copies"]
-    totals = chapters.frame(profiles.totals, share_of_total(page), tools=[pick_total])
+    totals = chapters.frame(profiles.totals, page.later(lambda: _share_of_total(page)), tools=[pick_total])
     own = {
-        profiles.overview: chapters.frame(
-            profiles.overview, heat_map(page, measure=measure), tools=[pick_measure]
-        ),
-        profiles.spread: chapters.frame(profiles.spread, spread(page, column=column), tools=[pick_column]),
+        profiles.overview: chapters.card_with(page, profiles.overview, pick_measure, means=measure == "mean"),
+        profiles.spread: chapters.card_with(page, profiles.spread, pick_column, column=column),
         profiles.totals: totals if amounts or total else None,
     }
-    typical = page.later(lambda: typical_rows(page, most=15))
+    typical = typical_rows(page, most=15)
     return [
         ui.finding(result.finding("profiles")),
         ui.notices([*copies, *result.notices("segments")]),
@@ -49,24 +47,9 @@ def draw(page: Page) -> Node:
     ]
 
 
-@Panel
-def share_of_total(page: Page) -> Node:
-    # A new total is part of the fit's model only once the fit has been brought up to date.
+def _share_of_total(page: Page) -> Node:
     hint = ui.aside("Choose a column, such as revenue, to see each segment's share of it.")
-    return (
-        chapters.body(Page(page.desk, page.analysis, page.desk.current(page.saved).id), profiles.totals)
-        or hint
-    )
-
-
-@Panel
-def heat_map(page: Page, measure: str) -> Node:
-    return chapters.body(page, profiles.overview, means=measure == "mean")
-
-
-@Panel
-def spread(page: Page, column: str) -> Node:
-    return chapters.body(page, profiles.spread, column=column)
+    return chapters.body(page, profiles.totals) or hint
 
 
 @Grid
@@ -75,29 +58,26 @@ def typical_rows(page: Page) -> row_lists.RowList:
 
 
 def draw_comparison(page: Page) -> Node:
-    options, other = segment_options(page.result), min(2, page.result.k)
-    first = ui.select("Compare", comparison.option("a"), options, 1)
-    second = ui.select("with", comparison.option("b"), options, other)
-    tools = html.Div([first, second], className="tools lead-tools")
-    return [tools, comparison(page, a="1", b=str(other)), page.later(lambda: _moves(page))]
-
-
-@Panel
-def comparison(page: Page, a: str, b: str) -> Node:
+    result, options = page.result, segment_options(page.result)
+    a, b = page.chosen("a", "1", among=options), page.chosen("b", str(min(2, result.k)), among=options)
+    tools = [ui.select("Compare", option("a"), options, a), ui.select("with", option("b"), options, b)]
     pair = {"a": int(a) - 1, "b": int(b) - 1}
     return [
-        ui.finding(comparing.pair_finding(page.result, **pair)),
+        html.Div(tools, className="tools lead-tools"),
+        page.later(lambda: ui.finding(comparing.pair_finding(result, **pair))),
         chapters.card(page, comparing.pair, **pair),
+        _moves("Who moved since the earlier model", result) if result.succession else None,
+        page.later(lambda: _since_fit_before(page)),
     ]
 
 
-def _moves(page: Page) -> Node:
-    earlier = page.shown.fit.earlier
-    if earlier is None:
-        hint = "Change k or the features, and this shows how rows moved from the fit before."
-        return ui.card("Who moved", ui.aside(hint))
-    result = page.result.beside(earlier)
+def _since_fit_before(page: Page) -> Node:
+    if compared := page.backend.beside_fit_before(page.saved, page.shown()):
+        return _moves("Who moved since the fit before", compared)
+    hint = "Change k or the features, and this shows how rows moved from the fit before."
+    return None if page.result.succession else ui.card("Who moved", ui.aside(hint))
+
+
+def _moves(title: str, result: Segmentation) -> Node:
     tables = map(chapters.node, comparing.moves.blocks(result))
-    return ui.card(
-        "Who moved since the fit before", html.P(result.finding("moves")), *tables, note=comparing.moves.guide
-    )
+    return ui.card(title, html.P(result.finding("moves")), *tables, note=comparing.moves.guide)

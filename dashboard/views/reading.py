@@ -1,5 +1,6 @@
 """How a file was read, and the controls that change it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,10 @@ from segmentation.tables import Dataset, Layout, ReadOptions
 _SETTINGS = settings_of(ReadOptions)
 
 
+def title_of(setting: str) -> str:
+    return f'"{_SETTINGS[setting].title}"'
+
+
 def changed(read: ReadOptions, setting: str, text: str) -> ReadOptions:
     """The options after one control of `card` has reported `text`."""
     value: Any = text if setting in ("separator", "sheet") else text.strip()
@@ -24,8 +29,15 @@ def changed(read: ReadOptions, setting: str, text: str) -> ReadOptions:
     return replace(read, **{setting: None if value == "" else value})
 
 
-def card(dataset: Dataset | None, read: ReadOptions, action: Action, *, is_open: bool = False) -> Node:
-    """`dataset` is None if the file could not be read."""
+def card(
+    dataset: Dataset | None,
+    read: ReadOptions,
+    action: Action,
+    *,
+    is_open: bool = False,
+    named: Collection[str] = (),
+) -> Node:
+    """`dataset` is None if the file could not be read. `named` are the settings that an error speaks of."""
     layout = dataset.layout if dataset else Layout("text")
     separator = _SETTINGS["separator"].choices.get(layout.separator or "", layout.separator)
     found = {
@@ -47,9 +59,11 @@ def card(dataset: Dataset | None, read: ReadOptions, action: Action, *, is_open:
     controls = []
     for name, setting in _SETTINGS.items():
         listed = {sheet: sheet for sheet in layout.sheets} if name == "sheet" else setting.words
-        if applies.get(name, True):
+        if applies.get(name, True) or name in named or getattr(read, name) is not None:
             options = {"": "Detect"} | listed if listed else None
-            controls.append(ui.control(setting, action.on_change(name), getattr(read, name), options=options))
+            controls.append(
+                ui.control(setting, action.key(setting=name), getattr(read, name), options=options)
+            )
     is_open = is_open or any(column.ambiguity for column in (dataset.columns.values() if dataset else ()))
     title = html.Span([html.Strong("How the file was read "), html.Span(said, className="aside")])
-    return ui.card(None, ui.fold("reading", title, html.Div(controls, className="fields"), is_open=is_open))
+    return ui.card(None, ui.fold(title, html.Div(controls, className="fields"), is_open=is_open))

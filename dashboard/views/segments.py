@@ -1,46 +1,61 @@
 """Segments: a card for each, beside the map and above the rows."""
 
+from collections.abc import Callable
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import html, set_props
+from dash import html
 
 from dashboard import components as ui
 from dashboard.components import Node
-from dashboard.views.map import filter_options, map_and_rows, segment_rows
-from dashboard.wiring import PANELS, Action, Page, Panel
+from dashboard.views.map import map_and_rows
+from dashboard.wiring import Action, Page
+from dashboard.workspace.decisions import Decisions, FitCluster
 from segmentation.core import phrases
-from segmentation.core.notices import Notice
 from segmentation.description.portraits import Highlight, highlights
 from segmentation.description.succession import LONGEST_NAME, LONGEST_NOTE
 from segmentation.evaluation.resampling import band
 from segmentation.figures import style
+from segmentation.model import Model
 from segmentation.result import Segmentation
 
 
 @Action
-def rename(page: Page, segment: str, name: str) -> str:
-    page.desk.workspace.change_model(page.fit, lambda model: model.renamed(int(segment), name), by_user=True)
-    set_props(segment_rows.option("segment"), {"options": ui.listed(filter_options(page))})
-    return PANELS
+def rename(page: Page, *, segment: int, value: str) -> None:
+    _write(page, segment, "name", lambda model: model.renamed(segment, value).segments[segment - 1].own_name)
 
 
 @Action
-def write_note(page: Page, segment: str, note: str) -> None:
-    page.desk.workspace.change_model(page.fit, lambda model: model.noted(int(segment), note), by_user=True)
+def write_note(page: Page, *, segment: int, value: str) -> None:
+    _write(page, segment, "note", lambda model: model.noted(segment, value).segments[segment - 1].note)
+
+
+def _write(page: Page, segment: int, what: str, checked: Callable[[Model], str]) -> None:
+    """On the fit that the card was drawn for. The analysis keeps to that k, if it had none of its own."""
+
+    def change(decisions: Decisions) -> Decisions:
+        shown, cluster = page.backend.shown_as(page.saved, page.fit, decisions), segment - 1
+        text, before = checked(shown.result.model), shown.result.named[cluster]
+        if text in ((before.name, before.own_name) if what == "name" else (before.note,)):
+            return decisions
+        written = decisions.with_words(
+            FitCluster(page.fit, cluster), shown.identities.get(cluster), **{what: text}
+        )
+        return written.but(k=decisions.k or shown.result.k)
+
+    page.edit(f"the {what} of segment {segment}", change)
 
 
 def draw(page: Page) -> Node:
     chart, rows = map_and_rows(page)
     return [
-        overview(page),
+        page.later(lambda: _overview(page)),
         ui.side_by_side(chart, page.later(lambda: _cards(page.result)), kind="map-and-cards"),
         rows,
     ]
 
 
-@Panel
-def overview(page: Page) -> Node:
+def _overview(page: Page) -> Node:
     result = page.result
     unscaled = (
         [notice for notice in result.notices("data") if notice.code == "unscaled"]
@@ -50,25 +65,11 @@ def overview(page: Page) -> Node:
     shapes = page.later(lambda: ui.notices(result.notices("shapes")), small=True)
     return [
         ui.finding(result.finding("segments")),
-        ui.notices([*_names_left_behind(page), *unscaled, *result.notices("segments")]),
+        ui.notices(
+            [*page.backend.left_behind(page.saved, page.shown()), *unscaled, *result.notices("segments")]
+        ),
         html.Div(shapes, className="quietly"),
     ]
-
-
-def _names_left_behind(page: Page) -> list[Notice]:
-    """Until the user names anything here."""
-    fit = page.shown.fit
-    earlier = None if fit.edited else fit.earlier
-    if earlier is None or not (
-        lost := [s.own_name for s in earlier.segments if s.own_name and s.own_name not in fit.model.names]
-    ):
-        return []
-    text = (
-        f"No segment here clearly matches {phrases.quoted(lost, last='or')} of the fit before (k = "
-        f"{earlier.k}), "
-        "where your names are kept. Compare shows who moved."
-    )
-    return [Notice("names_left_behind", text)]
 
 
 def _cards(result: Segmentation) -> Node:
@@ -88,11 +89,11 @@ def _card(result: Segmentation, c: int, lines: list[Highlight], description: str
     segment, sizes = result.model.segments[c], result.sizes
 
     def text_box(key: ui.Id, value: str, **settings: Any) -> Node:
-        return dbc.Textarea(id=key, value=value, debounce=True, size="sm", **settings)
+        return dbc.Textarea(id=key, value=value, size="sm", **settings)
 
     # A text area, so that a long name wraps; the page's script makes Enter finish it.
     name = text_box(
-        rename.on_change(c + 1),
+        rename.key(segment=c + 1),
         segment.name,
         rows=1 + len(segment.name) // 34,
         placeholder=segment.automatic_name,
@@ -112,13 +113,13 @@ def _card(result: Segmentation, c: int, lines: list[Highlight], description: str
             html.Dd(f"all: {line.whole}", className="aside"),
         )
     ]
-    note = ui.field("Your note", text_box(write_note.on_change(c + 1), segment.note, maxlength=LONGEST_NOTE))
+    note = ui.field(
+        "Your note", text_box(write_note.key(segment=c + 1), segment.note, maxlength=LONGEST_NOTE)
+    )
     body = [
         html.Div(head, className="name"),
         html.Div([html.Span(size, className="size"), badge], className="facts"),
         html.Dl(values),
-        ui.fold(
-            f"segment:{c}", "Description and note", html.P(description), note, is_open=bool(segment.note)
-        ),
+        ui.fold("Description and note", html.P(description), note, is_open=bool(segment.note)),
     ]
     return html.Div(body, className="segment", style={"--segment": style.colour(segment.colour)})

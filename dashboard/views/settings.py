@@ -1,5 +1,8 @@
 """Data: how the file is read, how transactions become customers, and how the fit is run."""
 
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from dash import html
@@ -7,12 +10,13 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.views import reading
-from dashboard.wiring import PAGE, PANELS, Action, Page
+from dashboard.wiring import Action, Page
+from dashboard.workspace import Decisions
 from segmentation.core.notices import SegmentationError
 from segmentation.core.settings import settings_of
 from segmentation.features.recipe import COLUMNS, MAIN, STABILITY, Recipe, Transactions
 from segmentation.features.transforms.rfm.columns import guess_columns
-from segmentation.tables import Dataset
+from segmentation.tables import Dataset, ReadOptions
 
 # These groups have their controls beside what they change.
 _ELSEWHERE = (MAIN, COLUMNS, STABILITY)
@@ -26,85 +30,137 @@ _PARTS = {
 }
 
 
-def _restate(page: Page, **changes: Any) -> str:
-    """A change that may give the table other columns. Only choices about columns that go are dropped."""
-    bare = page.saved.recipe.within([]).but(**changes)
-    try:
-        columns = page.desk.analysis(page.saved, bare).dataset.columns
-        page.desk.workspace.change_recipe(page.analysis, lambda r: r.but(**changes).within(columns))
-    except SegmentationError:
-        # Unfinished, as when the amount is yet to be chosen; the page says what is missing.
-        page.desk.workspace.change_recipe(page.analysis, lambda r: r.but(**changes))
-    return PAGE
+@Action
+def set_reading(page: Page, *, setting: str, value: str) -> None:
+    def change(decisions: Decisions) -> Decisions:
+        before = _dataset(page, decisions.chosen.read)
+        read = reading.changed(decisions.chosen.read, setting, value)
+        if before:
+            decisions = decisions.setting_aside(before)
+        if setting == "sheet":
+            read = _with_header_of_sheet(page, decisions, read)
+        # A setting that spoils a readable file is refused; an unreadable one may need several.
+        table = page.backend.table(page.saved, read) if before else _dataset(page, read)
+        if table is None:
+            return decisions.but(chosen=decisions.chosen.but(read=read))
+        if kept := next((kept for kept in decisions.set_aside if kept.is_for(table)), None):
+            return decisions.taking_up(kept, read)
+        chosen = decisions.chosen.transactions
+        needed = {getattr(chosen, part) for part in _PARTS if chosen and getattr(chosen, part)}
+        return _restated(
+            page, decisions, read=read, transactions=chosen if needed <= table.columns.keys() else None
+        )
+
+    page.workspace.edit(page.analysis, reading.title_of(setting), change)
+
+
+def _with_header_of_sheet(page: Page, decisions: Decisions, read: ReadOptions) -> ReadOptions:
+    """What was typed about one sheet's header says nothing of another's."""
+    plain = replace(read, header_row=None, header_height=None)
+    table = _dataset(page, plain)
+    sheet = table.layout.sheet if table else read.sheet
+    typed = next((kept.recipe.read for kept in decisions.set_aside if kept.sheet == sheet), plain)
+    return replace(read, header_row=typed.header_row, header_height=typed.header_height)
 
 
 @Action
-def set_reading(page: Page, setting: str, text: str) -> str:
-    read = reading.changed(page.saved.recipe.read, setting, text)
-    # A setting that spoils a readable file is refused; an unreadable one may need several.
-    if _dataset(page) is not None:
-        page.desk.dataset(page.saved.file, page.saved.name, read)
-    return _restate(page, read=read)
+def use_transactions(page: Page, *, value: bool) -> None:
+    def change(decisions: Decisions) -> Decisions:
+        if bool(decisions.chosen.transactions) == value:
+            return decisions
+        read = decisions.chosen.read
+        table = page.backend.table(page.saved, read)
+        decisions = decisions.setting_aside(table)
+        for kept in decisions.set_aside:
+            if kept.is_for(table) and bool(kept.recipe.transactions) == value:
+                return decisions.taking_up(kept, read)
+        transactions = guess_columns(table, Transactions()) if value else None
+        return _restated(page, decisions, transactions=transactions, features=None)
+
+    page.workspace.edit(page.analysis, "segmenting the customers" if value else "segmenting the rows", change)
 
 
 @Action
-def use_transactions(page: Page, of: str, is_on: Any) -> str:
-    saved = page.saved
-    dataset = page.desk.dataset(saved.file, saved.name, saved.recipe.read)
-    transactions = guess_columns(dataset, Transactions()) if is_on else None
-    return _restate(page, transactions=transactions, features=None)
-
-
-@Action
-def set_transactions(page: Page, part: str, value: str) -> str:
+def set_transactions(page: Page, *, part: str, value: str) -> None:
     changes: dict[str, str | None] = {part: value}
     if value and part in ("amount", "quantity", "price"):
         changes |= {"quantity": None, "price": None} if part == "amount" else {"amount": ""}
-    return _restate(page, transactions=(page.saved.recipe.transactions or Transactions()).but(**changes))
+
+    def change(decisions: Decisions) -> Decisions:
+        return _restated(
+            page, decisions, transactions=(decisions.chosen.transactions or Transactions()).but(**changes)
+        )
+
+    page.workspace.edit(
+        page.analysis, f'"{settings_of(Transactions)[part].title}" of the transactions', change
+    )
+
+
+def _restated(page: Page, decisions: Decisions, **changes: Any) -> Decisions:
+    """After a change that may give the table other columns. Choices about columns that go are dropped."""
+    recipe, labels = decisions.chosen.but(**changes), decisions.earlier_labels
+    # It may be unfinished, as when the amount is yet to be chosen; the page then says what is missing.
+    with suppress(SegmentationError):
+        columns = page.backend.analysis(
+            page.saved, decisions.chosen.within([]).but(**changes)
+        ).dataset.columns
+        recipe, labels = recipe.within(columns), {name: labels[name] for name in labels if name in columns}
+    return decisions.but(chosen=recipe, earlier_labels=labels)
 
 
 @Action
-def set_setting(page: Page, setting: str, value: Any) -> str:
+def set_setting(page: Page, *, setting: str, value: Any) -> None:
     chosen = Recipe.model_fields[setting].default if value == "" else value
-    page.desk.change_recipe(page.analysis, lambda recipe: recipe.but(**{setting: chosen}))
-    return PANELS
+    page.edit_recipe(
+        f'"{settings_of(Recipe)[setting].title}"', lambda recipe: recipe.but(**{setting: chosen})
+    )
 
 
 @Action
-def count_once(page: Page, of: str, _: Any) -> str:
-    page.desk.change_recipe(page.analysis, lambda recipe: recipe.but(count_once=True))
-    return PAGE
+def count_once(page: Page) -> None:
+    page.edit_recipe("counting duplicates once", lambda recipe: recipe.but(count_once=True))
 
 
-def _dataset(page: Page) -> Dataset | None:
+def _dataset(page: Page, read: ReadOptions | None = None) -> Dataset | None:
     try:
-        return page.desk.dataset(page.saved.file, page.saved.name, page.saved.recipe.read)
+        return page.backend.table(page.saved, read or page.saved.recipe.read)
     except SegmentationError:
         return None
 
 
-def repairs(page: Page) -> list[Node]:
+def way_to_mend(page: Page, error: Exception, view: str) -> Node:
+    """A link to the view that has the setting which an error names, or else to the data check."""
+    named = set(error.settings) if isinstance(error, SegmentationError) else set()
+    own = {s.option for s in settings_of(Recipe).values() if s.group not in _ELSEWHERE}
+    if named & {*own, *settings_of(Transactions), "rfm"}:
+        return ui.link("Open Settings", page.address("data/settings"))
+    if named & {"label", "positive"}:
+        return ui.link("Open Labels", page.address("labels"))
+    return ui.link("Check the data", page.address("data")) if view != "data" else None
+
+
+def repairs(page: Page, *, named: Collection[str] = ()) -> list[Node]:
     """The settings that can mend a table which does not load."""
     dataset = _dataset(page)
     transactions = _transactions(page, dataset) if dataset and page.saved.recipe.transactions else None
-    return [reading_card(page, is_open=True), transactions]
+    return [reading_card(page, is_open=True, named=named), transactions]
 
 
-def reading_card(page: Page, *, is_open: bool = False) -> Node:
-    return reading.card(_dataset(page), page.saved.recipe.read, set_reading, is_open=is_open)
+def reading_card(page: Page, **looks: Any) -> Node:
+    return reading.card(_dataset(page), page.saved.recipe.read, set_reading, **looks)
 
 
 def _transactions(page: Page, dataset: Dataset) -> Node:
     chosen, controls = page.saved.recipe.transactions, []
     if chosen:
-        names, key = {"": "None"} | {name: name for name in dataset.columns}, set_transactions.on_change
-        controls = [ui.select(_PARTS[part], key(part), names, getattr(chosen, part)) for part in _PARTS]
+        names, key = {"": "None"} | {name: name for name in dataset.columns}, set_transactions.key
+        controls = [ui.select(_PARTS[part], key(part=part), names, getattr(chosen, part)) for part in _PARTS]
         rules = {name: setting for name, setting in settings_of(Transactions).items() if name not in _PARTS}
-        controls += [ui.control(setting, key(name), getattr(chosen, name)) for name, setting in rules.items()]
+        controls += [ui.control(rule, key(part=name), getattr(chosen, name)) for name, rule in rules.items()]
     label = "Each row is a transaction: segment the customers"
     return ui.card(
         "Transactions to customers",
-        ui.switch(label, use_transactions.on_change(), chosen is not None),
+        ui.switch(label, use_transactions.key(), chosen is not None),
         html.Div(controls, className="fields"),
         note="Recency is the days since a customer's last purchase, frequency their number of orders (or of "
         "days with a purchase), and monetary value what they spent. A return is a negative amount.",
@@ -115,7 +171,7 @@ def _card(group: str, recipe: Recipe) -> Node:
     switches, fields = list[Node](), list[Node]()
     for name, setting in settings_of(Recipe).items():
         if setting.group == group:
-            control = ui.control(setting, set_setting.on_change(name), getattr(recipe, name))
+            control = ui.control(setting, set_setting.key(setting=name), getattr(recipe, name))
             (switches if setting.kind is bool else fields).append(control)
     return ui.card(group, *switches, html.Div(fields, className="fields"))
 

@@ -4,25 +4,20 @@ from dashboard import chapters
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
-from dashboard.wiring import PAGE, Action, Page
+from dashboard.views.settings import set_setting
+from dashboard.wiring import Page
 from segmentation.core.settings import settings_of
 from segmentation.features.recipe import Recipe
 from segmentation.figures import row_lists, stability
 
 
-@Action
-def set_resampling(page: Page, of: str, method: str) -> str:
-    page.desk.change_recipe(page.analysis, lambda recipe: recipe.but(resampling=method))
-    return PAGE
-
-
 def draw(page: Page) -> Node:
     result = page.result
     method = ui.control(
-        settings_of(Recipe)["resampling"], set_resampling.on_change(), result.recipe.resampling
+        settings_of(Recipe)["resampling"], set_setting.key(setting="resampling"), result.recipe.resampling
     )
     refits = chapters.frame(stability.refits, *chapters.body(page, stability.refits), tools=[method])
-    wavering = page.later(lambda: borderline_rows(page, empty="There are none.", most=10))
+    wavering = borderline_rows(page, empty="There are none.", most=10)
     return [
         ui.finding(result.finding("stability")),
         ui.notices(result.notices("shapes", "samples")),

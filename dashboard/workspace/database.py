@@ -15,7 +15,7 @@ from segmentation.core.notices import SegmentationError
 _LONGEST_GAP = 2_000
 
 
-def connect(path: Path) -> sqlite3.Connection:
+def connect(path: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=30, isolation_level=None)
     db.row_factory = sqlite3.Row
     db.text_factory = _text
@@ -79,7 +79,7 @@ def _is_sound(path: Path) -> bool:
 
 
 def _tables_at(version: int) -> dict[str, list[str]]:
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+    with closing(connect(":memory:")) as db:
         schema.migrate(db, to=version)
         return schema.tables_of(db)
 

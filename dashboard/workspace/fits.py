@@ -1,6 +1,7 @@
-"""Stored fits. Each has an id of its own, and is found again by comparing its recipe's values."""
+"""Stored fits, which never change. Each has an id, and is found again by comparing its recipe's values."""
 
 import sqlite3
+from collections.abc import Container
 from contextlib import suppress
 
 from dashboard.workspace.files import new_id
@@ -11,52 +12,54 @@ from segmentation.model import Model
 
 class Fits:
     def __init__(self) -> None:
-        # Of the fits that were read. What shaped a fit never changes, and parsing every model is slow.
+        # Of the fits that were read, since parsing every model is slow.
         self._keys: dict[str, Recipe] = {}
 
-    def add(
-        self, db: sqlite3.Connection, analysis: str, model: Model, *, edited: bool, parent: str | None
-    ) -> StoredFit:
+    def add(self, db: sqlite3.Connection, analysis: str, model: Model, *, imported: bool) -> StoredFit:
+        """An `imported` model was fitted on another table, so it is never found as a fit of this one."""
         fit = new_id()
         db.execute(
-            "INSERT INTO fits (id, analysis, parent, k, edited, model) VALUES (?, ?, ?, ?, ?, ?)",
-            (fit, analysis, parent, model.k, edited, model.to_json()),
+            "INSERT INTO fits VALUES (?, ?, ?, ?, ?)", (fit, analysis, model.k, imported, model.to_json())
         )
         return read_fit(db, fit)
 
     def find(self, db: sqlite3.Connection, analysis: str, recipe: Recipe, k: int | None) -> StoredFit | None:
-        """Of several that match: the one shown last, or else one with the user's words, or the first."""
-        query = """SELECT fits.id FROM fits JOIN analyses ON analyses.id = analysis
-            WHERE analysis = ? AND fits.k = coalesce(?, fits.k)
-            ORDER BY fits.id IS last_fit DESC, edited DESC, fits.rowid"""
+        """The first that matches."""
+        query = (
+            "SELECT id FROM fits WHERE analysis = ? AND k = coalesce(?, k) AND NOT imported ORDER BY rowid"
+        )
         wanted = recipe.fit_key()
         for (fit,) in db.execute(query, (analysis, k)).fetchall():
             if self._keys.get(fit, wanted) == wanted:
                 with suppress(Unavailable):
                     stored = self._read(db, fit)
-                    if stored.model.recipe.fit_key() == wanted:
+                    if self._keys[fit] == wanted:
                         return stored
         return None
 
-    def damaged(self, db: sqlite3.Connection) -> list[Damaged]:
+    def damaged(self, db: sqlite3.Connection, named: Container[str]) -> list[Damaged]:
         """Those that cannot be read, less any that the user has since replaced at the same k."""
-        found: dict[tuple[str, int], tuple[Damaged, bool]] = {}
-        for fit, analysis, k, edited in db.execute("SELECT id, analysis, k, edited FROM fits ORDER BY rowid"):
+        found: dict[tuple[str, int], Damaged] = {}
+        for fit, analysis, k in db.execute("SELECT id, analysis, k FROM fits ORDER BY rowid"):
             try:
                 if fit not in self._keys:
                     self._read(db, fit)
             except Damaged as damage:
-                found[analysis, k] = damage, bool(edited)
+                found[analysis, k] = damage
             except Unavailable:
                 continue
             else:
                 # A fit that had the user's words is replaced only by one that has words too.
-                if (analysis, k) in found and (edited or not found[analysis, k][1]):
+                if (analysis, k) in found and (fit in named or found[analysis, k].key not in named):
                     del found[analysis, k]
-        return [damage for damage, _ in found.values()]
+        return list(found.values())
 
     def _read(self, db: sqlite3.Connection, fit: str) -> StoredFit:
-        self._keys.pop(fit, None)
-        stored = read_fit(db, fit)
-        self._keys[fit] = stored.model.recipe.fit_key()
+        try:
+            stored = read_fit(db, fit)
+        except Unavailable:
+            self._keys.pop(fit, None)
+            raise
+        if fit not in self._keys:
+            self._keys[fit] = stored.model.recipe.fit_key()
         return stored

@@ -1,17 +1,21 @@
 """The database's rows as values. Each is checked as it is read, so a bad one spoils only itself."""
 
-import json
 import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
 
+from dashboard.workspace.decisions import Decisions
 from dashboard.workspace.files import is_upload
 from segmentation.core.notices import SegmentationError
-from segmentation.features.recipe import MAX_K, Recipe
+from segmentation.features.recipe import Recipe
 from segmentation.model import Model
-from segmentation.tables import ReadOptions
+
+# Every drawing of a page reads the same few documents.
+_model_of = lru_cache(64)(Model.from_json)
+_decisions_of = lru_cache(64)(Decisions.from_json)
 
 
 class Unavailable(SegmentationError):
@@ -32,66 +36,92 @@ class Damaged(Unavailable):
 
 
 @dataclass(frozen=True)
+class Revision:
+    """The decisions after one edit, which `title` names. Ids grow, so a parent has the smaller."""
+
+    id: int
+    parent: int | None
+    title: str
+    decisions: Decisions
+
+
+@dataclass(frozen=True)
 class Saved:
-    """An analysis. `k` is None until the user chooses; `new_file` is an upload to score."""
+    """An analysis at its present revision. `new_file` is an upload to score.
+
+    One that is `refused` has a file that no reading has made a table of. `undo` and `redo` name
+    what they would change, and `changed` is when either, or an edit, was last done.
+    """
 
     id: str
     name: str
     file: str
-    recipe: Recipe
-    k: int | None
-    last_fit: str | None
-    inherited: Model | None
+    revision: Revision
+    undo: str | None
+    redo: str | None
+    changed: float
     new_name: str | None
     new_file: str | None
-    new_read: ReadOptions
     opened: datetime
+    refused: bool
+    has_lost_edits: bool
+
+    @property
+    def decisions(self) -> Decisions:
+        return self.revision.decisions
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return self.decisions.recipe
+
+
+@dataclass(frozen=True)
+class Deleted:
+    """An analysis that can still be brought back."""
+
+    id: str
+    name: str
+    when: float
 
 
 @dataclass(frozen=True)
 class StoredFit:
-    """A model with its names. `parent` is the fit that was shown when this one was made.
-
-    The words of an `edited` fit are the user's own, and no other fit's replace them.
-    """
-
     id: str
-    analysis: str
-    parent: str | None
     model: Model
-    edited: bool
-    earlier_json: str | None
-
-    @cached_property
-    def earlier(self) -> Model | None:
-        """The model shown just before this one's latest showing. It is only a copy, for comparing."""
-        try:
-            return Model.from_json(self.earlier_json) if self.earlier_json else None
-        except SegmentationError:
-            return None
 
 
-def read_analysis(db: sqlite3.Connection, key: str) -> Saved:
-    row = db.execute("SELECT * FROM analyses WHERE id = ?", (key,)).fetchone()
+def revisions(db: sqlite3.Connection, key: str, start: int, *, forward: bool = False) -> Iterator[Revision]:
+    """Those that can be read: from `start` back to the first, or the undone ones after it."""
+    which = "id > ? ORDER BY id" if forward else "id <= ? ORDER BY id DESC"
+    for row in db.execute(f"SELECT * FROM revisions WHERE analysis = ? AND {which}", (key, start)):
+        with suppress(ValueError, TypeError):
+            decisions = _decisions_of(row["decisions"])
+            yield Revision(row["id"], row["parent"], str(row["title"]), decisions)
+
+
+def read_analysis(db: sqlite3.Connection, key: str, *, at: int | None = None) -> Saved:
+    """At its present revision, or another."""
+    row = db.execute("SELECT * FROM analyses WHERE id = ? AND deleted IS NULL", (key,)).fetchone()
     if row is None:
         raise Gone
-    return analysis_of(row)
-
-
-def analysis_of(row: sqlite3.Row) -> Saved:
     try:
-        if any(isinstance(value, bytes) for value in row) or row["k"] not in (None, *range(1, MAX_K + 1)):
+        if any(isinstance(value, bytes) for value in row) or not isinstance(row["revision"], int):
             raise ValueError("a value of the wrong kind")
         if not is_upload(row["file"]) or (row["new_file"] and not is_upload(row["new_file"])):
             raise ValueError("not the name of an upload")
-        parsed: dict[str, Any] = {
-            "recipe": Recipe.from_json(row["recipe"]),
-            "inherited": Model.from_json(row["inherited"]) if row["inherited"] else None,
-            "new_read": ReadOptions(**json.loads(row["new_read"] or "{}")),
-            "opened": datetime.fromtimestamp(row["opened"]),
-        }
-        return Saved(**dict(row) | parsed)
-    except (ValueError, TypeError, OverflowError, OSError, RecursionError) as error:
+        revision = next(revisions(db, key, at or row["revision"]))
+        undone = next(revisions(db, key, row["revision"], forward=True), None)
+        return Saved(
+            **{column: row[column] for column in ("id", "name", "file", "new_name", "new_file")},
+            revision=revision,
+            undo=revision.title if revision.parent else None,
+            changed=float(row["changed"]),
+            redo=undone.title if undone else None,
+            opened=datetime.fromtimestamp(row["opened"]),
+            refused=bool(row["refused"]),
+            has_lost_edits=revision.id != (at or row["revision"]),
+        )
+    except (ValueError, TypeError, OverflowError, OSError, StopIteration) as error:
         raise Damaged(
             row["id"],
             f"The saved analysis of {row['name']} cannot be read from workspace.sqlite, being damaged or "
@@ -105,13 +135,13 @@ def read_fit(db: sqlite3.Connection, fit: str) -> StoredFit:
     if row is None:
         raise Gone
     try:
-        model = Model.from_json(row["model"])
+        model = _model_of(row["model"])
         if model.k != row["k"]:
             raise ValueError("filed under another k")
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise Damaged(
             fit,
             f"The saved fit of {row['name']} at k = {row['k']} cannot be read from workspace.sqlite, being "
             "damaged or from a newer release; it is fitted anew, so name its segments again.",
         ) from error
-    return StoredFit(fit, row["analysis"], row["parent"], model, bool(row["edited"]), row["earlier"])
+    return StoredFit(fit, model)

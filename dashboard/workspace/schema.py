@@ -3,7 +3,10 @@
 Add a step at the end; a released one never changes. Stored recipes and models migrate by themselves.
 """
 
+import json
+import secrets
 import sqlite3
+from typing import Any
 
 
 def _version_1(db: sqlite3.Connection) -> None:
@@ -23,22 +26,89 @@ def _version_1(db: sqlite3.Connection) -> None:
 
 
 def _version_2(db: sqlite3.Connection) -> None:
-    """A fit has a parent and no hash of its recipe. `discarded` lists the uploads that may be deleted."""
-    db.execute("ALTER TABLE fits RENAME TO hashed_fits")
+    """Decisions are revisions, and fits never change. `discarded` lists the uploads that may be deleted."""
+    db.execute("ALTER TABLE fits RENAME TO old_fits")
+    db.execute("ALTER TABLE analyses RENAME TO old_analyses")
     db.execute(
-        """CREATE TABLE fits (
-            id TEXT PRIMARY KEY, analysis TEXT NOT NULL REFERENCES analyses ON DELETE CASCADE,
-            parent TEXT, k INTEGER NOT NULL, edited INTEGER NOT NULL DEFAULT 0,
-            model TEXT NOT NULL, earlier TEXT
+        """CREATE TABLE analyses (
+            id TEXT PRIMARY KEY, name TEXT NOT NULL, file TEXT NOT NULL, revision INTEGER, new_name TEXT,
+            new_file TEXT, opened REAL NOT NULL, changed REAL NOT NULL DEFAULT 0,
+            refused INTEGER NOT NULL DEFAULT 0, deleted REAL
         )"""
     )
     db.execute(
-        """INSERT INTO fits (id, analysis, k, edited, model, earlier)
-            SELECT id, analysis, k, edited, model, earlier FROM hashed_fits ORDER BY rowid"""
+        """CREATE TABLE revisions (
+            id INTEGER PRIMARY KEY, analysis TEXT NOT NULL REFERENCES analyses ON DELETE CASCADE,
+            parent INTEGER, title TEXT NOT NULL, decisions TEXT NOT NULL
+        )"""
     )
-    db.execute("DROP TABLE hashed_fits")
+    db.execute(
+        """CREATE TABLE fits (
+            id TEXT PRIMARY KEY, analysis TEXT NOT NULL REFERENCES analyses ON DELETE CASCADE,
+            k INTEGER NOT NULL, imported INTEGER NOT NULL, model TEXT NOT NULL
+        )"""
+    )
+    db.execute("CREATE INDEX revisions_of_analysis ON revisions (analysis)")
     db.execute("CREATE INDEX fits_of_analysis ON fits (analysis, k)")
     db.execute("CREATE TABLE discarded (file TEXT PRIMARY KEY)")
+    db.execute("INSERT INTO fits SELECT id, analysis, k, 0, model FROM old_fits ORDER BY rowid")
+    for old in db.execute("SELECT * FROM old_analyses").fetchall():
+        # What is damaged stays so, and is reported when it is read.
+        decisions = json.dumps(_decisions_in_version_1(db, old), ensure_ascii=False, default=repr)
+        added = db.execute("INSERT INTO revisions VALUES (NULL, ?, NULL, '', ?)", (old["id"], decisions))
+        db.execute(
+            "INSERT INTO analyses SELECT id, name, file, ?, new_name, new_file, opened, 0, 0, NULL "
+            "FROM old_analyses WHERE id = ?",
+            (added.lastrowid, old["id"]),
+        )
+    db.execute("DROP TABLE old_fits")
+    db.execute("DROP TABLE old_analyses")
+
+
+def _decisions_in_version_1(db: sqlite3.Connection, old: sqlite3.Row) -> dict[str, Any]:
+    """Each fit had its own words, and those that the user had not edited were copies of another's."""
+    fits = db.execute("SELECT * FROM old_fits WHERE analysis = ? ORDER BY rowid", (old["id"],)).fetchall()
+    last = next((fit for fit in fits if fit["id"] == old["last_fit"]), None)
+    worded = [(fit["id"], fit["model"]) for fit in fits if fit["edited"] or fit is last]
+    own_centres = [_fields(fit["model"]).get("centres") for fit in fits]
+    earlier, imported = old["inherited"] or (last and last["earlier"]), None
+    if (centres := _fields(earlier).get("centres")) and (old["inherited"] or centres not in own_centres):
+        imported = secrets.token_hex(8)
+        db.execute("INSERT INTO fits VALUES (?, ?, ?, 1, ?)", (imported, old["id"], len(centres), earlier))
+        if old["inherited"]:
+            worded.append((imported, earlier))
+    identities: dict[object, dict[str, Any]] = {}
+    copies = [(fit["id"], fit["model"]) for fit in fits if not fit["edited"] and fit is not last]
+    for fit, model in (*worded, *copies):
+        for cluster, segment in enumerate(_fields(model).get("segments", ())):
+            name, note = segment.get("own_name", ""), segment.get("note", "")
+            # Within a fit only a name is sure to be unique.
+            same = (name, note) if name else (fit, cluster)
+            if same in identities or ((name or note) and (fit, model) in worded):
+                identity = identities.setdefault(same, {"name": name, "note": note, "written_on": []})
+                identity["written_on"].append([fit, cluster])
+    is_shown = last and _fields(last["model"]).get("recipe") == _recipe_fields(old["recipe"])
+    return {
+        "format": "segmentation-analysis",
+        "version": 1,
+        "chosen": old["recipe"],
+        "k": old["k"] or (last["k"] if last and is_shown else None),
+        "identities": list(identities.values()),
+        "compared_with": imported,
+        "new_read": _fields(old["new_read"]),
+    }
+
+
+def _recipe_fields(text: object) -> dict[str, Any]:
+    return {name: value for name, value in _fields(text).items() if name not in ("format", "version")}
+
+
+def _fields(text: Any) -> dict[str, Any]:
+    try:
+        fields = json.loads(text)
+    except (ValueError, TypeError, RecursionError):
+        return {}
+    return fields if isinstance(fields, dict) else {}
 
 
 MIGRATIONS = (_version_1, _version_2)

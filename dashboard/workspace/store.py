@@ -1,35 +1,30 @@
 """What can be asked of a workspace, and done to it.
 
-Every edit is one transaction that changes its own field, so two tabs never undo each other.
+An edit is a function of the latest decisions, so two tabs never undo each other.
 """
 
-import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from dashboard.workspace import database
+from dashboard.workspace.decisions import Decisions
 from dashboard.workspace.files import Files, new_id
 from dashboard.workspace.fits import Fits
-from dashboard.workspace.records import (
-    Damaged,
-    Saved,
-    StoredFit,
-    Unavailable,
-    analysis_of,
-    read_analysis,
-    read_fit,
-)
+from dashboard.workspace.records import Damaged, Deleted, Saved, StoredFit, read_analysis, read_fit, revisions
 from segmentation.core import phrases
 from segmentation.core.documents import atomically
 from segmentation.core.notices import Option, SegmentationError
 from segmentation.features.recipe import Recipe
 from segmentation.model import Model
-from segmentation.tables import ReadOptions
+
+# How long a deleted analysis can be brought back, and how long a refused file waits for another reading.
+GRACE_MINUTES = 15
+MOST_REVISIONS = 500
 
 
 class Workspace:
@@ -46,14 +41,22 @@ class Workspace:
                     f"{self._database} was missing or empty, so no saved analysis is listed; restore it from "
                     f"a backup, or take your {phrases.count(uploads, 'file')} from {self._files.uploads}."
                 )
-        self._tidy()
+        self.tidy()
 
     def problems(self) -> list[str]:
         """A sentence for everything stored that cannot be read."""
         try:
+            saved = self.all()
+            named = {on.fit for each in saved for i in each.decisions.identities for on in i.written_on}
             with self._transaction(write=False) as db:
-                fits = self._fits.damaged(db)
-            return [str(found) for found in (self._on_opening, *self.damaged(), *fits) if found]
+                fits = self._fits.damaged(db, named)
+            edits = (
+                f"The last edits to {each.name} cannot be read from workspace.sqlite, being damaged or from "
+                "a newer release; it opens as it was before them, so check its names and settings."
+                for each in saved
+                if each.has_lost_edits
+            )
+            return [str(found) for found in (self._on_opening, *self.damaged(), *edits, *fits) if found]
         except SegmentationError as error:
             return [error.worded(options=False)]
 
@@ -67,51 +70,53 @@ class Workspace:
         *,
         recipe: Recipe | None = None,
         k: int | None = None,
-        inherited: Model | None = None,
+        earlier: Model | None = None,
     ) -> str:
-        """A new analysis of a stream, or of a file that is already stored; returns its id."""
-        key, documents = new_id(), ((recipe or Recipe()).to_json(), inherited and inherited.to_json())
+        """A new analysis of a stream, or of a file that is already stored; returns its id.
+
+        It takes the names of an `earlier` model where segments match, and is compared with it.
+        """
+        key, decisions = new_id(), Decisions(chosen=recipe or Recipe(), k=k)
         with self._storing(source, name) as (db, file):
-            db.execute(
-                "INSERT INTO analyses (id, name, file, k, opened, recipe, inherited) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (key, name, file, k, time.time(), *documents),
-            )
+            _add_analysis(db, key, name, file)
+            if earlier:
+                fit = self._fits.add(db, key, earlier, imported=True).id
+                decisions = decisions.with_words_of(fit, earlier).but(compared_with=fit)
+            _add_revision(db, key, None, "", decisions)
         return key
 
     def create_fitted(self, stream: IO[bytes], name: str, model: Model) -> str:
         """A new analysis that shows a table with a model fitted elsewhere."""
-        key = self.create(stream, name, recipe=model.recipe, k=model.k)
-        self.add_fit(key, model, edited=True)
+        key = new_id()
+        with self._storing(stream, name) as (db, file):
+            _add_analysis(db, key, name, file)
+            fit = self._fits.add(db, key, model, imported=False).id
+            decisions = Decisions(chosen=model.recipe, k=model.k).with_words_of(fit, model)
+            if model.flags is not None:
+                decisions = decisions.with_flags(fit, model.flags)
+            _add_revision(db, key, None, "", decisions)
         return key
 
     def restore_upload(self, stream: IO[bytes], name: str) -> None:
         """Store a file again for the analyses that have lost it."""
         with self._storing(stream, name) as (db, file):
             _discard(db, file)
-        self._tidy()
+        self.tidy()
 
     def attach(self, key: str, stream: IO[bytes], name: str) -> None:
         """Keep a file of new rows to score, in place of the last one."""
         with self._storing(stream, name) as (db, file):
             _discard(db, read_analysis(db, key).new_file)
-            db.execute(
-                "UPDATE analyses SET new_file = ?, new_name = ?, new_read = NULL WHERE id = ?",
-                (file, name, key),
-            )
-        self._tidy()
+            db.execute("UPDATE analyses SET new_file = ?, new_name = ? WHERE id = ?", (file, name, key))
+        self.tidy()
 
-    def set_new_read(self, key: str, options: ReadOptions) -> None:
-        with self._transaction() as db:
-            db.execute("UPDATE analyses SET new_read = ? WHERE id = ?", (json.dumps(asdict(options)), key))
-
-    def get(self, key: str) -> Saved:
+    def get(self, key: str, *, revision: int | None = None) -> Saved:
         with self._transaction(write=False) as db:
-            return read_analysis(db, key)
+            return read_analysis(db, key, at=revision)
 
     def all(self) -> list[Saved]:
         """The analyses that can be read, last opened first."""
-        return [found for found in self._analyses() if isinstance(found, Saved)]
+        return [found for found in self._analyses() if isinstance(found, Saved) and not found.refused]
 
     def damaged(self) -> list[Damaged]:
         """The others."""
@@ -122,74 +127,94 @@ class Workspace:
         with suppress(SegmentationError), self._transaction() as db:
             db.execute("UPDATE analyses SET opened = ? WHERE id = ?", (time.time(), key))
 
-    def delete(self, key: str) -> bool:
-        """Delete an analysis, damaged or not. Tells whether a file of its data went with it."""
-        with self._transaction() as db:
-            files = db.execute("SELECT file, new_file FROM analyses WHERE id = ?", (key,)).fetchone()
-            if files is None:
-                return False
-            # Downloads go first: on a full disk, that makes the room which the transaction needs.
+    def mark_refused(self, key: str, *, is_refused: bool) -> None:
+        """Whether its file gives no table. An analysis that holds any work is never marked."""
+        query = """UPDATE analyses SET refused = :is_refused WHERE id = :key AND (NOT :is_refused OR (
+            NOT EXISTS (SELECT 1 FROM fits WHERE analysis = :key)
+            AND (SELECT count(*) FROM revisions WHERE analysis = :key) = 1))"""
+        with suppress(SegmentationError), self._transaction() as db:
+            db.execute(query, {"key": key, "is_refused": is_refused})
+
+    def delete(self, key: str) -> None:
+        """Hide an analysis, damaged or not, until `tidy` erases it."""
+        # On a full disk, this makes the room which the transaction needs.
+        with self._guarded():
             self._files.remove_downloads(key)
-            _discard(db, *files)
-            db.execute("DELETE FROM analyses WHERE id = ?", (key,))
-            is_last = any(file and not _is_used(db, file) for file in files)
-        self._tidy()
-        return is_last
-
-    def set_k(self, key: str, k: int) -> None:
         with self._transaction() as db:
-            db.execute("UPDATE analyses SET k = ? WHERE id = ?", (k, read_analysis(db, key).id))
+            db.execute("UPDATE analyses SET deleted = ? WHERE id = ? AND deleted IS NULL", (time.time(), key))
 
-    def change_recipe(self, key: str, change: Callable[[Recipe], Recipe]) -> None:
-        with self._transaction() as db:
-            recipe = change(read_analysis(db, key).recipe)
-            db.execute("UPDATE analyses SET recipe = ? WHERE id = ?", (recipe.to_json(), key))
+    def deleted(self) -> list[Deleted]:
+        """Last deleted first."""
+        query = "SELECT id, name, deleted FROM analyses WHERE typeof(deleted) = 'real' ORDER BY deleted DESC"
+        with self._transaction(write=False) as db:
+            return [Deleted(key, str(name), when) for key, name, when in db.execute(query)]
 
-    def inherit(self, key: str, model: Model) -> None:
-        """Let the next fit take this model's k, and its names where segments match."""
+    def undelete(self, key: str) -> None:
         with self._transaction() as db:
-            db.execute(
-                "UPDATE analyses SET inherited = ?, k = ? WHERE id = ?", (model.to_json(), model.k, key)
-            )
+            if not db.execute("UPDATE analyses SET deleted = NULL WHERE id = ?", (key,)).rowcount:
+                raise SegmentationError("That analysis is already erased; open its file again.")
+
+    def erase(self, key: str) -> None:
+        """Remove a deleted analysis for good, with its data unless another analysis uses that."""
+        with self._transaction() as db:
+            if db.execute("SELECT 1 FROM analyses WHERE id = ? AND deleted IS NOT NULL", (key,)).fetchone():
+                self._erase(db, key)
+        self.tidy()
+
+    def edit(self, key: str, title: str, change: Callable[[Decisions], Decisions]) -> None:
+        """Store the changed decisions as a revision. `change` may be slow, and may be called again."""
+        while True:
+            before = self.get(key).revision
+            if (after := change(before.decisions)) == before.decisions:
+                return
+            with self._transaction() as db:
+                if read_analysis(db, key).revision == before:
+                    return _add_revision(db, key, before.id, title, after)
+
+    def undo(self, key: str) -> str | None:
+        """Step back one revision. Gives the title of the edit, or None if there was none."""
+        with self._transaction() as db:
+            present = read_analysis(db, key).revision
+            if parent := next(revisions(db, key, present.parent or 0), None):
+                _point_at(db, key, parent.id)
+            return present.title if parent else None
+
+    def redo(self, key: str) -> str | None:
+        with self._transaction() as db:
+            if child := next(revisions(db, key, read_analysis(db, key).revision.id, forward=True), None):
+                _point_at(db, key, child.id)
+            return child.title if child else None
+
+    def earlier_decisions(self, saved: Saved, *, most: int = 40) -> list[Decisions]:
+        """Those before the present ones, latest first."""
+        with self._transaction(write=False) as db:
+            return [each.decisions for each in islice(revisions(db, saved.id, saved.revision.id - 1), most)]
 
     def fit(self, fit: str) -> StoredFit:
         with self._transaction(write=False) as db:
             return read_fit(db, fit)
 
-    def last_fit(self, saved: Saved) -> StoredFit | None:
-        """The fit that was shown last, if there is one and it can be read."""
-        with suppress(Unavailable):
-            return self.fit(saved.last_fit or "")
-        return None
+    def has_fits(self, key: str) -> bool:
+        with self._transaction(write=False) as db:
+            return db.execute("SELECT 1 FROM fits WHERE analysis = ?", (key,)).fetchone() is not None
 
     def find_fit(self, key: str, recipe: Recipe, k: int | None) -> StoredFit | None:
-        """The stored fit that this recipe gives at k or, with None, at any k."""
+        """The stored fit that this recipe gives at k or, with None, the first that it gave."""
         with self._transaction(write=False) as db:
             return self._fits.find(db, key, recipe, k)
 
-    def add_fit(self, key: str, model: Model, *, edited: bool, parent: str | None = None) -> StoredFit:
+    def add_fit(self, key: str, model: Model) -> StoredFit:
         """Store a new fit. If another tab was first, its fit stands."""
         with self._transaction() as db:
             read_analysis(db, key)
-            return self._fits.find(db, key, model.recipe, model.k) or self._fits.add(
-                db, key, model, edited=edited, parent=parent
-            )
+            found = self._fits.find(db, key, model.recipe, model.k)
+            return found or self._fits.add(db, key, model, imported=False)
 
-    def mark_shown(self, fit: StoredFit, earlier: Model | None) -> None:
-        """Record that this fit is now the one shown, and which came before; unless the user has moved on."""
+    def import_model(self, key: str, model: Model) -> str:
+        """Store a model of another table, for decisions to name by the id that this gives."""
         with self._transaction() as db:
-            saved = read_analysis(db, fit.analysis)
-            if saved.k not in (None, fit.model.k) or saved.recipe.fit_key() != fit.model.recipe.fit_key():
-                return
-            db.execute("UPDATE fits SET earlier = ? WHERE id = ?", (earlier and earlier.to_json(), fit.id))
-            db.execute(
-                "UPDATE analyses SET last_fit = ?, inherited = NULL WHERE id = ?", (fit.id, fit.analysis)
-            )
-
-    def change_model(self, fit: str, change: Callable[[Model], Model], *, by_user: bool = False) -> None:
-        with self._transaction() as db:
-            model = change(read_fit(db, fit).model).to_json()
-            db.execute("UPDATE fits SET model = ?, edited = edited OR ? WHERE id = ?", (model, by_user, fit))
+            read_analysis(db, key)
+            return self._fits.add(db, key, model, imported=True).id
 
     def export_path(self, key: str, token: str) -> Path:
         """Where a finished download waits."""
@@ -198,21 +223,27 @@ class Workspace:
     @contextmanager
     def exporting(self, key: str, token: str) -> Iterator[Path]:
         """Give a scratch path for a download, once old ones have made room."""
-        self._tidy()
+        self.tidy()
         path = self.export_path(key, token)
         with self._guarded():
             path.parent.mkdir(mode=0o700, exist_ok=True)
             with atomically(path) as scratch:
                 yield scratch
 
-    def _analyses(self) -> Iterator[Saved | Damaged]:
+    def _analyses(self) -> list[Saved | Damaged]:
+        found: list[Saved | Damaged] = []
         with self._transaction(write=False) as db:
-            rows = db.execute("SELECT * FROM analyses ORDER BY opened DESC").fetchall()
-        for row in rows:
-            try:
-                yield analysis_of(row)
-            except Damaged as damage:
-                yield damage
+            for (key,) in db.execute("SELECT id FROM analyses WHERE deleted IS NULL ORDER BY opened DESC"):
+                try:
+                    found.append(read_analysis(db, key))
+                except Damaged as damage:
+                    found.append(damage)
+        return found
+
+    def _erase(self, db: sqlite3.Connection, key: str) -> None:
+        self._files.remove_downloads(str(key))
+        _discard(db, *db.execute("SELECT file, new_file FROM analyses WHERE id = ?", (key,)).fetchone())
+        db.execute("DELETE FROM analyses WHERE id = ?", (key,))
 
     @contextmanager
     def _storing(self, source: IO[bytes] | str, name: str) -> Iterator[tuple[sqlite3.Connection, str]]:
@@ -230,10 +261,13 @@ class Workspace:
             if not self.path(file).exists():
                 scratch.replace(self.path(file))
 
-    def _tidy(self) -> None:
-        """Remove old downloads, and discarded uploads that no analysis uses. A failure can wait."""
+    def tidy(self) -> None:
+        """Remove old downloads, expired analyses and unused, discarded uploads. A failure can wait."""
+        expired = "SELECT id FROM analyses WHERE deleted < :since OR (refused = 1 AND opened < :since)"
         # The transaction keeps another process from taking up an upload between the check and its removal.
         with suppress(SegmentationError), self._transaction() as db:
+            for (key,) in db.execute(expired, {"since": time.time() - 60 * GRACE_MINUTES}).fetchall():
+                self._erase(db, key)
             self._files.remove_stale(str(row["id"]) for row in db.execute("SELECT id FROM analyses"))
             for (file,) in db.execute("SELECT file FROM discarded").fetchall():
                 if _is_used(db, file) or self._files.remove_upload(file):
@@ -261,6 +295,32 @@ class Workspace:
                 Option("workspace"),
                 ".",
             ) from error
+
+
+def _add_analysis(db: sqlite3.Connection, key: str, name: str, file: str) -> None:
+    query = "INSERT INTO analyses (id, name, file, opened) VALUES (?, ?, ?, ?)"
+    db.execute(query, (key, name, file, time.time()))
+
+
+def _add_revision(db: sqlite3.Connection, key: str, parent: int | None, title: str, new: Decisions) -> None:
+    """It takes the place of any that were undone. No id is used twice, so an id tells what a tab has seen."""
+    row = key, parent, title, new.to_json()
+    added = db.execute("INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+    db.execute("DELETE FROM revisions WHERE analysis = ? AND id > ? AND id < ?", (key, parent, added))
+    db.execute(
+        "DELETE FROM revisions WHERE id IN "
+        "(SELECT id FROM revisions WHERE analysis = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
+        (key, MOST_REVISIONS),
+    )
+    db.execute(
+        "UPDATE revisions SET parent = NULL WHERE id = (SELECT min(id) FROM revisions WHERE analysis = ?)",
+        (key,),
+    )
+    _point_at(db, key, added)
+
+
+def _point_at(db: sqlite3.Connection, key: str, revision: int | None) -> None:
+    db.execute("UPDATE analyses SET revision = ?, changed = ? WHERE id = ?", (revision, time.time(), key))
 
 
 def _discard(db: sqlite3.Connection, *files: str | None) -> None:

@@ -35,7 +35,10 @@ def fit(
     ] = "csv",
     segment: Annotated[int | None, option(OUT, "Write the rows of this segment only.")] = None,
     as_json: Annotated[bool, option(OUT, "Print the summary as JSON.", "--json")] = False,
-    flag: Annotated[list[int] | None, option(OUT, "A segment to score against the label; repeat it.")] = None,
+    flag: Annotated[
+        list[int] | None, option(OUT, "A segment to score against the label; repeat it, or 0 for none.")
+    ] = None,
+    compare_with: Annotated[str | None, option(OUT, "A model; also report who moved since then.")] = None,
     save_recipe: Annotated[str | None, option(OUT, "A file to save the recipe to.")] = None,
     name: Annotated[Many, option(OUT, "Name a segment: 1=Bargains.")] = None,
     note: Annotated[Many, option(OUT, "Write a note on a segment: 1=TEXT.")] = None,
@@ -53,9 +56,10 @@ def fit(
         from segmentation.analysis import open_table
         from segmentation.features.roles import assign_roles, yes_no_columns
 
-        inputs = [path for path in (file, from_model) if path]
+        inputs = [path for path in (file, from_model, compare_with) if path]
         _check_outputs(out, save_recipe, table_format, inputs)
         earlier = sg.Model.load(from_model) if from_model else None
+        compared = sg.Model.load(compare_with) if compare_with else None
         base = Recipe.load(recipe) if recipe else Recipe()
         read = replace(base.read, **reading)
         dataset, analyse = open_table(file, read, seed=abs(settings.get("seed", base.seed)), after=earlier)
@@ -76,7 +80,9 @@ def fit(
         for number, text in pairs("--note", note, free_value=True):
             result = result.noted(_segment_number(number), text)
         if flag:
-            result = result.flagged(flag)
+            result = result.flagged([] if flag == [0] else flag)
+        if compared:
+            result = result.beside(compared)
         summary = result.summary()
         written = sg.save(result, out, format=table_format, segment=segment, inputs=inputs) if out else []
         if save_recipe:

@@ -1,13 +1,15 @@
 """From one fit to the next: which segments are the same ones, and who moved."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
 import numpy as np
 from pydantic import Field
 
+from segmentation.core import phrases
 from segmentation.core.documents import Record
+from segmentation.core.notices import Notice
 from segmentation.core.weighted import crosstab
 from segmentation.description import findings
 from segmentation.features.assignment import Assignment
@@ -31,6 +33,34 @@ class Segment(Record):
     @property
     def name(self) -> str:
         return self.own_name or self.automatic_name
+
+
+def worded(segments: Sequence[Segment], words: Mapping[int, tuple[str, str]]) -> list[Segment]:
+    """The segments with these names and notes, by cluster, and no others. No two end up with one name."""
+    taken: set[str] = set()
+    found = dict(enumerate(segments))
+    # Where two want the same name, the analyst's own goes before an automatic one.
+    for cluster in sorted(found, key=lambda cluster: not words.get(cluster, ("", ""))[0]):
+        name, note = words.get(cluster, ("", ""))
+        segment = segments[cluster].but(own_name=name, note=note)
+        if segment.name in taken:
+            segment = segment.but(own_name=numbered_name(segment.name, cluster + 1))
+        taken.add(segment.name)
+        found[cluster] = segment
+    return list(found.values())
+
+
+def numbered_name(name: str, segment: int) -> str:
+    ending = f" ({segment})"
+    return name[: LONGEST_NAME - len(ending)] + ending
+
+
+def names_left_behind(names: Sequence[str], k: int) -> Notice:
+    return Notice(
+        "names_left_behind",
+        f"No segment here clearly matches {phrases.quoted(names, last='or')} of an earlier fit (k = {k}), "
+        "where your names are kept. Compare shows who moved.",
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,14 @@ from typing import Any
 
 from segmentation.core.notices import Option
 from segmentation.core.settings import settings_of
+from segmentation.description.succession import numbered_name
 from segmentation.features.recipe import ColumnChoice, Recipe
 from segmentation.result import Segmentation
 
 ON_WINDOWS = os.name == "nt"
 
 
-def command(result: Segmentation) -> str:
+def command(result: Segmentation, *, compare_with: str | None = None) -> str:
     """For a POSIX shell, or PowerShell on Windows. A value with a leading dash is joined to its option."""
     recipe, arguments = result.recipe, []
 
@@ -44,12 +45,13 @@ def command(result: Segmentation) -> str:
                 add(part, choice)
         else:
             add(settings_of(Recipe)[name].option, value)
-    for number, segment in enumerate(result.model.segments, 1):
-        for flag, text in (("name", segment.own_name), ("note", segment.note)):
-            if text:
-                add(flag, f"{number}={text}")
-    for number in result.model.flags or ():
-        add("flag", number)
+    for flag, number, text in _words(result):
+        add(flag, f"{number}={text}")
+    if result.model.flags is not None:
+        for number in result.model.flags or [0]:
+            add("flag", number)
+    if compare_with:
+        add("compare_with", compare_with)
     name = result.population.dataset.name
     lines = [f"segmentation fit {_quoted(f'./{name}' if name.startswith('-') else name)}"]
     for argument in (*arguments, "--out results"):
@@ -67,7 +69,8 @@ def _quoted(text: str) -> str:
     return text if is_bare else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
 
 
-def python(result: Segmentation) -> str:
+def python(result: Segmentation, *, compare_with: str | None = None) -> str:
+    """`compare_with` is the file of the earlier model, for a result that is to be compared with one."""
     recipe = result.recipe
     settings = {"features": list(recipe.features or ()), **_settings(recipe)}
     lines = [
@@ -79,13 +82,30 @@ def python(result: Segmentation) -> str:
         ")",
         f"result = analysis.at({result.k})",
     ]
-    for number, segment in enumerate(result.model.segments, 1):
-        for method, text in (("renamed", segment.own_name), ("noted", segment.note)):
-            if text:
-                lines.append(f"result = result.{method}({number}, {text!r})")
+    for what, number, text in _words(result):
+        lines.append(f"result = result.{'renamed' if what == 'name' else 'noted'}({number}, {text!r})")
+    if compare_with:
+        lines.append(f"result = result.beside(sg.Model.load({compare_with!r}))")
     if result.model.flags is not None:
         lines.append(f"result = result.flagged({list(result.model.flags)})")
     return "\n".join([*lines, "sg.save(result, 'results')"])
+
+
+def _words(result: Segmentation) -> list[tuple[str, int, str]]:
+    """Each "name" and "note" with its segment, in an order in which no two segments ever share a name."""
+    segments = dict(enumerate(result.model.segments, 1))
+    in_the_way = [
+        ("name", number, numbered_name(segment.automatic_name, number))
+        for number, segment in segments.items()
+        if segment.name != segment.automatic_name in result.names[: number - 1]
+    ]
+    own = [
+        (what, number, text)
+        for number, segment in segments.items()
+        for what, text in (("name", segment.own_name), ("note", segment.note))
+        if text
+    ]
+    return list(dict.fromkeys([*in_the_way, *own]))
 
 
 def _settings(recipe: Recipe) -> dict[str, Any]:

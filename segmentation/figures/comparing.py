@@ -9,7 +9,7 @@ from segmentation.description.profiles import Profile
 from segmentation.figures.profiles import MARKS, heat_table
 from segmentation.figures.sections import Block, Chapter, Output, section
 from segmentation.figures.tables import HIGHER, Cell, Tint, cross_table, segment_cells, table
-from segmentation.model import Scoring
+from segmentation.model import Model, Scoring
 from segmentation.result import Segmentation
 
 COMPARED_LINES = 15
@@ -42,9 +42,13 @@ def moves(result: Segmentation) -> Iterator[Block]:
 
 
 @section("Segment shares", outputs=Output.PAGE, narrow=True)
-def new_shares(result: Segmentation, *, scoring: Scoring) -> Iterator[Block]:
+def new_shares(result: Segmentation, *, scoring: Scoring, model: Model | None = None) -> Iterator[Block]:
+    """`model` made the scoring, if the result's own did not."""
     shares = zip(
-        segment_cells(result.named), scoring.drift.segments.before, scoring.drift.segments.now, strict=True
+        segment_cells((model or result.model).segments),
+        scoring.drift.segments.before,
+        scoring.drift.segments.now,
+        strict=True,
     )
     rows = ([name, Cell(before, SHARE), Cell(now, SHARE)] for name, before, now in shares)
     yield table(["Segment", "When fitted", "New rows"], rows)

@@ -19,7 +19,7 @@ COUNT_REQUESTS = """{
 SETTLED = """() => {
     const busy = window.waitingFor > 0
         || !document.querySelector("main") || !document.getElementById("uploading").hidden
-        || document.querySelector(".bar, [data-dash-is-loading=true], .ag-row-loading")
+        || document.querySelector(".bar, [data-waiting], [data-dash-is-loading=true], .ag-row-loading")
         || [...document.querySelectorAll(".dash-graph")].some(g => !g.querySelector(".main-svg"))
         || [...document.querySelectorAll(".grid")].some(g => !g.querySelector(".ag-cell")?.textContent);
     const now = performance.now();

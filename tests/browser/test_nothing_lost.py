@@ -102,4 +102,4 @@ def test_cancel_then_reload_in_mid_run(user, tmp_path):
 def test_a_click_costs_few_requests(demo):
     demo.visit("labels").visit("segments").requests.clear()
     demo.visit("labels")
-    assert len([url for url in demo.requests if "_dash-update" in url]) <= 4
+    assert len([url for url in demo.requests if "_dash-update" in url or url.endswith("/page")]) <= 2

@@ -11,9 +11,11 @@ from pathlib import Path
 import pytest
 
 import segmentation as sg
-from dashboard import cli, frame
+from dashboard import cli
 from dashboard.app import create_app
-from dashboard.desk import Desk
+from dashboard.backend import Backend
+from dashboard.views import segments
+from dashboard.wiring import Page
 from dashboard.workspace import Workspace
 
 NAMED = Path(__file__).parents[1] / "fixtures/version-1-named/workspace"
@@ -41,6 +43,11 @@ def execute(folder, statement, *values):
         db.execute(statement, values)
 
 
+def erase(workspace, key):
+    workspace.delete(key)
+    workspace.erase(key)
+
+
 def shoppers(workspace):
     return next(saved for saved in workspace.all() if saved.name == "shoppers.csv")
 
@@ -59,7 +66,7 @@ def test_the_users_own_files_are_never_deleted(folder):
     with workspace.exporting(key, f"{'d' * 16}.csv") as scratch:
         scratch.write_text("download")
     for saved in workspace.all():
-        workspace.delete(saved.id)
+        erase(workspace, saved.id)
     assert files(folder) == {folder / name: b"mine" for name in own}
 
 
@@ -79,7 +86,7 @@ def test_a_lost_database_deletes_nothing(folder, loss):
     workspace = Workspace(folder)
     assert workspace.all() == []
     assert [str(database) in said for said in workspace.problems()] == ([] if loss == "no rows" else [True])
-    workspace.delete(workspace.create(io.BytesIO(b"x\n1\n"), "new.csv"))
+    erase(workspace, workspace.create(io.BytesIO(b"x\n1\n"), "new.csv"))
     Workspace(folder)
     assert files(folder) == before
 
@@ -92,19 +99,19 @@ def test_an_upload_that_is_open_elsewhere_goes_at_the_next_start(folder, monkeyp
     saved = shoppers(workspace)
     with monkeypatch.context() as patch:
         patch.setattr(Path, "unlink", as_on_windows)
-        workspace.delete(saved.id)
+        erase(workspace, saved.id)
     assert workspace.path(saved.file).exists()
     assert not Workspace(folder).path(saved.file).exists()
 
 
 def test_a_lost_upload_is_named_and_comes_back_with_its_file(folder, tmp_path):
-    desk = Desk(Workspace(folder))
-    saved = shoppers(desk.workspace)
-    file = desk.workspace.path(saved.file).rename(tmp_path / "shoppers.csv")
+    backend = Backend(Workspace(folder))
+    saved = shoppers(backend.workspace)
+    file = backend.workspace.path(saved.file).rename(tmp_path / "shoppers.csv")
     with pytest.raises(sg.SegmentationError, match=r"lost its copy of shoppers\.csv"):
-        desk.current(saved)
-    assert cli._open(desk.workspace, file, None) == saved.id
-    assert desk.current(saved).model.names[0] == "Weighted 1 of 5"
+        backend.shown(saved)
+    assert cli._open(backend.workspace, file, None) == saved.id
+    assert backend.shown(saved).result.names[0] == "Weighted 1 of 5"
 
 
 def test_another_programs_database_is_left_alone(tmp_path):
@@ -118,43 +125,56 @@ def test_another_programs_database_is_left_alone(tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        "recipe = '{'",
-        "recipe = CAST(x'fffe80' AS TEXT)",
-        "inherited = '[]'",
-        "new_read = '[1]'",
-        "k = 'three'",
-        "opened = 1e99",
-        "file = '../workspace.sqlite'",
+        "revisions SET decisions = '{'",
+        "revisions SET decisions = CAST(x'fffe80' AS TEXT)",
+        "revisions SET decisions = json_set(decisions, '$.chosen', '{')",
+        "revisions SET decisions = json_set(decisions, '$.identities', 1)",
+        "revisions SET decisions = json_set(decisions, '$.new_read', json('[1]'))",
+        "revisions SET decisions = json_set(decisions, '$.k', 'three')",
+        "analyses SET revision = 'one'",
+        "analyses SET opened = 1e99",
+        "analyses SET file = '../workspace.sqlite'",
     ],
 )
-def test_a_bad_analysis_is_named_and_the_rest_opens(folder, change):
-    execute(folder, f"UPDATE analyses SET {change} WHERE name = 'other.csv'")
-    desk = Desk(Workspace(folder))
-    (damage,) = desk.workspace.damaged()
-    assert desk.workspace.problems() == [str(damage)]
+def test_a_bad_analysis_is_named_and_the_rest_opens(folder, tab, change):
+    column = "id" if change.startswith("analyses") else "analysis"
+    execute(folder, f"UPDATE {change} WHERE {column} = (SELECT id FROM analyses WHERE name = 'other.csv')")
+    backend = Backend(Workspace(folder))
+    (damage,) = backend.workspace.damaged()
+    assert backend.workspace.problems() == [str(damage)]
     for address in ("/open", f"/a/{damage.key}/data"):
-        drawn = str(frame.draw(desk, address, {}))
+        drawn = tab.go(address).text()
         assert "The saved analysis of other.csv cannot be read" in drawn
         assert "shoppers.csv" in drawn
-    assert desk.current(desk.workspace.get(desk.latest())).model.names[0] == "Weighted 1 of 5"
-    desk.delete(damage.key)
+    assert backend.shown(backend.workspace.get(backend.latest())).result.names[0] == "Weighted 1 of 5"
+    backend.delete(damage.key)
     assert Workspace(folder).problems() == []
-    assert [saved.name for saved in desk.workspace.all()] == ["shoppers.csv"]
+    assert [saved.name for saved in backend.workspace.all()] == ["shoppers.csv"]
 
 
-def test_a_bad_fit_is_named_until_it_is_named_anew_and_the_others_open(folder):
+def test_a_bad_fit_is_named_until_it_is_named_anew_and_the_others_open(folder, tab):
     execute(folder, "UPDATE fits SET model = substr(model, 1, 99) WHERE k = 5")
-    execute(folder, "UPDATE fits SET earlier = '{'")
-    desk = Desk(Workspace(folder))
-    workspace, saved = desk.workspace, shoppers(desk.workspace)
-    assert "shoppers.csv" in str(frame.draw(desk, "/open", {}))
-    anew = desk.current(saved)
-    assert anew.model.k == 5
+    backend = Backend(Workspace(folder))
+    workspace, saved = backend.workspace, shoppers(backend.workspace)
+    assert "shoppers.csv" in tab.restart().text()
+    anew = Page(backend, saved.id)
+    assert anew.result.k == 5
     layout = str(create_app(workspace).layout())
     assert "The saved fit of shoppers.csv at k = 5 cannot be read" in layout
-    seven = workspace.find_fit(saved.id, saved.recipe, 7)
-    assert (seven.model.names[0], seven.earlier) == ("Weighted 1 of 7", None)
-    workspace.change_model(anew.id, lambda model: model.renamed(1, "Again"), by_user=True)
+    segments.rename.act(anew, segment=1, value="Again")
+    workspace.edit(saved.id, "k", lambda decisions: decisions.but(k=7))
+    assert Page(backend, saved.id).result.names[0] == "Weighted 1 of 7"
+    assert workspace.problems() == []
+
+
+def test_a_bad_revision_is_named_and_the_one_before_it_opens(folder):
+    workspace = Workspace(folder)
+    key = shoppers(workspace).id
+    workspace.edit(key, "k", lambda decisions: decisions.but(k=7))
+    execute(folder, "UPDATE revisions SET decisions = '{' WHERE title = 'k'")
+    assert "The last edits to shoppers.csv cannot be read" in workspace.problems()[0]
+    assert Page(Backend(workspace), key).result.names[0] == "Weighted 1 of 5"
+    workspace.edit(key, "k", lambda decisions: decisions.but(k=2))
     assert workspace.problems() == []
 
 
@@ -167,7 +187,9 @@ def test_a_database_that_was_cut_short_gives_up_what_it_has(tmp_path):
     assert kept.read_bytes() == cut
     assert f"kept as {kept.name}; 1 of its analyses could be read" in workspace.problems()[0]
     plain = sg.Recipe(features=["spend", "visits"])
-    assert workspace.find_fit(shoppers(workspace).id, plain, 7).model.names[6] == "Plain 7 of 7"
+    key = shoppers(workspace).id
+    workspace.edit(key, "k", lambda decisions: decisions.but(chosen=plain, k=7))
+    assert Page(Backend(workspace), key).result.names[6] == "Plain 7 of 7"
     assert Workspace(folder).problems() == []
 
 
@@ -181,7 +203,9 @@ def test_any_damaged_page_leaves_a_workspace_that_opens_and_says_what_is_lost(fo
                     "SELECT id FROM fits JOIN (SELECT id AS analysis FROM analyses) USING (analysis)"
                 )
             ]
-        return [workspace.fit(fit).model.names for fit in fits], len(workspace.all())
+        return [workspace.fit(fit).model.names for fit in fits], [
+            saved.decisions for saved in workspace.all()
+        ]
 
     whole = ((NAMED if version == "released" else folder) / "workspace.sqlite").read_bytes()
     (folder / "workspace.sqlite").write_bytes(whole)
@@ -192,6 +216,6 @@ def test_any_damaged_page_leaves_a_workspace_that_opens_and_says_what_is_lost(fo
         workspace = Workspace(folder)
         told += bool(workspace.problems())
         assert workspace.problems() or names(workspace) == expected
-        workspace.delete(workspace.create(io.BytesIO(b"x\n1\n"), "new.csv"))
+        erase(workspace, workspace.create(io.BytesIO(b"x\n1\n"), "new.csv"))
         assert files(folder) == uploads
     assert told >= 10

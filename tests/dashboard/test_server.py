@@ -42,7 +42,7 @@ def test_a_foreign_host_is_refused(client, path):
 
 
 @pytest.mark.parametrize("origin", ["http://other.example", "http://localhost:9999", "null"])
-@pytest.mark.parametrize("path", ["/upload", "/_dash-update-component"])
+@pytest.mark.parametrize("path", ["/upload", "/page", "/_dash-update-component"])
 def test_a_foreign_origin_is_refused(client, workspace, origin, path):
     assert client.post(path, data=CSV, headers={"Origin": origin}).status_code == 403
     assert workspace.all() == []

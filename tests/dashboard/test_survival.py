@@ -45,7 +45,7 @@ transaction = Workspace._transaction
 def held(self, **settings):
     with transaction(self, **settings) as db:
         yield db
-        if db.execute("SELECT 1 FROM fits WHERE model LIKE '%Unfinished%'").fetchone():
+        if db.execute("SELECT 1 FROM revisions WHERE decisions LIKE '%Unfinished%'").fetchone():
             db.execute("PRAGMA cache_size = 1")
             db.execute("CREATE TABLE spill AS SELECT zeroblob(1000000)")
             print(flush=True)
@@ -99,58 +99,41 @@ class Dashboard:
     def upload(self, content, name="table.csv"):
         return json.loads(self.request(f"/upload?name={name}", content)[1])["address"].split("/")[2]
 
-    def call(self, output, outputs, inputs, state=()):
-        first = inputs[0]["id"] if isinstance(inputs[0]["id"], str) else compact(inputs[0]["id"])
-        body = {"output": output, "outputs": outputs, "inputs": inputs, "state": state}
-        body["changedPropIds"] = [f"{first}.{inputs[0]['property']}"]
-        status, answer = self.request(
-            "/_dash-update-component", json.dumps(body), {"Content-Type": "application/json"}
-        )
+    def ask(self, tab, **question):
+        """Gives the answer as text. `tab` is what a browser tab remembers from one to the next."""
+        status, answer = self.request("/page", json.dumps(tab | question))
         assert status == 200
-        return compact(json.loads(answer))
+        found = json.loads(answer)
+        tab |= {name: found[name] for name in ("revision", "downloads") if name in found}
+        return compact(found)
 
     def begin(self, key, view="segments"):
-        address = {"id": "url", "property": "pathname", "value": f"/a/{key}/{view}"}
-        redraw = {"id": "redraw-page", "property": "data"}
-        return self.call("root.children", {"id": "root", "property": "children"}, [address, redraw], [[]])
+        tab = {"tab": os.urandom(4).hex(), "address": f"/a/{key}/{view}"}
+        return tab, self.ask(tab, anew=True)
 
-    def poll(self, job):
-        parts = [({}, "children"), ({"part": "progress"}, "children"), ({"part": "tick"}, "max_intervals")]
-        names = (f"{compact({'job': ['MATCH'], **part})}.{prop}" for part, prop in parts)
-        outputs = [{"id": {"job": job, **part}, "property": prop} for part, prop in parts]
-        tick = {"id": outputs[2]["id"], "property": "n_intervals", "value": 1}
-        return self.call(f"..{'...'.join(names)}..", outputs, [tick])
-
-    def finish(self, drawn):
-        """What is drawn, followed by the results of the jobs in it."""
-        for job in re.findall(r'"id":{"job":"(\w+)"}', drawn):
-            while '"max_intervals":2' in (result := self.poll(job)):
-                pass
-            drawn += self.finish(result)
-        return drawn
+    def finish(self, tab, answer):
+        while '"pending":true' in answer or tab["downloads"]:
+            answer = self.ask(tab)
+        return answer
 
     def show(self, key, view="segments"):
-        return self.finish(self.begin(key, view))
+        return self.finish(*self.begin(key, view))
 
     def page(self, key):
         return {"analysis": key, "fit": re.search(r'"data-fit":"(\w+)"', self.show(key, "export"))[1]}
 
-    def act(self, page, control, prop, value):
-        return self.call(
-            f"{compact({name: ['MATCH'] for name in control})}.className",
-            {"id": control, "property": "className"},
-            [{"id": control, "property": prop, "value": value}],
-            [{"id": "page", "property": "data", "value": page}],
-        )
+    def act(self, page, **key):
+        tab = self.begin(page["analysis"], "export")[0]
+        return tab, self.ask(tab, uses=[page | {"key": key}])
 
     def rename(self, page, name):
-        return self.act(page, {"change": "rename", "of": b"1".hex()}, "value", name)
+        return self.act(page, do="segments.rename", segment=1, value=name)[1]
 
     def export(self, page, file="rows.csv"):
-        return self.act(page, {"click": "download", "of": file.encode().hex(), "place": ""}, "n_clicks", 1)
+        return self.act(page, do="export.download", file=file)
 
     def download(self, page, file="rows.csv"):
-        return self.request(re.search(r'"(/download/[^"]+)"', self.finish(self.export(page, file)))[1])[1]
+        return self.request(re.search(r'"(/download/[^"]+)"', self.finish(*self.export(page, file)))[1])[1]
 
     def limit_files(self, size):
         import resource
@@ -189,24 +172,24 @@ def noise(rows=20_000, columns=20):
 
 def start_long_fit(server, folder):
     key = server.upload(noise(), "noise.parquet")
-    Workspace(folder).change_recipe(key, lambda recipe: recipe.but(restarts=1000, k_max=30))
-    job = re.search(r'"id":{"job":"(\w+)"}', server.begin(key))[1]
-    eventually(lambda: '"width"' in server.poll(job))
-    return key, job
+    Workspace(folder).edit(key, "", lambda old: old.but(chosen=old.chosen.but(restarts=1000, k_max=30)))
+    tab = server.begin(key)[0]
+    eventually(lambda: '"width"' in server.ask(tab))
+    return key
 
 
 def test_a_kill_amid_an_upload_a_fit_a_rename_and_an_export_loses_nothing(start, folder):
     server = start(prelude=HELD_EXPORTS)
     key = server.upload(PHONES)
     page = server.page(key)
-    server.export(page)
+    exporting = server.export(page)[0]
     [unfinished] = eventually(lambda: [p for p in folder.glob("exports/*/*") if p.stat().st_size])
-    slow, job = start_long_fit(server, folder)
+    slow = start_long_fit(server, folder)
     upload = server.connect()
     upload.request(
         "POST", "/upload?name=half.csv", PHONES, server.cookie | {"Content-Length": str(2 * len(PHONES))}
     )
-    assert '"is_open":false' in server.rename(page, "Мейнстрім")
+    assert '"problem":' not in server.rename(page, "Мейнстрім")
     assert server.kill() == ""
     upload.close()
 
@@ -219,8 +202,8 @@ def test_a_kill_amid_an_upload_a_fit_a_rename_and_an_export_loses_nothing(start,
     assert len(rows) == 1200
     assert set(rows.loc[rows["segment"] == 1, "segment_name"]) == {"Мейнстрім"}
 
-    assert "This was interrupted." in server.poll(job)
-    assert Workspace(folder).get(slow).last_fit is None
+    assert "was interrupted" in server.ask(exporting)
+    assert not Workspace(folder).has_fits(slow)
     assert Workspace(folder).get(slow).recipe.restarts == 1000
 
     half_stored = folder / "uploads" / unfinished.name
@@ -242,7 +225,7 @@ def test_a_kill_inside_a_rename_keeps_the_name_before_it(start, folder):
         assert b"Unfinished" in (folder / "workspace.sqlite").read_bytes()
         server.kill()
         assert isinstance(answer.exception(), ConnectionError)
-    assert Workspace(folder).fit(page["fit"]).model.names[0] == "Acknowledged"
+    assert [each.name for each in Workspace(folder).get(key).decisions.identities] == ["Acknowledged"]
 
 
 def test_eight_users_at_once_get_their_own_results(start):
@@ -280,7 +263,7 @@ def test_writes_that_fail_are_explained_and_lose_nothing(start, folder):
     assert "free some space" in json.loads(answer)["error"]
     assert "free some space" in server.rename(page, "Refused")
     for file in ("rows.csv", "rows.parquet", "report.html"):
-        drawn = server.finish(server.export(page, file))
+        drawn = server.finish(*server.export(page, file))
         assert "free some space" in drawn
         assert "/download/" not in drawn
     assert '"Kept"' in server.show(key)

@@ -1,11 +1,10 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import segmentation as sg
 from dashboard.views import settings
+from dashboard.wiring import Page
 
 RNG = np.random.default_rng(0)
 PEOPLE = pd.DataFrame(
@@ -83,9 +82,9 @@ def test_the_command_line_and_the_dashboard_count_once(run, upload):
     assert (status, "30 rows repeat an earlier row; each" in said) == (0, True)
     assert pd.read_csv("out/rows.csv")["segment"].count() == 230
     assert "230 rows to new.csv, 230 of them" in run("assign out/model.json people.csv --out new.csv")[1]
-    desk, key = upload(TWICE)
-    settings.count_once.act(SimpleNamespace(desk=desk, analysis=key), "", None)
-    assert desk.analysis(desk.workspace.get(key)).population.prepared().index.size == 200
+    backend, key = upload(TWICE)
+    settings.count_once.act(Page(backend, key))
+    assert backend.analysis(backend.workspace.get(key)).population.prepared().index.size == 200
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,12 @@
 """What only looks like a measurement is no default feature, and what only looks like a code still is."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import segmentation as sg
-from dashboard.views import columns
+from dashboard.views import columns, labels
+from dashboard.wiring import Page
 
 N = 120
 
@@ -133,10 +132,11 @@ def test_a_score_under_another_name_is_exposed_by_the_finding():
 
 
 def test_choosing_a_label_in_the_dashboard_drops_its_score(upload):
-    desk, key = upload(pd.DataFrame(BASE | {"churn": LEFT, "churn score": numbers(2, 99)}))
-    page = SimpleNamespace(desk=desk, analysis=key, saved=desk.workspace.get(key))
-    columns.set_role.act(page, "churn", "label")
-    assert desk.workspace.get(key).recipe.features == ("age", "spend")
+    backend, key = upload(pd.DataFrame(BASE | {"churn": LEFT, "churn score": numbers(2, 99)}))
+    columns.set_role.act(Page(backend, key), column="churn", value="label")
+    assert backend.workspace.get(key).recipe.features == ("age", "spend")
+    labels.set_label.act(Page(backend, key), value="")
+    assert backend.workspace.get(key).recipe.features == ("age", "spend", "churn score")
 
 
 @pytest.mark.parametrize(
@@ -166,8 +166,8 @@ def test_every_front_end_proposes_alike(run, upload):
     frame.to_csv("table.csv", index=False)
     frame.to_excel("table.xlsx", index=False)
     assert run("fit table.csv --k 2 --k-max 2 --restarts 1 --save-recipe recipe.json")[0] == 0
-    desk, key = upload(frame)
-    uploaded = desk.analysis(desk.workspace.get(key)).recipe
+    backend, key = upload(frame)
+    uploaded = backend.analysis(backend.workspace.get(key)).recipe
     for recipe in (sg.Recipe.load("recipe.json"), uploaded, sg.analyze("table.xlsx").recipe):
         assert recipe.features == ("age", "spend")
 

@@ -1,7 +1,6 @@
 """Order lines as shops export them: their headings, cancelled orders, currencies and returns."""
 
 import json
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pytest
 
 import segmentation as sg
 from dashboard.views import settings
+from dashboard.wiring import Page
 from segmentation.figures import row_lists
 
 RNG = np.random.default_rng(0)
@@ -265,12 +265,12 @@ def test_the_command_line_and_the_dashboard_ask_and_take_the_answer(run, upload)
     )
     assert sg.analyze("orders.csv", recipe="r.json").dataset.column("monetary").values.tolist() == wanted
 
-    desk, key = upload(lines)
+    backend, key = upload(lines)
 
     def page():
-        return SimpleNamespace(desk=desk, analysis=key, saved=desk.workspace.get(key))
+        return Page(backend, key)
 
-    settings.use_transactions.act(page(), "", True)
+    settings.use_transactions.act(page(), value=True)
     assert "EUR=1;USD=0.9" in str(settings.repairs(page()))
-    settings.set_transactions.act(page(), "currency", "EUR=1;USD=.5")
-    assert desk.analysis(page().saved).dataset.column("monetary").values.tolist() == wanted
+    settings.set_transactions.act(page(), part="currency", value="EUR=1;USD=.5")
+    assert backend.analysis(page().saved).dataset.column("monetary").values.tolist() == wanted
