@@ -71,7 +71,7 @@ def _detect_encoding(path: Path, name: str) -> str:
         )
     if guess["confidence"] < _LEAST_CONFIDENCE:
         raise SegmentationError(
-            f"{name} is not UTF-8, and its letters do not show which code page it is in: set the encoding",
+            f"The letters of {name} do not show which code page it is in: set the encoding",
             Option("encoding"),
             ", such as windows-1252 (Western), windows-1250 (Central European) or windows-1251 (Cyrillic), "
             "or save the file as CSV UTF-8.",

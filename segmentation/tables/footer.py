@@ -133,7 +133,11 @@ def _is_total(body: pa.Table, last: list[list[str]], index: int) -> bool:
     # Under any other label, or none, only the arithmetic can tell. The tail rules out most rows cheaply.
     if through.num_rows <= 4:
         return False
-    if leaves_gap and not words and _holds_sums(through, numbers):
+    # A word that every row has, such as the currency, is no label.
+    is_unlabelled = leaves_gap and all(
+        earlier[column] == row[column] for column in words for earlier in above
+    )
+    if is_unlabelled and _holds_sums(through, numbers):
         return True
     if len(numbers) == 1:
         return False

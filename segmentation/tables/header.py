@@ -109,6 +109,8 @@ class Top:
         names, row = self.rows[index - 1], self.rows[index]
         if is_for_programs(row) or any(map(IMPORT_KEY.match, self.rows[index + 1])):
             return True
+        if set(row) == {"", "-"} and not row[0]:  # units, of columns that have none
+            return True
         if 2 * self._values(index) > len(self.typed):
             return False
         if are_types(row) and any(row[at] for at in self.typed):

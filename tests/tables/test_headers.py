@@ -169,6 +169,11 @@ def test_a_second_table_is_left_out_and_can_be_chosen(load, below):
     assert next(iter(load(content, header_row=row).columns)) in ("Day", "Device")
 
 
+def test_a_word_in_every_row_does_not_hide_the_totals(load):
+    rows = [*PAGES, ["", 1315, 580, "44.1%", "00:02:40"]]
+    assert load(text([*REPORT, "Currency"], *([*row, "EUR"] for row in rows))).n_rows == 10
+
+
 def test_a_gap_or_the_same_header_starts_no_table(load):
     assert load(text(REPORT, *PAGES[:5], [], *PAGES[5:], [], REPORT, *PAGES)).n_rows == 20
 

@@ -35,6 +35,7 @@ SAVED = {
     "export details": ("Exported,2024-01-31\nBy,Ann\n" + CLEAN, ["skipped_title"]),
     "group names": ("Where,Sale,Sale\n" + CLEAN, ["skipped_title"]),
     "units": (HEADER + ",-,$\n" + ROWS, ["skipped_subheader"]),
+    "no units": (HEADER + ",-,-\n" + ROWS, ["skipped_subheader"]),
     "empty rows": (CLEAN.replace("20\n", "20\n\n  \n,,\n"), ["skipped_rows"]),
     "header again": (CLEAN.replace("20\n", "20\n" + HEADER), ["skipped_rows"]),
     "total": (CLEAN + "Разом,,100.5\n", ["skipped_footer"]),
