@@ -187,7 +187,7 @@ class Model(Document):
             for notation in self._notations()
             if notation.column in dataset.columns and dataset.columns[notation.column].depends_on(notation)
         )
-        ticks = self.preparation.ticks.items()
+        ticks = (pair for pair in self.preparation.ticks.items() if pair not in dataset.found_ticks.items())
         fitted += tuple(Notation(column=name, tick=tick) for name, tick in ticks)
         if self.recipe.read.encoding and dataset.layout.encoding not in (None, "utf-8"):
             options = replace(options, encoding=dataset.layout.encoding)

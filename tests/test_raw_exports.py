@@ -50,7 +50,9 @@ def test_one_row_is_scored_as_it_was_among_the_others(survey, result):
 
 def test_a_refit_keeps_an_option_that_nobody_chose(survey, result):
     later = survey.assign(by=survey["by"].str.replace("Bus;", ""))
-    assert sorted(sg.refit(result, later, k=2).model.preparation.spans) == sorted(FEATURES)
+    recipe = sg.refit(result, later, k=2).recipe
+    assert [notation.column for notation in recipe.read.fitted if notation.tick] == ["by: Bus"]
+    assert sorted(sg.analyze(later, recipe=recipe).recipe.features) == sorted(FEATURES)
 
 
 def test_a_folder_is_scored_and_fitted_like_a_file(survey, result, tmp_path):

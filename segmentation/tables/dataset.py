@@ -67,6 +67,8 @@ class Dataset:
     skipped: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     aside: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     firsts: np.ndarray | None = field(default=None, repr=False)
+    # The tick boxes and options that the reader found without a model's help.
+    found_ticks: dict[str, Tick] = field(default_factory=dict, repr=False)
     _frame: pd.DataFrame | None = field(default=None, repr=False)
 
     @property

@@ -198,5 +198,6 @@ def _dataset(
     )
     columns, about_columns = type_columns(sources, conventions, options.fitted or ())
     ticks, about_ticks = find_ticks(columns)
-    ticks |= {notation.column: notation.tick for notation in options.fitted or () if notation.tick}
-    return Dataset(name, columns, layout, (*notices, *about_columns, *about_ticks), cells).with_ticks(ticks)
+    told = {notation.column: notation.tick for notation in options.fitted or () if notation.tick}
+    said = (*notices, *about_columns, *about_ticks)
+    return Dataset(name, columns, layout, said, cells, found_ticks=ticks).with_ticks(ticks | told)
