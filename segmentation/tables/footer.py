@@ -14,11 +14,12 @@ from segmentation.tables.header import is_label, is_value, shape
 from segmentation.tables.numbers import read_numbers
 from segmentation.tables.reading import Conventions
 
-_TOTAL = (
-    r"(?i)^\s*(?:(?:grand |sub-?)?total(?:s|e|es)?|totaal|合計|总计|sum|average|mean|"
-    r"всього|усього|разом|підсумок|загальний підсумок|"
-    r"итого?|общий итог|всего|сумма|сума|gesamt|summe|razem)(?:\s*:.*|\s*\(.*\))?\s*$"
+_SUM = (
+    r"(?:grand |sub-?|sous-)?total(?:s|e|es)?|totaal|合計|总计|sum|всього|усього|разом|"
+    r"(?:загальний )?підсумок|итого?|общий итог|всего|сумма|сума|gesamt|(?:zwischen)?summe|ergebnis|razem"
 )
+_TOTAL = rf"(?i)^\s*(?:{_SUM}|average|mean)(?:\s*:.*|\s*\(.*\))?\s*$"
+_SUBTOTAL = rf"(?i)^\s*(?:{_SUM})(?:[\s:]|$)|\s(?:{_SUM})\s*$"
 _STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
     **dict.fromkeys(("average", "avg", "mean", "середнє", "среднее", "durchschnitt"), np.mean),
     **{"median": np.median, "max": np.max, "maximum": np.max, "min": np.min, "minimum": np.min, "count": len},
@@ -82,15 +83,36 @@ def starts_table(rows: list[list[str]], above: list[list[str]], names: list[str]
 
 def is_leading_total(body: pa.Table, first: list[list[str]]) -> bool:
     """Whether the first of these first rows holds the totals, as analytics tools put them."""
-    row = first[0]
-    if len(first) < 5 or (row[0] and not any(re.match(_TOTAL, cell) for cell in row)):
+    row, *others = first
+    if len(first) < 5:
         return False
-    if not all(re.match(_TOTAL, cell) or is_value(cell) for cell in row if cell):
-        return False
-    rest = body.slice(1)
-    numbers = [column for column, cell in enumerate(row) if is_value(cell)]
-    is_unlabelled = not row[0] and has_text(rest.column(0)).all()
-    return bool(row[0] or is_unlabelled) and _holds_sums(pa.concat_tables([rest, body.slice(0, 1)]), numbers)
+    table = pa.concat_tables([body.slice(1), body.slice(0, 1)])
+    is_unlabelled = not row[0] and has_text(body.column(0)[1:]).all()
+    words = [cell for cell in row if cell and not is_value(cell)]
+    if (words or is_unlabelled) and all(re.match(_TOTAL, cell) for cell in words):
+        return _holds_sums(table, _numbers(row))
+    return _adds_up(table, row, others)
+
+
+def _adds_up(table: pa.Table, row: list[str], others: list[list[str]]) -> bool:
+    """Whether the last row, under whatever label, holds sums: in most columns, or in one beside a gap."""
+    numbers, tail = _numbers(row), table.slice(max(0, table.num_rows - 20))
+    needed = max(2, len(numbers) / 2)
+    # A small count can be a sum by chance.
+    if _leaves_gap(row, others) and (large := [at for at in numbers if len(row[at]) > 2]):
+        numbers, needed = large, 1
+    may_fail = len(numbers) - needed
+    # The tail rules out most rows cheaply.
+    failed = (not (_towers(tail.column(at)) and _is_sum(table.column(at))) for at in numbers)
+    return all(failures <= may_fail for failures in accumulate(failed, initial=0))
+
+
+def _numbers(row: list[str]) -> list[int]:
+    return [column for column, cell in enumerate(row) if any(map(str.isdigit, cell))][:20]
+
+
+def _leaves_gap(row: list[str], others: list[list[str]]) -> bool:
+    return any(not cell and all(other[column] for other in others) for column, cell in enumerate(row))
 
 
 def _holds_sums(table: pa.Table, numbers: list[int]) -> bool:
@@ -99,11 +121,30 @@ def _holds_sums(table: pa.Table, numbers: list[int]) -> bool:
     An export that is cut to its top rows still has the totals of them all, which exceed the sums.
     """
     tail = table.slice(max(0, table.num_rows - 20))
-    high = [table.column(column) for column in numbers[:20] if _towers(tail.column(column))]
+    high = [table.column(column) for column in numbers if _towers(tail.column(column))]
     return any(map(_is_sum, high)) or (table.num_rows > 8 and sum(map(_towers, high)) > 1)
 
 
-def find_subtotals(cells: pa.ChunkedArray) -> np.ndarray:
+def find_subtotals(body: pa.Table, last: list[list[str]]) -> np.ndarray:
+    """The positions of rows such as "North Total" that hold the sum of the rows since the one before.
+
+    A table that has them ends with one, so no other table is searched.
+    """
+    labelled = {at: row for row in last for at, cell in enumerate(row) if re.search(_SUBTOTAL, cell)}
+    for label, row in labelled.items():
+        ends = np.flatnonzero(matches(body.column(label), _SUBTOTAL))
+        starts = np.append(0, ends[:-1] + 1)
+        for column in _numbers(row) if len(ends) > 1 else ():
+            values = np.nan_to_num(read_numbers(body.column(column), Conventions()).values)
+            running = np.append(0, values.cumsum())
+            holds = (ends > starts) & np.isclose(running[ends] - running[starts], values[ends], rtol=1e-3)
+            telling = holds & (ends > starts + 1) & (values[ends] != 0)
+            if telling.sum() > 1 and 2 * holds.sum() > len(ends):
+                return ends[holds]
+    return np.zeros(0, int)
+
+
+def labelled_as_totals(cells: pa.ChunkedArray) -> np.ndarray:
     """The positions of the cells that say "Total" or the like."""
     # Every stem has a t or a Cyrillic letter, and single bytes are ten times as quick to look for.
     is_possible = may_hold(cells, b"t", b"T", b"\xd0") and may_hold(cells, *_STEMS)
@@ -118,35 +159,26 @@ def _is_lone(row: list[str]) -> bool:
 def _is_total(body: pa.Table, last: list[list[str]], index: int) -> bool:
     row, above = last[index], last[:index]
     words = [column for column, cell in enumerate(row) if cell and not is_value(cell)]
-    numbers = [column for column, cell in enumerate(row) if any(map(str.isdigit, cell))]
+    numbers = _numbers(row)
     if not above or not numbers:
         return False
     data = [earlier for earlier in above if not any(re.match(_TOTAL, cell) for cell in earlier)]
-    leaves_gap = any(not cell and all(earlier[column] for earlier in data) for column, cell in enumerate(row))
+    leaves_gap = _leaves_gap(row, data)
     through = body.slice(0, body.num_rows - len(last) + index + 1)
-    if words and _is_statistic(through, last[: index + 1], words[0], numbers[:20]):
+    if words and _is_statistic(through, last[: index + 1], words[0], numbers):
         return True
     if words and re.match(_TOTAL, row[words[0]]):
         # The word alone is not enough: Total is also an oil company.
         among_values = all(is_value(earlier[words[0]]) for earlier in data)
-        return leaves_gap or among_values or any(_is_sum(through.column(column)) for column in numbers[:20])
-    # Under any other label, or none, only the arithmetic can tell. The tail rules out most rows cheaply.
+        return leaves_gap or among_values or any(_is_sum(through.column(column)) for column in numbers)
+    # Under any other label, or none, only the arithmetic can tell.
     if through.num_rows <= 4:
         return False
     # A word that every row has, such as the currency, is no label.
     is_unlabelled = leaves_gap and all(
         earlier[column] == row[column] for column in words for earlier in above
     )
-    if is_unlabelled and _holds_sums(through, numbers):
-        return True
-    if len(numbers) == 1:
-        return False
-    tail = through.slice(through.num_rows - index - 1)
-    may_fail = len(numbers[:20]) - max(2, len(numbers[:20]) / 2)
-    failed = (
-        not (_towers(tail.column(column)) and _is_sum(through.column(column))) for column in numbers[:20]
-    )
-    return all(failures <= may_fail for failures in accumulate(failed, initial=0))
+    return (is_unlabelled and _holds_sums(through, numbers)) or _adds_up(through, row, data)
 
 
 def _towers(cells: pa.ChunkedArray) -> bool:

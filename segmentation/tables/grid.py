@@ -11,7 +11,13 @@ from segmentation.core.notices import Notice, Option, Quote, SegmentationError
 from segmentation.core.phrases import rows_named
 from segmentation.core.read_options import ReadOptions
 from segmentation.tables.cells import flags, has_text, trimmed
-from segmentation.tables.footer import count_footer_rows, find_subtotals, is_leading_total, starts_table
+from segmentation.tables.footer import (
+    count_footer_rows,
+    find_subtotals,
+    is_leading_total,
+    labelled_as_totals,
+    starts_table,
+)
 from segmentation.tables.header import Top
 from segmentation.tables.names import Heading, read_headings
 
@@ -53,7 +59,12 @@ def find_table(sheet: pa.Table, name: str, options: ReadOptions) -> Found:
         )
 
     body = _select(sheet, rows)
-    last = _text_rows(body.slice(max(0, len(rows) - _LAST_ROWS)))
+    last = _last_rows(body)
+    if len(subtotals := find_subtotals(body, last)):
+        notices.append(Notice("skipped_rows", f"Skipped {rows_named(rows[subtotals])} as subtotals."))
+        rows = np.delete(rows, subtotals)
+        body = _select(sheet, rows)
+        last = _last_rows(body)
     if footer := count_footer_rows(body, last, rows[-len(last) :].tolist()):
         text = f"Skipped {rows_named(rows[-footer:])} as totals or notes under the table"
         notices.append(Notice("skipped_footer", text, _begins(last[-footer]), "."))
@@ -70,7 +81,7 @@ def find_table(sheet: pa.Table, name: str, options: ReadOptions) -> Found:
     columns = [index for index, label in enumerate(labels) if label or has_text(body.column(index)).any()]
     if header_row:
         notices.extend(_check_lengths(_select(sheet, header), body.select(columns), columns, rows, name))
-    if len(totals := rows[find_subtotals(body.column(columns[0]))]):
+    if len(totals := rows[labelled_as_totals(body.column(columns[0]))]):
         text = (
             f"Kept {rows_named(totals)} as data despite a word such as Total: remove any "
             "subtotals from the file."
@@ -97,13 +108,18 @@ def _split(
     filled, notices = filled[filled.searchsorted((given or 1) - 1) :], []
     top = Top(_text_rows(_select(sheet, filled[:_TOP_ROWS])), filled[:_TOP_ROWS].tolist())
     first, is_header = top.find_header() if given is None else (0, True)
+    # The widest header is found first, and may be that of a later table.
+    while given is None and (above := top.table_above(first, len(filled) - first)) is not None:
+        if not _next_table(sheet, filled[above : first + _LAST_ROWS], top.rows[above]):
+            break
+        first = above
     if following := _next_table(sheet, filled[first:], top.rows[first]):
         end, row, cells = following
         text = f"Skipped another table under this one, from row {row + 1}"
         remedy = ": to read that one, set the header row", Option("header_row"), f" to {row + 1}."
         notices.append(Notice("second_table", text, _begins(cells), remedy))
         filled = filled[: first + end]
-        top = Top(top.rows[: len(filled)], top.positions[: len(filled)])
+        top = top.before(len(filled))
         first, is_header = top.find_header() if given is None else (0, True)
 
     if first:
@@ -204,6 +220,10 @@ def _select(sheet: pa.Table, rows: np.ndarray) -> pa.Table:
 def _text_rows(table: pa.Table) -> list[list[str]]:
     columns = (trimmed(cells).fill_null("").to_pylist() for cells in table.columns)
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _last_rows(table: pa.Table) -> list[list[str]]:
+    return _text_rows(table.slice(max(0, table.num_rows - _LAST_ROWS)))
 
 
 def _begins(row: list[str]) -> Quote:

@@ -81,6 +81,18 @@ class Top:
             return first - 1, True  # a header with blank names
         return first, False
 
+    def table_above(self, header: int, rows: int) -> int | None:
+        """The header of a table over this one, which has `rows` rows. Details or a summary are no table."""
+        if header < 4:
+            return None
+        above = self.before(header)
+        first, is_header = above.find_header()
+        is_table = is_header and above._labels(first) > 1  # details have one column of values
+        return first if is_table and header - first > max(3, rows / 10) else None
+
+    def before(self, end: int) -> "Top":
+        return Top(self.rows[:end], self.positions[:end])
+
     def height(self, first: int) -> int:
         """The number of rows in the header that begins here."""
         return next(
@@ -99,8 +111,9 @@ class Top:
         are_codes = (
             is_complete and 3 * _names(upper) > 2 * _filled(upper) and length(lower) > 1.5 * length(upper)
         )
-        is_detail = any(map(is_value, upper)) or upper[0].startswith("# ") or upper[0].endswith(":")
-        return not is_detail and (are_codes or spans(upper, lower)) and self._continues(index + 1)
+        return (
+            not _is_detail(upper, lower) and (are_codes or spans(upper, lower)) and self._continues(index + 1)
+        )
 
     def _continues(self, index: int) -> bool:
         """Whether a row under a header is more of it: unlike the data in several columns, like it in few."""
@@ -183,6 +196,14 @@ class Top:
         return not all(
             _is_period(row[column]) and not _is_period(below[0][column] or "2000") for column in values
         )
+
+
+def _is_detail(row: list[str], names: list[str]) -> bool:
+    """Whether a row tells of the export, as "Exported by, Ann" does over names that need no help."""
+    is_pair = _filled(row) == 2 and _names(names) == _names(names[1:]) == len(names) - 1
+    if is_pair and words(row[0])[-1:] != ["id"]:  # but "Respondent ID, Rate" is a survey of one question
+        return True
+    return any(map(is_value, row)) or row[0].startswith("# ") or row[0].endswith(":")
 
 
 def _sign(cell: str, column: tuple[str, ...], *, is_typed: bool) -> Sign:

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
-from xml.parsers import expat
 from zipfile import ZipFile
 
 from segmentation.core import progress
-from segmentation.tables.unpacking import BLOCK, column_number
+from segmentation.tables.unpacking import BLOCK, column_number, visit_elements
 
 Place = tuple[int, int]
 
@@ -101,9 +100,5 @@ def _of_ods(part: IO[bytes], title: str) -> Markup:
                 found.uncalculated.append((row, column))
             column += columns
 
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = on_element
-    while block := part.read(BLOCK):
-        progress.checkpoint()
-        parser.Parse(block)
+    visit_elements(part, on_element)
     return found

@@ -29,9 +29,9 @@ def read_ticks(cells: pa.ChunkedArray, tick: Tick) -> Reading:
     encoded = text_of(cells).dictionary_encode()
     texts, of_row = encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy()
     if tick.separator:
-        chosen = (
-            np.nan if t.lower() in NO_ANSWER else tick.option in _split(t, tick.separator) for t in texts
-        )
+        mark = re.escape(tick.separator)
+        listed = re.compile(rf"(?:^|{mark}) *{re.escape(tick.option)} *(?:{mark}|\Z)")
+        chosen = (np.nan if text.lower() in NO_ANSWER else bool(listed.search(text)) for text in texts)
         return Reading(np.array([*chosen, np.nan], float)[of_row])
     # The same box may come back as 1 and 0, or with the ".0" that pandas gives numbers beside blanks.
     answers = read_yesno(pa.chunked_array([encoded.dictionary])).values
@@ -119,4 +119,6 @@ def _options(cells: pa.ChunkedArray, separator: str, *, least_share: float) -> l
 
 
 def _split(text: str, separator: str) -> list[str]:
-    return [option for part in text.split(separator) if (option := part.strip(" "))]
+    """Not inside brackets, as in "Online (Amazon, eBay)"."""
+    parts = re.findall(rf"(?:\([^()]*\)|[^{separator}])+", text)
+    return [option for part in parts if (option := part.strip(" "))]

@@ -4,6 +4,7 @@ The workbook reader cannot be stopped, and running out of memory inside it ends 
 """
 
 import re
+from collections.abc import Callable
 from copy import copy
 from pathlib import Path
 from typing import IO
@@ -85,9 +86,13 @@ def _ods_span(part: IO[bytes]) -> int:
             if any(key.startswith("office:") or key == "table:formula" for key in attributes):
                 rows, columns = row, max(columns, column)
 
+    visit_elements(part, on_element)
+    return earlier_sheets + rows * columns
+
+
+def visit_elements(part: IO[bytes], on_element: Callable[[str, dict[str, str]], None]) -> None:
     parser = expat.ParserCreate()
     parser.StartElementHandler = on_element
     while block := part.read(BLOCK):
         progress.checkpoint()
         parser.Parse(block)
-    return earlier_sheets + rows * columns

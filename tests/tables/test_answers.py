@@ -20,6 +20,13 @@ def test_each_option_of_a_list_is_a_column_but_no_cell(spell):
     assert data.cells.column_names == ["by", "n"]
 
 
+def test_a_comma_in_brackets_is_part_of_its_option():
+    lists = [cell.replace(";", ", ").replace("Taxi", "Taxi (app, rank)") for cell in LISTS]
+    data = read(pd.DataFrame({"by": lists}))
+    assert list(data.columns) == ["by", "by: Bus", "by: Taxi (app, rank)", "by: Tram"]
+    assert_array_equal(data.column("by: Taxi (app, rank)").values, [0, 0, 1, 1, np.nan, 1, 1, 0] * 3)
+
+
 def test_numbered_options_are_no_decimals():
     data = read(pd.DataFrame({"by": ["1,3", "2", "1,2,3", "2,3", "3", "1,2"] * 5}))
     assert data.column("by: 3").values.tolist() == [1, 0, 1, 1, 1, 0] * 5

@@ -169,6 +169,64 @@ def test_a_second_table_is_left_out_and_can_be_chosen(load, below):
     assert next(iter(load(content, header_row=row).columns)) in ("Day", "Device")
 
 
+WIDER = [["Day", *"ABCDEFG"], *([f"2024-01-{n:02}", *range(n, n + 7)] for n in range(1, 29))]
+
+
+@pytest.mark.parametrize("between", [[[]], [[], ["By day"]], [[], [*"TUVWXY"], *[["tv", *range(5)]] * 9, []]])
+def test_a_wider_table_underneath_does_not_displace_the_first(load, between):
+    data = load(text(REPORT, *PAGES, *between, *WIDER))
+    assert (data.n_rows, list(data.columns), codes(data)) == (10, REPORT, ["second_table"])
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        [["Detail", "Value", "Set by"], *([name, 7, "Ann"] for name in ("Rows", "Shop", "Till", "Week"))],
+        [["Period", "Views", "Users"], ["This", 70, 50], ["Last", 60, 40]],
+    ],
+    ids=["details", "summary"],
+)
+def test_what_stands_above_a_table_and_is_none(load, above):
+    assert load(text(*above, [], *WIDER)).n_rows == 28
+
+
+def test_a_detail_is_not_joined_to_a_header_whose_first_name_is_blank(load):
+    data = load(text(["Exported by", "Ann"], ["", *NAMES[1:]], *PEOPLE))
+    assert (data.n_rows, list(data.columns)) == (20, ["column_1", *NAMES[1:]])
+    rows = ([70 + n, n % 5, n % 4, n % 3] for n in range(20))
+    data = load(text(["Respondent ID", "Rate", "", ""], ["", "Price", "Taste", "Size"], *rows))
+    assert list(data.columns) == ["Respondent ID", "Rate Price", "Rate Taste", "Rate Size"]
+
+
+@pytest.mark.parametrize("row", [["Gesamtergebnis", "", "", 1570], ["All users", "any", 610, 1570]], ids=str)
+def test_sums_are_totals_under_any_label_and_at_either_end(load, row):
+    for rows in ([row, *PEOPLE], [*PEOPLE, row]):
+        assert load(text(NAMES, *rows)).column("spend").values.tolist() == [person[3] for person in PEOPLE]
+
+
+def test_a_small_count_that_happens_to_be_the_sum_is_kept(load):
+    rows = [[f"p{n}", "a", 1, 30 + n] for n in range(6)]
+    assert load(text(NAMES, *rows, ["p6", "", 6, 31])).n_rows == 7
+
+
+@pytest.mark.parametrize("label", ["{} Total", "Summe {}", "Subtotal"])
+def test_subtotals_are_skipped(load, label):
+    groups = {"North": PEOPLE[:7], "South": PEOPLE[7:8], "West": PEOPLE[8:]}
+    rows = [
+        row
+        for name, group in groups.items()
+        for row in (*group, ["", label.format(name), "", sum(person[3] for person in group)])
+    ]
+    data = load(text(NAMES, *rows, ["", "Grand Total", "", 1570]))
+    assert data.column("spend").values.tolist() == [person[3] for person in PEOPLE]
+    assert "rows 9, 11, 24 as subtotals" in data.notices[0].text
+
+
+def test_a_product_called_total_is_no_subtotal(load):
+    rows = [[f"C{n}", ["Soap", "Comb", "Paste Total"][n % 3], 20 + n, 3 + n % 4] for n in range(30)]
+    assert load(text(NAMES, *rows)).n_rows == 30
+
+
 def test_a_word_in_every_row_does_not_hide_the_totals(load):
     rows = [*PAGES, ["", 1315, 580, "44.1%", "00:02:40"]]
     assert load(text([*REPORT, "Currency"], *([*row, "EUR"] for row in rows))).n_rows == 10
