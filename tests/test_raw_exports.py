@@ -159,3 +159,9 @@ def test_far_dates_in_an_unused_column_are_exported_unchanged(tmp_path, never, a
         sg.save_rows(result, tmp_path / name)
     assert parquet.read_table(tmp_path / "out.parquet")["until"].equals(table["until"])
     assert json.dumps(result.summary())
+
+
+def test_a_name_denies_the_option_and_not_its_question():
+    table = pd.DataFrame({"Shops used": ["Kiosk;Mall", "Mall;Web", "Web;Kiosk", "Web"] * 10})
+    result = sg.analyze(table, ["Shops used: Kiosk"], **QUICK).at(2)
+    assert set(result.rows["segment_name"]) == {"Shops used: Kiosk", "Shops used: not Kiosk"}

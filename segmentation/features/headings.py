@@ -37,6 +37,9 @@ _CODE_WORDS |= {"region", "channel", "type", "category", "class", "group", "stat
 _CODE_WORDS |= {"district", "country", "state", "city", "cluster", "segment", "label", "gender", "sex"}
 _CODE_WORDS |= {"код", "індекс", "индекс", "телефон", "регіон", "регион", "тип", "категорія", "категория"}
 _CODE_WORDS |= {"tel", "telefon", "fax", "postleitzahl", "prefix", "dept", "cep", "fips", "mcc", "naics"}
+# "spend_store" is what was spent there, beside "spend_online"; a "spend_class" is still a code.
+_WHERE = {"store", "branch", "phone", "telephone", "city"}
+_MEASURED = _AMOUNTS | {"spend", "spent", "revenue", "minutes", "visits", "purchases", "calls", "distance"}
 _CALENDAR = {"day": 366, "weekday": 7, "dow": 7, "week": 53, "month": 12, "quarter": 4, "hour": 24}
 _CALENDAR |= {"день": 31, "місяць": 12, "месяц": 12}
 _JOINED = r"(\w+)(id)|(\w{3,})(number|nummer|nbr|nr|num|code)" + r"|(\w+[bcdfklmpqtvx]|case|"
@@ -73,6 +76,8 @@ def named_as_code(column: Column) -> bool:
         return words[words.index("of", 1) - 1] in _CODE_WORDS - {"state"}
     # A question or a statement to rate may end in any word; and COD is cash on delivery.
     if words[0] in ("i", "how") or {"our", "with", "about"} & set(words) or words[-1] in _AMOUNTS:
+        return False
+    if words[0] in _MEASURED and words[-1] in _WHERE:
         return False
     if words[0] in _CODE_STARTS or _is_numbered(column, words):
         return True

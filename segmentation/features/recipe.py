@@ -128,9 +128,9 @@ def from_version_1(recipe: Fields) -> Fields:
     parts = {"only_returns": "segment", "cancelled": "count", "currency": ANY_CURRENCY} | parts
     is_named = parts.get("customer") and parts.get("date") and (parts.get("amount") or parts.get("price"))
     if is_named and recipe.get("features"):
-        # The recipe of a fit: what was not found then must not be found now.
+        # A fit wrote null for what it did not find, which must not be found now. People leave the key out.
         unset = ["order"] if parts.get("amount") else ["order", "amount", "quantity"]
-        parts |= {part: parts.get(part) or "" for part in unset}
+        parts |= {part: parts[part] or "" for part in unset if part in parts}
     return recipe | {"transactions": parts}
 
 

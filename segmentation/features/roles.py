@@ -52,6 +52,10 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
     for name in circumstances.unnamed(dataset):
         if roles[name].name in ("feature", "descriptor"):
             roles[name] = Role("ignored", "Has no name")
+    for name, column in dataset.columns.items():
+        # The names of such columns would carry people's names and addresses into a report.
+        if column.tick and column.tick.separator and roles[column.tick.source].name == "id":
+            roles[name] = Role("ignored", "Part of an id, a name or an address")
     for name, choice in recipe.columns.items():
         if choice.role and choice.role != roles[name].name:
             roles[name] = Role(choice.role, "Your choice")

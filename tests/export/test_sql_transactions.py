@@ -66,6 +66,16 @@ def test_cancellations_currencies_returns_and_duplicates(database, lines, settin
     assert list(found["segment_note"][aside]) == list(expected["segment_note"][aside])
 
 
+def test_an_address_is_one_customer_whatever_its_capitals(database, lines):
+    addresses = lines["customer"] + "@shop.example"
+    mixed = lines.assign(customer=addresses.mask(lines["online"], addresses.str.upper()))
+    model = fit(mixed, currency="any")
+    found, expected = queried(database, model, mixed), model.assign(mixed)
+    assert list(found["customer"]) == list(expected["customer"])
+    assert found["customer"].str.lower().is_unique
+    assert list(found["monetary"]) == pytest.approx(list(expected["monetary"]))
+
+
 def test_a_currency_that_the_fit_never_met_is_not_added(database, lines):
     euros = lines.assign(currency="EUR", status="paid", quantity=1, price=lines["price"].fillna(5))
     later = euros.assign(currency=np.where(euros["customer"] == "c1", "JPY", "eur"))

@@ -190,3 +190,14 @@ def test_rows_of_a_wide_table_come_without_a_warning(tmp_path, recwarn):
     frame.to_csv(tmp_path / "wide.csv", index=False)
     rows = sg.analyze(tmp_path / "wide.csv", k_max=2, restarts=1).at(2).rows
     assert (rows.shape, list(recwarn)) == ((N, 134), [])
+
+
+def test_an_amount_is_no_code_for_saying_where_it_was_spent():
+    names = ["spend_store", "Minutes phone", "spend_class", "Sales branch"]
+    assert proposed(dict.fromkeys(names, numbers(2, 90))) == names[:2]
+
+
+def test_the_options_of_a_list_of_people_reach_no_report():
+    owners = np.resize(["a@x.org;b@x.org", "b@x.org;c@x.org", "c@x.org;a@x.org", "a@x.org"], N)
+    roles = sg.analyze(pd.DataFrame(BASE | {"owners": owners})).population.roles
+    assert {role.name for name, role in roles.items() if "@" in name} == {"ignored"}

@@ -90,6 +90,29 @@ def test_a_shops_own_headings(shop):
     assert "skipped_transactions" not in [n.code for n in sg.analyze(SHOPS[shop], transactions={}).notices()]
 
 
+def test_lines_without_their_orders_total_are_among_those_counted():
+    said = {notice.code: notice.text for notice in sg.analyze(SHOPIFY, transactions={}).notices()}
+    assert said["transactions"].startswith("120 transaction rows became 12 customers")
+
+
+def test_capitals_tell_ids_apart_but_not_addresses():
+    lines = LINES.assign(customer=LINES["customer"].mask(ORDER % 5 == 0, LINES["customer"].str.title()))
+    assert_alike(customers(lines), expected())
+    assert customers(LINES.assign(customer=LINES["customer"].str.title())).index[0] == "P0@Example.Com"
+    assert len(customers(lines.assign(customer=lines["customer"].str.replace("@", "")))) == 24
+
+
+@pytest.mark.parametrize("guest", [None, 0])
+def test_guests_without_an_id_are_known_by_their_address(guest):
+    ids = pd.Series(ORDER % 12 + 1)
+    lines = LINES.rename(columns={"customer": "Email"})
+    assert_alike(customers(lines.assign(customer_id=ids.mask(ids > 9, guest))), expected())
+    assert (
+        sg.analyze(lines.assign(customer_id=ids - 1), transactions={}).recipe.transactions.customer
+        == "customer_id"
+    )
+
+
 def test_a_table_of_customers_gets_no_hint():
     table = LINES.drop(columns="order").assign(customer=range(120), total=TOTAL)
     assert "looks_like_transactions" not in [notice.code for notice in sg.analyze(table).notices()]
@@ -251,6 +274,13 @@ def test_version_1_goes_on_counting_as_it_did():
     assert sg.analyze(lines, recipe=recipe).recipe == recipe == model.recipe
     for rows in (model.assign(lines), sg.refit(model, lines).rows):
         assert rows[["monetary", "segment"]].equals(result.rows[["monetary", "segment"]])
+
+
+def test_what_a_version_1_recipe_does_not_mention_is_found():
+    parts = {"customer": "customer", "date": "date", "price": "price"}
+    fields = {"format": "segmentation-recipe", "version": 1, "features": ["monetary"], "transactions": parts}
+    found = sg.analyze(LINES, recipe=sg.Recipe.from_json(json.dumps(fields))).recipe.transactions
+    assert (found.quantity, found.order) == ("quantity", "order")
 
 
 def test_the_command_line_and_the_dashboard_ask_and_take_the_answer(run, upload):

@@ -1,5 +1,6 @@
 """Yes and no, as 1 and 0."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -16,8 +17,11 @@ if TYPE_CHECKING:
     from segmentation.sql.building import Sql, Stages
 
 
+@dataclass(frozen=True, eq=False)
 class YesNoVariable(Variable):
     is_measured, has_total = False, True
+
+    option: str = ""  # of a column of lists; the name is the question and then this
 
     @property
     def telling_levels(self) -> dict[int, str | None]:
@@ -33,9 +37,9 @@ class YesNoVariable(Variable):
         return super().level_words(level if holds else 1 - level)
 
     def side_words(self, is_high: bool, *, compared: bool = False) -> str:
-        if compared:
-            return f"{'more' if is_high else 'less'} often {self.spoken}"
-        return self.spoken if is_high else f"not {self.spoken}"
+        low, high = ("less often ", "more often ") if compared else ("not ", "")
+        answer = self.option if self.option and self.spoken.endswith(f": {self.option}") else self.spoken
+        return f"{self.spoken.removesuffix(answer)}{high if is_high else low}{answer}"
 
 
 class YesNoEncoder(ScaleEncoder):
@@ -48,7 +52,8 @@ class YesNoEncoder(ScaleEncoder):
         choice = recipe.choice(column.name)
         unknown = choice.unknown or ()
         values = without(unknown, column.values)
-        return YesNoVariable(column.name, values, choice.alias, column.unit, unknown, levels=("no", "yes"))
+        option = column.tick.option if column.tick else ""
+        return YesNoVariable(column.name, values, choice.alias, column.unit, unknown, ("no", "yes"), option)
 
     @property
     def ticks(self) -> dict[str, Tick]:

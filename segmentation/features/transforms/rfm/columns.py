@@ -63,10 +63,12 @@ def guess_columns(dataset: Dataset, given: Transactions) -> Transactions:
             found[part] = min(best)
 
     # Namesakes would merge, and a "user" may be the cashier.
-    customers = _telling_apart(dataset, named("customer", "number", "text")).items()
+    customers = _telling_apart(dataset, named("customer", "number", "text"))
+    emails = [name for name, words in customers.items() if "email" in words]
     ranks = {
         n: ("name" not in w, bool(w - {"email", "billing"}), "user" not in w, "number" in w)
-        for n, w in customers
+        for n, w in customers.items()
+        if n in emails or not any(_lacks_guests(dataset.column(n), dataset.column(e)) for e in emails)
     }
     take("customer", ranks)
     take("date", _date_ranks(dataset, named("date", "date"), found["customer"]))
@@ -184,6 +186,23 @@ def keys_of(column: Column) -> pd.Series:
     keys = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(NO_KEY, text.type)), None, text).to_pandas()
     # Ids saved from a column with blanks come back as "17850.0".
     return keys.str.removesuffix(".0") if column.kind == "number" else keys
+
+
+def customers_of(column: Column) -> pd.Series:
+    """E-mail addresses that differ only in capitals are one customer, under one of those spellings."""
+    keys = keys_of(column).astype("category")
+    written = keys.cat.categories.to_series()
+    folded = written.mask(written.str.contains("@", regex=False), written.str.lower())
+    if folded.is_unique:
+        return keys
+    return keys.astype(written.dtype).map(written.groupby(folded).transform("last")).astype("category")
+
+
+def _lacks_guests(ids: Column, emails: Column) -> bool:
+    """Whether the addresses know buyers without an account, whose id a shop leaves blank or writes as 0."""
+    keys, addresses = keys_of(ids), keys_of(emails)
+    is_guest = keys.isna() | (keys == "0")
+    return bool(addresses[is_guest].nunique() > 1 and addresses.isna().sum() < is_guest.sum() / 2)
 
 
 def _telling_apart(dataset: Dataset, named: Named) -> Named:

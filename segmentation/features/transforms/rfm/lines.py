@@ -8,7 +8,7 @@ import pandas as pd
 from segmentation.core.notices import Option, SegmentationError
 from segmentation.features.recipe import ANY_CURRENCY, Transactions
 from segmentation.features.transforms.rfm.cancellations import of_order
-from segmentation.features.transforms.rfm.columns import Spelling, keys_of, named_as_money
+from segmentation.features.transforms.rfm.columns import Spelling, customers_of, keys_of, named_as_money
 from segmentation.features.transforms.rfm.currencies import refuse_mixed_signs
 from segmentation.tables import Column, Dataset, Kind
 
@@ -42,13 +42,13 @@ def read_lines(dataset: Dataset, columns: Transactions, spellings: Mapping[str, 
     if columns.quantity and not columns.amount:
         amount = amount * _values(dataset.column(columns.quantity), "number", spellings)
     day = np.floor(_values(dataset.column(columns.date), "date", spellings))
-    ids = keys_of(dataset.column(columns.customer))
+    ids = customers_of(dataset.column(columns.customer))
     orders = (
         pd.factorize(keys_of(dataset.column(columns.order)))[0] if columns.order else np.full(day.size, -1)
     )
     # Without an order number, a customer's purchases on one day count as one order.
     orders = np.where(orders < 0, -1e6 - day, orders)
-    return pd.DataFrame({"customer": ids.astype("category"), "day": day, "amount": amount, "order": orders})
+    return pd.DataFrame({"customer": ids, "day": day, "amount": amount, "order": orders})
 
 
 def _values(column: Column, kind: Kind, spellings: Mapping[str, Spelling]) -> np.ndarray:

@@ -45,7 +45,7 @@ def customers(table: Sql, stages: Stages, rfm: "Rfm", traits: Traits) -> tuple[S
     bought = usable & is_purchase
     money = call(exp.Coalesce, call(exp.Sum, case((usable, amount))), 0.0)
     outputs = {
-        str(columns.customer): customer,
+        str(columns.customer): call(exp.Max, _by_bytes(stages, column("spelled"))),
         "recency": following - call(exp.Coalesce, call(exp.Max, case((bought, day))), last),
         # Without an order number, a customer's purchases on one day count as one order.
         "frequency": _distinct(case((bought, order))) + _distinct(case((bought & null(order), day))),
@@ -53,9 +53,7 @@ def customers(table: Sql, stages: Stages, rfm: "Rfm", traits: Traits) -> tuple[S
     }
     for at, (name, is_answer) in enumerate(traits.items()):
         trait = case((usable, column(f"trait_{at}")))
-        if not is_answer and stages.dialect.name == "postgres":
-            trait = exp.Collate(this=trait, expression=exp.to_identifier("C", quoted=True))
-        outputs[name] = call(exp.Max if is_answer else exp.Min, trait)
+        outputs[name] = call(exp.Max, trait) if is_answer else call(exp.Min, _by_bytes(stages, trait))
     # Anyone's date may be the latest, from which everyone's recency is counted.
     outputs["unread_rows"] = _count(odd_amount) + exp.Window(this=call(exp.Sum, _count(odd_day)))
     reasons: Reasons = [(column("unread_rows") > 0, "Left out: SQL cannot read a date or an amount")]
@@ -76,6 +74,13 @@ def customers(table: Sql, stages: Stages, rfm: "Rfm", traits: Traits) -> tuple[S
         .having(_count(usable | odd_amount | odd_day) > 0, copy=False)
     )
     return query.subquery(copy=False), reasons
+
+
+def _by_bytes(stages: Stages, text: Sql) -> Sql:
+    """Text that sorts as it does in the library, whatever the database's locale."""
+    if stages.dialect.name != "postgres":
+        return text
+    return exp.Collate(this=text, expression=exp.to_identifier("C", quoted=True))
 
 
 def _source(query: exp.Select) -> Sql:
@@ -122,8 +127,10 @@ def _line(
     written = [(name, known.get(name, Spelling())) for name in factors if name]
     amounts = [cells.number(stages, name, decimal=how.decimal, unit=how.unit) for name, how in written]
     day = cells.day(stages, columns.date, order=known.get(columns.date, Spelling()).date_order)
+    who = stages.named("who", _key(stages, columns.customer))
     values = {
-        "customer": _key(stages, columns.customer),
+        "customer": case((cells.matches(who, ".*@.*"), call(exp.Lower, who)), otherwise=who),
+        "spelled": who,
         "day": day.value,
         "amount": amounts[0].value * amounts[1].value if amounts[1:] else amounts[0].value,
         "order": _key(stages, columns.order) if columns.order else day.value,

@@ -138,7 +138,8 @@ class Rfm(Transform):
         others = [c for c in own if c.name not in (*columns.columns(), *MEASURES)]
         measures = _measures(lines, reference).rename_axis(columns.customer)
         table = _with_traits(measures, others, lines, dataset.name)
-        counted = int(lines["amount"].count())
+        ignored = int(returned.sum()) if columns.returns == "ignore" else 0
+        counted = dataset.n_rows - np.unique(np.concatenate(list(skipped.values()))).size - ignored
         notices = (
             *dataset.notices,
             *checks.of_skipped(skipped, dataset.n_rows, self.cancelled_by),
