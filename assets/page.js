@@ -13,7 +13,7 @@
   const analysisOf = (address) => address.split("/")[2] ?? "";
   let uses = [];
   let [tree, revision, isPending, wantsAnew, request] = [null, null, false, false, null];
-  let typing = null;
+  let [typing, isMessageSeen] = [null, false];
 
   const same = (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b);
   const isNode = (value) => Boolean(value?.props);
@@ -54,8 +54,10 @@
   }
 
   function say(id, text) {
+    if (text && id === "message") isMessageSeen = false;
     if (text || document.getElementById(id)) setProps(id, { children: text, is_open: Boolean(text) });
   }
+  for (const kind of ["pointerdown", "keydown", "popstate"]) addEventListener(kind, () => { isMessageSeen = true; }, true);
 
   function receive(answer, asked) {
     kept.downloads = answer.downloads;
@@ -78,7 +80,7 @@
   async function ask() {
     if (request) return request.isIdle && request.abort();
     const options = kept.options[analysisOf(location.pathname)];
-    const asked = { tab, address: location.pathname, anew: wantsAnew, revision, uses, options, downloads: kept.downloads };
+    const asked = { tab, address: location.pathname, anew: wantsAnew, pending: isPending, revision, uses, options, downloads: kept.downloads };
     request = Object.assign(new AbortController(), { isIdle: !wantsAnew && !uses.length });
     const { signal, isIdle } = request;
     [uses, wantsAnew] = [[], false];
@@ -91,8 +93,7 @@
       receive(await response.json(), asked);
       wantsMore = isPending || Object.keys(kept.downloads).length;
     } catch (error) {
-      // The answer that was given up may have been the last part of the page.
-      if (signal.aborted) [wantsMore, wantsAnew] = [true, wantsAnew || (isPending && !uses.length)];
+      if (signal.aborted) wantsMore = true;
       else if (!isLeaving && (!isIdle || isPending)) say("message", STOPPED);
     }
     sessionStorage.setItem("tab", JSON.stringify(kept));
@@ -110,7 +111,9 @@
     },
     go: (address) => (address === location.pathname ? page.redraw() : setProps("url", { href: address })),
     visit() {
-      if (tree) say("message", null);
+      // The very click that leaves a view may have ended an edit, whose refusal must still be read.
+      if (isMessageSeen) say("message", null);
+      if (typing) commit(typing);
       page.redraw();
     },
     chosen: (name) => kept.options[analysisOf(location.pathname)]?.[name],

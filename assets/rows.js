@@ -4,11 +4,14 @@
   const page = () => window.dash_clientside.page;
 
   // A grid that is drawn again stays mounted, with its sorting and scrolling, and only fetches its rows anew.
+  function reload(api) {
+    if (api.isDestroyed()) return;
+    // Refreshing leaves no gap, but works down from the first block, which is slow for one far below.
+    if (api.getFirstDisplayedRowIndex() < api.getGridOption("cacheBlockSize")) api.refreshInfiniteCache();
+    else api.purgeInfiniteCache();
+  }
   new MutationObserver((changes) => {
-    for (const { target } of changes) {
-      window.dash_ag_grid.getApiAsync({ grid: target.dataset.grid })
-        .then((api) => api.isDestroyed() || api.purgeInfiniteCache(), () => null);
-    }
+    for (const { target } of changes) window.dash_ag_grid.getApiAsync({ grid: target.dataset.grid }).then(reload, () => null);
   }).observe(document.body, { subtree: true, attributeFilter: ["data-rows"] });
 
   window.dash_clientside = window.dash_clientside || {};

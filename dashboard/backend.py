@@ -103,7 +103,8 @@ class Backend:
         try:
             table = self.dataset(saved.file, saved.name, options)
         except SegmentationError as error:
-            if options == saved.recipe.read and not isinstance(error, Unavailable):
+            is_untouched = saved.decisions == Decisions() and options == ReadOptions()
+            if is_untouched and not isinstance(error, Unavailable):
                 self.workspace.mark_refused(saved.id, is_refused=True)
             raise
         if saved.refused:

@@ -139,7 +139,7 @@ def _header(page: Page, view: str, history: Node, status: Node) -> Node:
     )
     tabs = [_tab(page, key, found.title, key == view) for key, found in VIEWS.items()]
     views = html.Nav(tabs, className="views", **ui.attributes(aria_label="Views"))
-    return html.Header([name, views, history, status, _theme_switch()])
+    return html.Header([name, views, status, history, _theme_switch()])
 
 
 def _history(page: Page) -> Node:

@@ -38,6 +38,7 @@ class Question(BaseModel):
     tab: str
     address: str
     anew: bool = False
+    pending: bool = False
     revision: int | None = None
     uses: list[Use] = []
     options: dict[str, Any] = {}
@@ -63,7 +64,9 @@ class Tabs:
         answer: dict[str, Any] = {"downloads": dict(question.downloads)}
         analysis = frame.parse(question.address)[0]
         is_behind = self._revision(analysis) != question.revision
-        is_new = self._perform(question, answer, is_behind=is_behind) or question.anew or is_behind
+        # As after a restart, or when the answer with its last part never arrived.
+        is_lost = question.pending and question.tab not in self._unfinished
+        is_new = self._perform(question, answer, is_behind=is_behind) or question.anew or is_behind or is_lost
         drawing = self._drawing(question, is_new=is_new) if "address" not in answer else None
         if not is_new:
             jobs = [self._backend.jobs.get(token) for token in question.downloads]

@@ -45,11 +45,10 @@ def set_reading(page: Page, *, setting: str, value: str) -> None:
             return decisions.but(chosen=decisions.chosen.but(read=read))
         if kept := next((kept for kept in decisions.set_aside if kept.is_for(table)), None):
             return decisions.taking_up(kept, read)
-        chosen = decisions.chosen.transactions
-        needed = {getattr(chosen, part) for part in _PARTS if chosen and getattr(chosen, part)}
-        return _restated(
-            page, decisions, read=read, transactions=chosen if needed <= table.columns.keys() else None
-        )
+        sums = decisions.chosen.transactions
+        if sums and any(getattr(sums, part) not in (None, "", *table.columns) for part in _PARTS):
+            sums = None
+        return _restated(page, decisions, read=read, transactions=sums)
 
     page.workspace.edit(page.analysis, reading.title_of(setting), change)
 
@@ -87,13 +86,11 @@ def set_transactions(page: Page, *, part: str, value: str) -> None:
         changes |= {"quantity": None, "price": None} if part == "amount" else {"amount": ""}
 
     def change(decisions: Decisions) -> Decisions:
-        return _restated(
-            page, decisions, transactions=(decisions.chosen.transactions or Transactions()).but(**changes)
-        )
+        chosen = decisions.chosen.transactions or Transactions()
+        return _restated(page, decisions, transactions=chosen.but(**changes))
 
-    page.workspace.edit(
-        page.analysis, f'"{settings_of(Transactions)[part].title}" of the transactions', change
-    )
+    title = settings_of(Transactions)[part].title
+    page.workspace.edit(page.analysis, f'"{title}" of the transactions', change)
 
 
 def _restated(page: Page, decisions: Decisions, **changes: Any) -> Decisions:
@@ -101,9 +98,8 @@ def _restated(page: Page, decisions: Decisions, **changes: Any) -> Decisions:
     recipe, labels = decisions.chosen.but(**changes), decisions.earlier_labels
     # It may be unfinished, as when the amount is yet to be chosen; the page then says what is missing.
     with suppress(SegmentationError):
-        columns = page.backend.analysis(
-            page.saved, decisions.chosen.within([]).but(**changes)
-        ).dataset.columns
+        bare = decisions.chosen.within([]).but(**changes)
+        columns = page.backend.analysis(page.saved, bare).dataset.columns
         recipe, labels = recipe.within(columns), {name: labels[name] for name in labels if name in columns}
     return decisions.but(chosen=recipe, earlier_labels=labels)
 
@@ -111,9 +107,8 @@ def _restated(page: Page, decisions: Decisions, **changes: Any) -> Decisions:
 @Action
 def set_setting(page: Page, *, setting: str, value: Any) -> None:
     chosen = Recipe.model_fields[setting].default if value == "" else value
-    page.edit_recipe(
-        f'"{settings_of(Recipe)[setting].title}"', lambda recipe: recipe.but(**{setting: chosen})
-    )
+    title = settings_of(Recipe)[setting].title
+    page.edit_recipe(f'"{title}"', lambda recipe: recipe.but(**{setting: chosen}))
 
 
 @Action

@@ -87,20 +87,15 @@ def _decisions_in_version_1(db: sqlite3.Connection, old: sqlite3.Row) -> dict[st
             if same in identities or ((name or note) and (fit, model) in worded):
                 identity = identities.setdefault(same, {"name": name, "note": note, "written_on": []})
                 identity["written_on"].append([fit, cluster])
-    is_shown = last and _fields(last["model"]).get("recipe") == _recipe_fields(old["recipe"])
     return {
         "format": "segmentation-analysis",
         "version": 1,
         "chosen": old["recipe"],
-        "k": old["k"] or (last["k"] if last and is_shown else None),
+        "k": old["k"],
         "identities": list(identities.values()),
         "compared_with": imported,
         "new_read": _fields(old["new_read"]),
     }
-
-
-def _recipe_fields(text: object) -> dict[str, Any]:
-    return {name: value for name, value in _fields(text).items() if name not in ("format", "version")}
 
 
 def _fields(text: Any) -> dict[str, Any]:

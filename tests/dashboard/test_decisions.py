@@ -13,7 +13,11 @@ import pytest
 from segmentation.data import sample_path, synthetic
 
 import segmentation as sg
+from dashboard.backend import Backend
+from dashboard.views import settings
+from dashboard.wiring import Page
 from dashboard.workspace import Workspace
+from segmentation.core.notices import Option
 from segmentation.export.files import FILES
 
 PHOTO = b"\xff\xd8\xff\xe0\x00\x10JFIF\x00" + bytes(range(256)) * 20
@@ -228,6 +232,20 @@ def test_a_weight_and_an_alias_are_plain_to_see_and_never_guessed(demo):
     assert demo.revision == revision
     assert (choose("weight", "1,5"), choose("alias", " asking  price ")) == (None, None)
     assert demo.text(className="aside adjusted") == 'called "asking price" · weight 1.5'
+
+
+def test_a_page_whose_last_part_was_lost_is_drawn_again(demo):
+    assert "tree" not in demo.post()
+    assert "tree" in demo.post(pending=True)
+
+
+def test_an_error_leads_to_the_field_that_it_names(demo):
+    page = Page(Backend(demo.workspace), demo.key)
+    for setting, view in (("restarts", "data/settings"), ("positive", "labels"), ("header_row", "data")):
+        error = sg.SegmentationError("Set it", Option(setting))
+        assert settings.way_to_mend(page, error, "segments").href == page.address(view)
+    demo.workspace.edit(demo.key, "", lambda old: old.but(chosen=old.chosen.but(read={"sheet": "Gone"})))
+    assert demo.visit("data").values("settings.set_reading", setting="sheet") == ["Gone"]
 
 
 def test_score_new_rows_takes_a_saved_model(demo):
