@@ -102,7 +102,7 @@ def draw(page: Page) -> Node:
     options = {"": "All segments"} | segment_options(result)
     which = ui.select("Rows of", option("rows of"), options, _segment(page))
     read = result.population.n_rows
-    placed = int(result.sizes.sum()) + result.prepared.rows("duplicate").size
+    placed = int((result.assignment(confidence=False).segment > 0).sum())
     rows = phrases.count(placed, result.population.noun)
     others = f", and the {read - placed:,} left out, each with its reason" if placed < read else ""
     return [

@@ -104,5 +104,5 @@ def test_a_download_arrives_after_its_view_is_left(demo):
     with demo.visit("export").page.expect_download() as download:
         demo.page.get_by_role("button", name="Download segments.xlsx").dblclick()
         demo.page.locator(".views a[href$='/data']").click()
-    assert "Rows" in pd.ExcelFile(download.value.path()).sheet_names
+    assert "Rows" in pd.ExcelFile(download.value.path(), engine="openpyxl").sheet_names
     assert "phones-segments.xlsx" in demo.settle().text("#done")
