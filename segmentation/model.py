@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeAlias
 
+import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
@@ -31,6 +32,9 @@ if TYPE_CHECKING:
     from segmentation.partitioned.table import PartitionedTable
 
 Source: TypeAlias = PathLike | pd.DataFrame | Dataset
+
+# Beyond this, squared distances overflow and every row falls into the first segment.
+_FARTHEST_CENTRE = 1e150
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +86,8 @@ class Model(Document):
     def _parts_agree(self) -> Self:
         if {len(centre) for centre in self.centres} != {self.preparation.width}:
             raise ValueError("the centres do not match the features")
+        if np.abs(self.centres).max() > _FARTHEST_CENTRE:
+            raise ValueError("a centre is too far out to measure distances from")
         if not self.k == len(self.segments) == len(self.baseline.segments.counts):
             raise ValueError("the centres do not match the segments")
         if len(self.preparation.spans) != len(self.preparation.encoders):

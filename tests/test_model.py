@@ -112,6 +112,9 @@ def test_damaged_and_newer_files(result, tmp_path):
         text[:500]: "damaged",
         text.replace('"version": 2', '"version": 3'): "newer release",
         json.dumps(json.loads(text) | {"centres": [[0.0]]}): "damaged",
+        json.dumps(
+            json.loads(text) | {"centres": np.multiply(result.model.centres, 1e200).tolist()}
+        ): "too far",
         result.recipe.to_json(): "not a segmentation model",
     }
     for content, said in cases.items():

@@ -1,6 +1,7 @@
 """A folder of output, in which one run's files take the place of an earlier run's, all or none."""
 
 import hashlib
+import os
 import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
@@ -112,6 +113,8 @@ class OutputFolder:
 
     def _outgoing(self, earlier: dict[Path, str]) -> list[Path]:
         """The earlier files that this run replaces or removes, provided that nothing else is in its way."""
+        if os.path.isfile(self.folder):  # noqa: PTH113 (Path.is_file can raise)
+            raise SegmentationError(f"{self.folder} is a file; name a folder to write in.")
         check_writable(self._record, called=self.folder)
         for path in self.paths:
             if source := self._input_at(path):

@@ -186,3 +186,9 @@ def test_a_named_link_stays_a_link_and_a_pipe_is_refused(phones, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(sg.SegmentationError, match="is a device or a pipe"):
         phones.model.save(tmp_path / "pipe")
+
+
+def test_a_file_named_as_the_folder_is_called_a_file(tmp_path):
+    (tmp_path / "results").write_text("mine")
+    with pytest.raises(sg.SegmentationError, match="results is a file; name a folder"):
+        OutputFolder(tmp_path / "results", ["rows.csv"]).check()
