@@ -58,6 +58,13 @@ def likert(rng: Rng, n: int, d: int) -> np.ndarray:
     return np.round(answers).clip(1, top).astype(int)
 
 
+def heaped(rng: Rng, n: int, d: int) -> np.ndarray:
+    """Whole numbers, of which many are rounded to a coarser step."""
+    exact, step = 100 + 20 * either(rng, n, 1 + d // 3), rng.choice([5, 10, 25])
+    is_rounded = rng.random(exact.shape) < rng.uniform(0.2, 0.8)
+    return np.where(is_rounded, np.round(exact / step) * step, exact.round())
+
+
 def categories(rng: Rng, n: int, d: int) -> pd.DataFrame:
     """Unrelated, of two to six levels, even or uneven."""
     shares = [rng.dirichlet(np.full(levels, rng.choice([2, 100]))) for levels in rng.integers(2, 7, d)]
@@ -77,6 +84,10 @@ STRUCTURELESS: dict[str, Callable[[Rng, int, int], Any]] = {
         frame(either(rng, n, 1 + d // 3))
     ),
     "16 to 80 columns": lambda rng, n, d: either(rng, min(n, 1_000), 8 * d),
+    "floors and ceilings": lambda rng, n, d: either(rng, n, 1 + d // 3).clip(
+        rng.uniform(-1.5, 0), rng.uniform(0.8, 3)
+    ),
+    "heaped on round values": heaped,
 }
 
 

@@ -78,10 +78,12 @@ def _plain_cuts(found: Verdict, names: Sequence[str]) -> str:
 
 
 def _slices_of(groups: int) -> str:
-    return "are slices of one cloud" if groups <= 1 else "overlap, and some are slices of one group"
+    return "are slices of one cloud" if groups <= 1 else f"make up {groups} groups, so some are slices"
 
 
 def choice(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion) -> str:
+    # Where some segments stand apart, the verdict calls those real.
+    none = f"No k gives {'only ' if any(row.verdict == 'mixed' for row in sweep) else ''}natural groups"
     if found.reason == "natural":
         text = f"{found.k} segments are suggested: the rows fall into that many natural groups."
     elif found.halves:
@@ -90,12 +92,10 @@ def choice(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion) -> s
             "2 natural groups, but these have smaller ones inside them."
         )
     elif found.reason == "stable":
-        text = (
-            f"No k gives natural groups; {found.k} segments are suggested, as the stable k nearest the elbow."
-        )
+        text = f"{none}; {found.k} segments are suggested, as the stable k nearest the elbow."
     else:
         text = (
-            f"No k gives natural groups or stable slices; {found.k} is suggested as the least unstable "
+            f"{none} or stable slices; {found.k} is suggested as the least unstable "
             f"(stability {score(sweep[found.k - 1].stability)})."
         )
     return f"{text} Also worth a look: {listing(found.runners_up)}." if found.runners_up else text
@@ -115,6 +115,8 @@ def elbow_against_silhouette(sweep: Sequence[choosing.Candidate]) -> str | None:
 
 
 def stability(found: Resampling, names: Sequence[str]) -> str:
+    if len(names) == 1:
+        return "One segment holds every row however they are resampled; raise k to test stability."
     weak = [n for n, j in zip(names, found.jaccard, strict=True) if band(j) in ("doubtful", "unreliable")]
     joint = "but" if found.is_stable == bool(weak) else "and"
     if 0 < len(weak) < len(names):

@@ -115,7 +115,7 @@ class LabelCheck:
     @property
     def best(self) -> int:
         """The cluster whose rate is surely highest: by the foot of its interval, not by a lucky few rows."""
-        return int(np.argmax([score.precision_interval[0] * (score.lift >= 1) for score in self.clusters]))
+        return int(np.argmax([s.precision_interval[0] if s.lift >= 1 else 0 for s in self.clusters]))
 
     @property
     def is_telling(self) -> bool:

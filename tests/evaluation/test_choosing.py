@@ -4,8 +4,9 @@ import pytest
 from sklearn.datasets import load_wine
 
 import segmentation as sg
+from segmentation.description import findings
 from segmentation.evaluation.borders import Border
-from segmentation.evaluation.choosing import Candidate, elbow, suggest
+from segmentation.evaluation.choosing import Candidate, Suggestion, elbow, suggest
 from segmentation.evaluation.verdict import Verdict
 
 
@@ -78,3 +79,11 @@ def test_the_closest_calls_among_the_business_files_are_steady(reference, name, 
     path = reference / "business" / f"{name}.csv"
     ks = Counter(sg.analyze(path, label=label, seed=seed, k_max=8).suggested_k for seed in range(5))
     assert max(ks.values()) >= 4
+
+
+@pytest.mark.parametrize(
+    ("verdict", "said"), [("slices", "natural groups"), ("mixed", "only natural groups")]
+)
+def test_natural_groups_are_not_denied_where_a_segment_stands_apart(verdict, said):
+    sweep = [Candidate(3, 1, None, None, None, 0.9, 10, verdict=verdict)]
+    assert findings.choice(sweep, Suggestion(3, "stable", ())).startswith(f"No k gives {said};")

@@ -169,3 +169,39 @@ def test_spreading_fills_steps_but_not_real_gaps():
     assert np.histogram(spread[:, 0], [0.5, 1.5, 2.5, 4, 49, 51.5])[0].tolist() == [200, 200, 200, 0, 400]
     assert np.diff(np.sort(spread[:600, 0])).max() < 0.1
     assert (spread[:, 1] == X[:, 1]).all()
+
+
+def heaped(exact, step, rng):
+    return np.where(rng.random(exact.shape) < 0.6, np.round(exact / step) * step, exact.round())
+
+
+PILED = {
+    "many zeros": lambda rng, shape: rng.normal(0, 10, shape).clip(0).round(2),
+    "capped at both ends": lambda rng, shape: rng.normal(50, 10, shape).clip(42, 58),
+    "top-coded": lambda rng, shape: rng.exponential(10, shape).clip(max=15),
+    "six or more": lambda rng, shape: rng.geometric(0.2, shape).clip(max=6),
+    "round ages": lambda rng, shape: heaped(rng.normal(50, 10, shape), 10, rng),
+    "round amounts": lambda rng, shape: heaped(rng.lognormal(4, 0.7, shape), 50, rng),
+}
+
+
+@pytest.mark.parametrize("name", PILED)
+@pytest.mark.parametrize("d", [1, 2])
+def test_rows_piled_on_a_limit_or_on_round_values_are_no_groups(name, d):
+    table = pd.DataFrame(PILED[name](np.random.default_rng(d), (1_500, d))).add_prefix("x")
+    assert verdicts(table, range(2, 6)) == {"slices"}
+
+
+def test_a_pile_with_a_gap_beside_it_is_a_group():
+    rng = np.random.default_rng(0)
+    result = analyze(rng.normal(100, 10, (600, 2)).round() * (rng.random((600, 1)) < 0.5), k_max=4).at()
+    assert (result.k, result.verdict) == (2, "distinct")
+
+
+def test_clouds_that_are_far_apart_and_cut_are_not_said_to_overlap():
+    X = make_blobs([400, 400, 200], centers=[[0, 0], [20, 0], [10, 20]], random_state=0)[0]
+    assert "the other 4 make up 2 groups, so some are slices" in analyze(X, k_max=2).at(5).finding("verdict")
+
+
+def test_one_segment_is_not_praised_for_its_stability():
+    assert "raise k" in analyze(np.random.default_rng(0).normal(size=(50, 2))).at(1).finding("stability")
