@@ -153,6 +153,11 @@ class Model(Document):
 
     def score(self, source: Source, *, read: ReadOptions | None = None) -> Scoring:
         """Like `assign`, with the drift check and notices on what could not be read."""
+        if tables.is_partitioned(source):
+            raise SegmentationError(
+                "score takes one file or a pandas DataFrame; for a folder or a Dask DataFrame use assign, "
+                "or the command segmentation assign, which checks a folder for drift too."
+            )
         placed = self.place(self.rows_of(source, read=read))
         now = drift.describe(placed.prepared, self.partition, placed.labels, self.baseline)
         change = drift.compare(self.baseline, now)

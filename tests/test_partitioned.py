@@ -84,3 +84,12 @@ def test_python_takes_a_dask_frame_and_finishes_on_all_rows(cluster, table, fold
     filled = rows["a"].fillna(result.model.preparation.encoder("a").fill)
     means = filled.groupby(rows["segment"].to_numpy(float, na_value=np.nan)).mean()
     assert result.segments["a (centre)"].tolist() == pytest.approx(means.tolist(), abs=1e-3)
+
+
+def test_the_sample_is_never_passed_off_as_all_rows(folder):
+    result = sg.analyze(folder, k_max=2, restarts=1).at(2)
+    with pytest.raises(sg.SegmentationError, match=r"Only a sample of big .* use sg\.save"):
+        sg.save_rows(result, "rows.csv")
+    for source in (folder, dd.read_parquet(folder)):
+        with pytest.raises(sg.SegmentationError, match="use assign"):
+            result.model.score(source)

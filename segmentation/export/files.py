@@ -191,6 +191,11 @@ def save_rows(
         endings = phrases.listing(ROW_FORMATS, last="or")
         raise SegmentationError(f"The name {path} does not say which format to write; end it in {endings}.")
     if isinstance(result, Segmentation):
+        if result.population.n_rows > result.population.dataset.n_rows:
+            raise SegmentationError(
+                f"Only a sample of {result.population.dataset.name} is in memory, so its rows cannot go "
+                "into one file; use sg.save, which writes them all as Parquet files."
+            )
         result = result.assignment()
     assignment = result.assignment if isinstance(result, Scoring) else result
     if not isinstance(assignment, Assignment):
