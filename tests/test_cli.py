@@ -137,7 +137,7 @@ def test_bad_input_is_one_sentence_and_exit_2(run, tmp_path, content, line, said
     [
         ("--out .", "holds report.html, which an earlier run did not write"),
         ("--out report.html/results", "Could not write report.html/results"),
-        ("--out report.html", "Could not write report.html"),
+        ("--out report.html", "report.html is a file; name a folder"),
         ("--save-recipe report.html/r.json", "Could not write report.html/r.json"),
         ("--out new --save-recipe new/model.json", "give --save-recipe another name"),
     ],

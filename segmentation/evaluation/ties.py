@@ -6,10 +6,6 @@ import numpy as np
 _PILE_TIMES, _PILE_MORE = 2, 10
 
 
-def has_ties(X: np.ndarray) -> bool:
-    return bool((np.diff(np.sort(X, axis=0), axis=0) == 0).any())
-
-
 def spread_ties(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each repeated value drawn evenly from the stretch that it stands for. One that occurs once stays."""
     return np.column_stack([_spread(column, rng) for column in X.T])

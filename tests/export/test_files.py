@@ -205,8 +205,10 @@ def test_places_that_cannot_be_written(phones, tmp_path):
     with pytest.raises(sg.SegmentationError, match="is a folder"):
         sg.save(phones, tmp_path)
     (tmp_path / "file").touch()
-    with pytest.raises(sg.SegmentationError, match="Could not write"):
+    with pytest.raises(sg.SegmentationError, match="is a file; name a folder"):
         sg.save(phones, tmp_path / "file")
+    with pytest.raises(sg.SegmentationError, match="Could not write"):
+        sg.save(phones, tmp_path / "file" / "below")
     assert {path.name for path in tmp_path.iterdir()} == {"report.html", "file"}
 
 
