@@ -65,7 +65,12 @@ def index_curve(result: Segmentation, index: Literal["inertia", "silhouette", "s
         extra = rule("x", (bend.low + bend.high) / 2, "elbow")
         extra["shapes"] = [band | {"fillcolor": faded(ACCENT, 0.1), "line": {"width": 0}, "layer": "below"}]
     y = axis(_TITLES[index], rangemode="tozero" if index == "inertia" else "normal")
-    return figure([trace], k_axis(ks), y, height=260, hovermode="x", hoverdistance=-1, **extra)
+    chart = figure([trace], k_axis(ks), y, height=260, hovermode="x", hoverdistance=-1, **extra)
+    if index == "stability":
+        # In the margin, because the curve can cross the line anywhere.
+        chart["layout"]["annotations"][0] |= {"x": 1, "yanchor": "middle"}
+        chart["layout"]["margin"]["r"] = 46
+    return chart
 
 
 def silhouette_plot(result: Segmentation) -> Figure:

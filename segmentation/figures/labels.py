@@ -129,7 +129,7 @@ def by_segment(result: Segmentation) -> Iterator[Block]:
         yield table(["Segment", *_MEASURES], [*rows, [replace(cell, strong=True) for cell in whole]])
         yield Remark(
             f"Positive is {label.column} = {label.classes[label.positive]}. The adjusted Rand index between "
-            f"segments and label is {phrases.score(check.ari)}; it is low whenever the label is rare."
+            f"segments and label is {phrases.score(check.ari)}. For a rare label, lift says more."
         )
 
 
