@@ -66,7 +66,8 @@
       Object.assign(document.createElement("a"), { href: address, download: name }).click();
       say("done", ["Downloaded ", { namespace: "dash_html_components", type: "A", props: { href: address, download: name, children: name } }]);
     }
-    if (answer.problem || asked.uses.length) say("message", answer.problem);
+    // One click can end an edit and make another; the first one's refusal must still be read.
+    if (answer.problem || (asked.uses.length && isMessageSeen)) say("message", answer.problem);
     if (answer.done) say("done", answer.done);
     if (answer.address) page.go(answer.address);
     isPending = Boolean(answer.pending);

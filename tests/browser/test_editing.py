@@ -89,6 +89,13 @@ def test_a_refusal_goes_with_its_view(demo):
     assert not demo.visit("labels").text("#message")
 
 
+def test_a_refusal_outlasts_the_click_that_ended_its_edit(demo):
+    demo.control("Name of segment 1", "textarea").fill(demo.names()[1])
+    demo.page.get_by_role("button", name="More segments").click(delay=100)
+    assert "already called" in demo.settle().text("#message")
+    assert not demo.press("Fewer segments").text("#message")
+
+
 def test_a_double_click_deletes_nothing_and_undo_brings_back(demo):
     line = demo.visit("data/open").page.locator(".saved li").first
     count = demo.page.locator(".saved li").count()
