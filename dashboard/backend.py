@@ -31,6 +31,14 @@ def _size(dataset: Dataset) -> int:
     return dataset.cells.nbytes + 8 * dataset.n_rows * len(dataset.columns)
 
 
+def _coloured(result: Segmentation, before: Model) -> Model:
+    """Matching segments keep their colours. Words are no part of a fit."""
+    with suppress(SegmentationError):
+        result = result.following(before.but(segments=worded(before.segments, {})))
+    found, model = result.succession, result.model
+    return model.but(segments=found.told_apart(model.segments)) if found else model
+
+
 @dataclass(frozen=True)
 class Shown:
     """A fit under the analyst's decisions. `identities` has each cluster's position among theirs."""
@@ -144,11 +152,9 @@ class Backend:
         if fit is None:
             result = analysis.at(decisions.k or analysis.quick_k)
             before = self._fit_before(saved, None) or self._stored(decisions.compared_with)
-            # Matching segments keep their colours. Words are no part of a fit.
-            with suppress(SegmentationError):
-                if before:
-                    result = result.following(before.model.but(segments=worded(before.model.segments, {})))
-            fit = self.workspace.add_fit(saved.id, result.model)
+            fit = self.workspace.add_fit(
+                saved.id, _coloured(result, before.model) if before else result.model
+            )
         return self._decided(analysis, fit, decisions)
 
     def shown_as(self, saved: Saved, fit: str, decisions: Decisions) -> Shown:

@@ -28,7 +28,18 @@ def set_label(page: Page, *, value: str) -> None:
 
 @Action
 def set_positive(page: Page, *, value: str) -> None:
-    page.edit_recipe("the class to look for", lambda recipe: recipe.but(positive=value or None))
+    automatic = _looked_for(
+        page.backend.analysis(page.saved, page.saved.recipe.but(positive=None)).population
+    )
+    page.edit("the class to look for", lambda decisions: decisions.with_positive(value, automatic))
+
+
+def _looked_for(population: Population) -> str:
+    """The positive class, or nothing if the label gives none."""
+    with suppress(SegmentationError):
+        if label := population.label():
+            return label.classes[label.positive]
+    return ""
 
 
 @Action
@@ -70,9 +81,7 @@ def _class_picker(population: Population) -> Node:
         classes = target.classes_of(population.dataset.column(population.recipe.label))[1]
     except SegmentationError:
         return None
-    options, chosen = {name: name for name in classes}, ""
-    with suppress(SegmentationError):
-        chosen = classes[label.positive] if (label := population.label()) else ""
+    options, chosen = {name: name for name in classes}, _looked_for(population)
     return ui.select("Look for", set_positive.key(), options if chosen else {"": "Choose"} | options, chosen)
 
 

@@ -112,6 +112,14 @@ class Decisions(Document):
             left_out[chosen.label] = tuple(name for name in left_out[chosen.label] if name != column)
         return self.but(chosen=chosen, earlier_labels=earlier, label_scores=left_out)
 
+    def with_positive(self, positive: str, automatic: str) -> Self:
+        """The `automatic` class can be stored by name or as None; it goes by the one that has its ticks."""
+        is_ticked = any(
+            (flags.label, flags.positive) == (self.chosen.label, positive) for flags in self.flags
+        )
+        is_named = positive != automatic or is_ticked
+        return self.but(chosen=self.chosen.but(positive=positive if positive and is_named else None))
+
     def flags_of(self, fit: str) -> tuple[int, ...] | None:
         return next((flags.segments for flags in self.flags if self._applies(flags, fit)), None)
 

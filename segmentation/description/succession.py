@@ -18,6 +18,8 @@ from segmentation.features.assignment import Assignment
 CLEAR = 0.75
 # The places in the palette; further colours repeat it.
 COLOURS = 20
+# Places that are easily taken for each other: blues, oranges, greens, pinks and yellows.
+LOOKALIKES = ({0, 4, 14}, {1, 5, 11}, {2, 10, 13, 17}, {3, 12, 18}, {7, 16, 19})
 LONGEST_NAME = 120
 LONGEST_NOTE = 5_000
 
@@ -108,3 +110,14 @@ class Succession:
             carried = matched.get(new) or segment.but(colour=next(fresh))
             segments.append(carried.but(automatic_name=f"{name} ({new + 1})" if name in given else name))
         return segments
+
+    def told_apart(self, carried: Sequence[Segment]) -> list[Segment]:
+        """With a plainer colour, while one is free, for each unmatched segment that looks like another."""
+        used, colours = {s.colour for s in self.earlier}, [s.colour for s in carried]
+        for new in reversed(range(len(colours))):
+            others = {colour for cluster, colour in enumerate(colours) if cluster != new}
+            alike = others.union(*(family for family in LOOKALIKES if family & others))
+            if new not in self.matches and colours[new] in alike:
+                plain = set(range(COLOURS)) - alike
+                colours[new] = min(plain, key=lambda colour: (colour in used, colour), default=colours[new])
+        return [segment.but(colour=colour) for segment, colour in zip(carried, colours, strict=True)]

@@ -18,6 +18,7 @@ from dashboard.views import settings
 from dashboard.wiring import Page
 from dashboard.workspace import Workspace
 from segmentation.core.notices import Option
+from segmentation.description.succession import LOOKALIKES
 from segmentation.export.files import FILES
 
 PHOTO = b"\xff\xd8\xff\xe0\x00\x10JFIF\x00" + bytes(range(256)) * 20
@@ -268,3 +269,16 @@ def test_a_tab_that_is_behind_neither_undoes_nor_exports_what_it_has_not_shown(d
     other.step_to(4)
     assert "another tab" in demo.use("export.download", file="rows.csv", may_fail=True).problem
     assert (demo.files, demo.k) == ([], 4)
+
+
+def test_ticks_are_back_with_the_class_that_they_were_for(demo):
+    ticks = demo.visit("labels").use("labels.set_flag", True, segment=3).values("labels.set_flag")
+    assert demo.use("labels.set_positive", "0").values("labels.set_flag") != ticks
+    assert demo.use("labels.set_positive", "1").values("labels.set_flag") == ticks
+
+
+def test_stepping_k_gives_no_two_segments_lookalike_colours(demo):
+    for k in range(4, 9):
+        colours = {s.colour for s in sg.Model.from_json(demo.step_to(k).download("model.json")).segments}
+        assert len(colours) == k
+        assert [family & colours for family in LOOKALIKES if len(family & colours) > 1] == []
