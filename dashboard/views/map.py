@@ -48,7 +48,8 @@ def map_and_rows(page: Page) -> tuple[Node, Node]:
         outlines=outlines,
         empty="No row matches; widen the search or the selection.",
     )
-    selected = ui.aside("Only the rows selected on the map; double-click the map to show all.")
+    beyond = "" if whole or maps.is_whole(result) else ", with those that its sample does not draw"
+    selected = ui.aside(f"Only the rows selected on the map{beyond}; double-click the map to show all.")
     return (
         ui.card("Map", chart, tools=view, note=note),
         ui.card("Rows", selected if outlines else None, rows, tools=tools, note=row_lists.GUIDES["assigned"]),

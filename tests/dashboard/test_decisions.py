@@ -282,3 +282,13 @@ def test_stepping_k_gives_no_two_segments_lookalike_colours(demo):
         colours = {s.colour for s in sg.Model.from_json(demo.step_to(k).download("model.json")).segments}
         assert len(colours) == k
         assert [family & colours for family in LOOKALIKES if len(family & colours) > 1] == []
+
+
+def test_a_box_on_a_sample_says_that_it_lists_more_than_is_drawn(tab):
+    tab.upload(synthetic.phones(rows=2500).to_csv(index=False).encode())
+    box = {"type": "rect", "x0": 0, "x1": 9999, "y0": 0, "y1": 9999}
+    x, y = "feature:year", "feature:price"
+    tab.options = {"x": x, "y": y, "selection": {"axes": [x, y], "outlines": [box]}}
+    assert "selected on the map, with those that its sample does not draw;" in tab.visit("segments").text()
+    tab.options["whole"] = True
+    assert "selected on the map;" in tab.visit("segments").text()
