@@ -83,10 +83,11 @@ def _inertias(by_start: dict[str, Restarts]) -> Figure:
 @section("Distinct solutions", outputs=Output.PAGE, narrow=True)
 def solutions(result: Segmentation) -> Iterator[Block]:
     restarts, rows = result.restarts(), []
+    shown = min((ending.solution for ending in restarts.endings if ending.is_best), default=None)
     for solution in range(1, restarts.solutions + 1):
         runs = {n: ending for n, ending in enumerate(restarts.endings, 1) if ending.solution == solution}
         best = min(runs.values(), key=lambda ending: ending.restart.inertia)
-        words = f"{solution} (the one shown)" if best.is_best else str(solution), phrases.listing(runs)
+        words = f"{solution} (the one shown)" if solution == shown else str(solution), phrases.listing(runs)
         inertia = Cell(best.restart.inertia, amounts([best.restart.inertia], digits=5))
         rows.append([*map(Cell, words), inertia, Cell(best.gap, SHARE), Cell(best.ari, SCORE)])
     yield table(
