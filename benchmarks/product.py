@@ -113,9 +113,8 @@ def features(path: Path, names: list[str]) -> dict[str, float]:
     analysis = timed("Prepare", lambda: sg.analyze(dataset, names, "fraud"))
     sweep = analysis.at(1).sweep
     timed("Fit k = 1 to 10", lambda: [sweep.at(k) for k in sweep.ks])
-    timed("Silhouette and stability of each k", lambda: analysis.suggested_k)
+    timed("Silhouette, stability and verdict of each k", lambda: analysis.suggested_k)
     result = timed("Names and model", analysis.at)
-    timed("Verdict", lambda: result.verdict)
     timed("Row confidence and restarts", lambda: (result.assignment(), result.finding("restarts")))
     timed("Label check", lambda: (result.label_check(), result.column_rule(), result.lift_by_k()))
     timed(
