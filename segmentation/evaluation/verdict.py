@@ -1,6 +1,7 @@
 """Are the clusters distinct groups, overlapping ones, or slices? It is read off their borders."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from segmentation.evaluation.borders import Border
@@ -30,7 +31,7 @@ class Verdict:
         least = LIKELY if self.is_natural else SURE
         return border.valley <= SHALLOW_VALLEY and border.sureness >= least
 
-    @property
+    @cached_property
     def is_natural(self) -> bool:
         """Whether rows thin out at every border, so that no cluster is a slice of a larger group."""
         dips = [border.sureness if border.valley <= SHALLOW_VALLEY else 0 for border in self.borders]
