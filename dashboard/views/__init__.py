@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from dashboard.components import Node
 from dashboard.views import (
     choose,
+    compare,
     data,
     export,
     files,
@@ -48,7 +49,7 @@ VIEWS = {
         {
             "": Tab("Overview", segments.draw),
             "profiles": Tab("Profiles", profiles.draw),
-            "compare": Tab("Compare", profiles.draw_comparison),
+            "compare": Tab("Compare", compare.draw),
         },
     ),
     "stability": View(

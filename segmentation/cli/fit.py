@@ -24,6 +24,7 @@ def fit(
     file: options.File,
     *,
     feature: Annotated[Many, option(MAIN, "A column to segment on; repeat it. Default: proposed.")] = None,
+    derive: Annotated[Many, option(MAIN, 'A new column: "spend=wines + fruit"; repeat it.')] = None,
     k: Annotated[int | None, option(MAIN, "The number of segments. Default: suggested.", "--k")] = None,
     recipe: Annotated[str | None, option(MAIN, "A saved recipe; other options override it.")] = None,
     from_model: Annotated[
@@ -68,6 +69,7 @@ def fit(
             base = base if recipe else earlier.recipe_for(dataset, read)
         if parts or rfm:
             settings["transactions"] = (base.transactions or Transactions()).but(**parts)
+        settings["derive"] = base.derive | dict(pairs("--derive", derive, free_value=True))
         base = _with_choices(base, choices).with_label(settings.pop("label", None) or base.label)
         if yes_no:
             feature = [*(feature or ()), *yes_no_columns(assign_roles(dataset, base))]
@@ -116,7 +118,7 @@ def _with_choices(recipe: Recipe, choices: dict[str, list[str]]) -> Recipe:
     categories = choices.pop("categorical", [])
     for field, texts in choices.items():
         flag = Option(settings_of(ColumnChoice)[field].option).flag
-        for column, value in pairs(flag, texts, free_value=field == "alias"):
+        for column, value in pairs(flag, texts, free_value=field in ("alias", "levels")):
             if field == "role" and recipe.features is not None:
                 recipe = recipe.with_role(column, value)
             else:

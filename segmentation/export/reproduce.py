@@ -37,6 +37,9 @@ def command(result: Segmentation, *, compare_with: str | None = None) -> str:
                 for field, choice in choices.items():
                     text = column if field == "categorical" else f"{column}={_spelled(choice)}"
                     add(settings_of(ColumnChoice)[field].option, text)
+        elif name == "derive":
+            for column, expression in value.items():
+                add(name, f"{column}={expression}")
         elif isinstance(value, dict):
             # The command line has one decimal mark and one date order for all columns.
             for notation in value.pop("fitted", ()):
@@ -118,4 +121,6 @@ def _settings(recipe: Recipe) -> dict[str, Any]:
 def _spelled(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return ";".join(map(repr, value)) if isinstance(value, list) else str(value)
+    if isinstance(value, list):
+        return "|".join(value) if all(isinstance(part, str) for part in value) else ";".join(map(repr, value))
+    return str(value)

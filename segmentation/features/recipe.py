@@ -44,6 +44,11 @@ def _typed_list(value: object) -> object:
     return [part for part in re.split("[;,]", value) if part.strip()]
 
 
+def _typed_levels(value: object) -> object:
+    """ "Never|Monthly|Weekly" as typed."""
+    return [level for level in value.split("|") if level.strip()] if isinstance(value, str) else value
+
+
 def _rates(text: str) -> dict[str, float]:
     """ "EUR=1; usd=0.9" as typed. A currency without a rate has 1."""
     pairs = [part.partition("=") for part in text.split(";") if part.strip()]
@@ -71,6 +76,11 @@ class ColumnChoice(Record):
     categorical: Annotated[
         bool, Setting("Category", "Treat a column's numbers as categories.", COLUMNS, option="category")
     ] = False
+    levels: Annotated[
+        tuple[Name, ...] | None,
+        BeforeValidator(_typed_levels),
+        Setting("Order", "NAME=a|b|c: a column's answers, lowest first; NAME= for no order.", COLUMNS),
+    ] = None
     log: Annotated[Log | None, Setting("Log", "NAME=none, scaled or plain.", COLUMNS)] = None
     cap: Annotated[
         bool | None,
@@ -150,6 +160,14 @@ class Recipe(Document):
 
     read: ReadOptions = ReadOptions()
     transactions: Transactions | None = None
+    derive: dict[Name, Name] = Field(default_factory=dict)
+    where: Annotated[
+        Name | None, Setting("Keep rows where", 'Segment only these rows: "tenure > 12".', MAIN)
+    ] = None
+    row_weight: Annotated[
+        Name | None,
+        Setting("Row weight", 'A column of sampling weights, or "" for none. Default: proposed.', COLUMNS),
+    ] = None
     features: tuple[Name, ...] | None = None
     columns: dict[Name, ColumnChoice] = Field(default_factory=dict)
     scale: Annotated[
@@ -160,6 +178,10 @@ class Recipe(Document):
     ] = True
     count_once: Annotated[
         bool, Setting("Duplicates once", "Count duplicate rows once; all stay in the exports.", PREPARATION)
+    ] = False
+    centre_answers: Annotated[
+        bool,
+        Setting("Centre answers", "Measure ordered answers from each respondent's own average.", COLUMNS),
     ] = False
     reference_date: Annotated[
         date | None,
@@ -184,6 +206,10 @@ class Recipe(Document):
     ] = None
     positive: Annotated[str | None, Setting("Look for", "The label's class to look for.", COLUMNS)] = None
     total: Annotated[Name | None, Setting("Total", "A column to share out, like revenue.", COLUMNS)] = None
+    peers: Annotated[
+        Name | None, Setting("Against peers", "A value, like price, to set against that of like rows.", MAIN)
+    ] = None
+    title: Annotated[str | None, Setting("Title", "The title of the report and the slides.", MAIN)] = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -204,13 +230,14 @@ class Recipe(Document):
             (setting.title, setting.in_words(value))
             for record in (self.read, self)
             for name, setting in settings_of(type(record)).items()
-            if (value := getattr(record, name)) is not None
+            if (value := getattr(record, name)) is not None and (value or setting.group != COLUMNS)
         ]
 
     def mentioned(self) -> set[str]:
         """The columns that it names."""
         parts = self.transactions.columns() if self.transactions else ()
-        return set(filter(None, [*(self.features or ()), *self.columns, self.label, self.total, *parts]))
+        single = self.label, self.total, self.peers, self.row_weight
+        return set(filter(None, [*(self.features or ()), *self.columns, *single, *parts]))
 
     def choice(self, column: str) -> ColumnChoice:
         return self.columns.get(column.strip()) or ColumnChoice()
@@ -236,6 +263,8 @@ class Recipe(Document):
         return self.with_label(self.label if self.label in columns else None).but(
             features=self.features if set(self.features or ()) <= set(columns) else None,
             total=self.total if self.total in columns else None,
+            peers=self.peers if self.peers in columns else None,
+            row_weight=self.row_weight if self.row_weight in ("", *columns) else None,
             columns={name: choice for name, choice in self.columns.items() if name in columns},
         )
 
@@ -251,5 +280,5 @@ class Recipe(Document):
         """
         features = tuple(sorted(self.features or ()))
         choices = {name: self.choice(name).without("role", "alias") for name in features}
-        shaping = self.without("k_max", "resampling", "label", "positive", "total")
+        shaping = self.without("k_max", "resampling", "label", "positive", "total", "peers", "title")
         return shaping.model_copy(update={"features": features, "columns": choices})
