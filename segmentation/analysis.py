@@ -42,9 +42,7 @@ class Analysis(Lazy):
     def revised(self, recipe: Recipe) -> "Analysis":
         """The same table under another recipe. What the change does not touch is not fitted again."""
         own = self.population
-        return Analysis(Population(own.source, recipe, weights=own.weights, all_rows=own.all_rows)).sharing(
-            [self]
-        )
+        return Analysis(Population(own.source, recipe, all_rows=own.all_rows)).sharing([self])
 
     def sharing(self, others: Iterable["Analysis"]) -> "Analysis":
         """This new analysis, on the fits of any other that has the same table and would fit it alike."""

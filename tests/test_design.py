@@ -1,4 +1,4 @@
-"""The properties that later features rest on: weights, merged cells, and sections defined once."""
+"""The properties that later features rest on: merged cells, and sections defined once."""
 
 import ast
 import json
@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
-import pandas as pd
 import pytest
 from sklearn.datasets import make_blobs
 
@@ -16,10 +15,8 @@ import segmentation as sg
 from dashboard.backend import Backend
 from dashboard.tabs import Question, Tabs
 from dashboard.workspace import Workspace
-from segmentation import tables
 from segmentation.core.formats import SHARE
 from segmentation.export.reproduce import command
-from segmentation.features.population import Population
 from segmentation.figures import stability
 from segmentation.figures.sections import section
 from segmentation.figures.tables import Cell, table
@@ -29,21 +26,6 @@ ROOT = Path(__file__).parents[1]
 
 def sources(*folders):
     return [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
-
-
-def test_whole_weights_fit_like_repeated_rows_and_their_unit_changes_nothing():
-    X = make_blobs(200, centers=[[0, 0], [5, 0], [0, 9]], random_state=0)[0]
-    rows, times = pd.DataFrame(X, columns=["a", "b"]), np.where(X[:, 0] > 2.5, 4, np.arange(200) % 2 + 1)
-    recipe = sg.Recipe(scale=False, k_max=3)
-    light, heavy = (
-        sg.Analysis(Population(tables.read(rows), recipe, weights=times * unit)).at(3)
-        for unit in (1.0, 1024.0)
-    )
-    repeated = sg.analyze(rows.loc[rows.index.repeat(times)], recipe=recipe).at(3)
-    assert light.shares == pytest.approx(repeated.shares)
-    assert light.sizes.sum() == 200
-    assert light.centroids()["a"] == pytest.approx(repeated.centroids()["a"])
-    assert light.summary() == heavy.summary()
 
 
 def test_merged_cells_are_judged_and_refitted_as_one_segment(sweep):

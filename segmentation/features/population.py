@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from segmentation import engine
-from segmentation.core import phrases, weighted
+from segmentation.core import phrases
 from segmentation.core.lazy import Lazy, once
 from segmentation.core.notices import SegmentationError
 from segmentation.features import transforms
@@ -15,9 +15,10 @@ from segmentation.features.encoders import encoder_for
 from segmentation.features.partition import Partition
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import Recipe
-from segmentation.features.roles import RoleName, assign_roles, having
+from segmentation.features.roles import RoleName, having
 from segmentation.features.target import Label, read_label
 from segmentation.features.variables import Variable
+from segmentation.features.weighting import Weighting
 from segmentation.tables import Dataset
 
 
@@ -46,21 +47,15 @@ class AllRows(Protocol):
 class Population(Lazy):
     """`source` is the table as read; `dataset` is what the recipe's transforms make of it.
 
-    `recipe` is the given one made explicit: it lists the features and the transaction columns. `weights`
-    are positive, one for each row of `dataset`. `fits` holds all that is shared by recipes which fit alike.
+    `recipe` is the given one made explicit: it lists the features, the row weight and the transaction
+    columns. `weights` is None, or has one for each row of `dataset`: 0 where it is unusable. `fits` holds all
+    that is shared by recipes which fit alike.
     """
 
-    def __init__(
-        self,
-        source: Dataset,
-        recipe: Recipe,
-        *,
-        weights: np.ndarray | None = None,
-        all_rows: AllRows | None = None,
-    ) -> None:
+    def __init__(self, source: Dataset, recipe: Recipe, *, all_rows: AllRows | None = None) -> None:
         super().__init__()
         self.source, self.dataset = source, source.answering_to(recipe.mentioned())
-        self.weights, self.all_rows, self.fits = weights, all_rows, Lazy()
+        self.all_rows, self.fits = all_rows, Lazy()
         self.transforms: list[transforms.Transform] = []
         for asked in transforms.asked_for(recipe):
             if all_rows:
@@ -68,7 +63,8 @@ class Population(Lazy):
             transform, self.dataset = asked.fit(self.dataset, recipe)
             self.transforms.append(transform)
             recipe = transform.recipe
-        self.roles = assign_roles(self.dataset, recipe)
+        self.weighting = Weighting.of(self.dataset, recipe)
+        self.weights, self.roles = self.weighting.weights, self.weighting.roles(self.dataset, recipe)
         self.recipe = recipe.but(features=having("feature", self.roles))
 
     @property
@@ -82,8 +78,7 @@ class Population(Lazy):
         return self.all_rows.table.n_rows if self.all_rows else self.dataset.n_rows
 
     def fits_like(self, other: "Population") -> bool:
-        is_same_table = other.source is self.source and other.weights is self.weights
-        return is_same_table and other.recipe.fit_key() == self.recipe.fit_key()
+        return other.source is self.source and other.recipe.fit_key() == self.recipe.fit_key()
 
     def prepared_as(self, preparation: Preparation) -> Self:
         """The same rows under a stored preparation, which another release may have decided otherwise."""
@@ -105,7 +100,9 @@ class Population(Lazy):
         return {name: self.variable(name) for role in roles for name in having(role, self.roles)}
 
     def preparation(self) -> Preparation:
-        return self.fits.remember("preparation", lambda: Preparation.fit(self.dataset, self.recipe))
+        return self.fits.remember(
+            "preparation", lambda: Preparation.fit(self.dataset, self.recipe, weights=self.weights)
+        )
 
     def prepared(self) -> Prepared:
         return self.fits.remember("prepared", self._prepare)
@@ -136,7 +133,4 @@ class Population(Lazy):
         return self.all_rows.census(self, partition)
 
     def _prepare(self) -> Prepared:
-        prepared = self.preparation().apply(self.dataset).in_canonical_order()
-        if self.weights is None:
-            return prepared
-        return replace(prepared, weights=weighted.normalised(self.weights[prepared.index]))
+        return self.preparation().apply(self.dataset).weighted_by(self.weights).in_canonical_order()

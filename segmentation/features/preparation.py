@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field, SerializeAsAny
 
 from segmentation import engine
-from segmentation.core import phrases, progress
+from segmentation.core import phrases, progress, weighted
 from segmentation.core.documents import Record
 from segmentation.core.notices import SegmentationError
 from segmentation.core.read_options import Tick
@@ -27,7 +27,8 @@ _BLOCK_ROWS = 1 << 15
 class Prepared:
     """The matrix to cluster. ``X[i]`` is input row ``index[i]``, and counts ``weights[i]`` times.
 
-    The dicts hold input rows by column; `aside` and `firsts` are the dataset's.
+    The dicts hold input rows by column; `aside` and `firsts` are the dataset's. `weightless` is the rows
+    that lack only a weight: they count in no figure, but get a segment as a new row would.
     """
 
     X: np.ndarray
@@ -41,6 +42,19 @@ class Prepared:
     unseen: dict[str, np.ndarray]
     aside: dict[str, np.ndarray] = field(default_factory=dict)
     firsts: np.ndarray | None = None
+    weightless: "Prepared | None" = None
+
+    def taking(self, rows: np.ndarray) -> "Prepared":
+        return replace(self, X=self.X.take(rows, axis=0), index=self.index[rows], weights=self.weights[rows])
+
+    def weighted_by(self, weights: np.ndarray | None) -> "Prepared":
+        """Under one weight for each input row, scaled to a mean of 1."""
+        if weights is None:
+            return self
+        rows = replace(self, weights=weights[self.index])
+        if (lacking := np.flatnonzero(rows.weights == 0)).size:
+            rows = replace(rows.taking(np.flatnonzero(rows.weights)), weightless=rows.taking(lacking))
+        return replace(rows, weights=weighted.normalised(rows.weights))
 
     def spread(self, values: np.ndarray, missing: float) -> np.ndarray:
         """Values for the rows of `X`, put back in input order."""
@@ -76,10 +90,8 @@ class Prepared:
                 part *= np.uint64(0x9E3779B97F4A7C15)
 
         engine.parallel_map(hash_rows, range(0, len(key), _BLOCK_ROWS))
-        order = np.argsort(key)
-        return replace(
-            self, X=self.X.take(order, axis=0), index=self.index[order], weights=self.weights[order]
-        )
+        is_even = weighted.are_even(self.weights)
+        return self.taking(np.argsort(key) if is_even else np.lexsort((self.weights, key)))
 
 
 class Preparation(Record):
@@ -92,7 +104,7 @@ class Preparation(Record):
     )
 
     @classmethod
-    def fit(cls, dataset: Dataset, recipe: Recipe) -> Self:
+    def fit(cls, dataset: Dataset, recipe: Recipe, *, weights: np.ndarray | None = None) -> Self:
         """For the recipe's features, in name order so that column order cannot matter."""
         if not recipe.features:
             raise SegmentationError(
@@ -104,11 +116,12 @@ class Preparation(Record):
             if column.ambiguity and not recipe.choice(column.name).categorical:
                 raise SegmentationError(column.ambiguity)
         variables = {column: kind.variable(column, recipe) for column, kind in kinds.items()}
-        kept = _rows_to_fit(list(variables.values()), dataset)
+        kept = _rows_to_fit(list(variables.values()), dataset, weights)
+        counted = kept.astype(float) if weights is None else weights * kept
         if not any(kind.needs_scaling for kind in kinds.values()):
             recipe = recipe.but(scale=False)
         progress.report("Preparing the features")
-        fitted = engine.parallel_map(lambda c: kinds[c].fit(c, variables[c], kept, recipe), kinds)
+        fitted = engine.parallel_map(lambda c: kinds[c].fit(c, variables[c], counted, recipe), kinds)
         return cls(encoders=tuple(fitted))
 
     @property
@@ -208,10 +221,12 @@ class Preparation(Record):
         )
 
 
-def _rows_to_fit(features: list[Variable], dataset: Dataset) -> np.ndarray:
+def _rows_to_fit(features: list[Variable], dataset: Dataset, weights: np.ndarray | None) -> np.ndarray:
     if empty := next((f.name for f in features if np.isnan(f.values).all()), None):
         raise SegmentationError(f'"{empty}" has no values; remove it from the features.')
     kept = _counting([feature.values for feature in features], dataset)
+    if weights is not None:
+        kept &= weights > 0
     if kept.sum() < 2:
         raise SegmentationError(
             f"Under two rows of {dataset.name} have values for most of the features; "

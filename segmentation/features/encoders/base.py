@@ -62,8 +62,11 @@ class Encoder(Record):
 
     @classmethod
     @abstractmethod
-    def fit(cls, column: Column, variable: Variable, kept: np.ndarray, recipe: Recipe) -> Self:
-        """Learn from the `kept` rows, to the same last bit in any row order."""
+    def fit(cls, column: Column, variable: Variable, weights: np.ndarray, recipe: Recipe) -> Self:
+        """Learn from the rows by their `weights`, which are 0 for a row that is not fitted.
+
+        The result is the same to the last bit in any row order, and does not depend on the number of rows.
+        """
 
     @abstractmethod
     def read(self, column: Column) -> ColumnValues:

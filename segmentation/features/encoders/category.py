@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from segmentation import tables
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
+from segmentation.core.weighted import ROUNDING, Distribution
 from segmentation.features.encoders.base import ColumnSql, ColumnValues, Encoder, snapped
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable, categories
@@ -58,16 +59,16 @@ class CategoryEncoder(Encoder):
         return CategoryVariable(column.name, codes, recipe.choice(column.name).alias, levels=levels)
 
     @classmethod
-    def fit(cls, column: Column, variable: Variable, kept: np.ndarray, recipe: Recipe) -> Self:
-        codes, levels = variable.values[kept], np.array(variable.levels, object)
-        counts = np.bincount(codes[np.isfinite(codes)].astype(np.intp), minlength=levels.size)
-        shares = counts / counts.sum()
+    def fit(cls, column: Column, variable: Variable, weights: np.ndarray, recipe: Recipe) -> Self:
+        found, levels = Distribution.of(variable.values, weights), np.array(variable.levels, object)
+        shares = np.bincount(found.values.astype(np.intp), found.masses, levels.size) / found.mass
         if levels.size > 10_000 or (shares.max() < RARE_LEVEL and levels.size > MOST_LEVELS):
             raise SegmentationError(
                 f'"{column.name}" has {levels.size:,} different values, too many to compare rows by; '
                 "remove it from the features or group its values."
             )
-        own = (shares >= RARE_LEVEL) & (np.cumsum(shares >= RARE_LEVEL) <= MOST_LEVELS)
+        places = np.lexsort((levels, -shares.round(10))).argsort()
+        own = (shares >= RARE_LEVEL - ROUNDING) & (places < MOST_LEVELS)
         shares = shares if own.all() else np.append(shares[own], shares[~own].sum())
         spread = math.sqrt(max(0, 1 - (shares**2).sum())) or 1
         factor = recipe.choice(column.name).weight / (spread if recipe.scale else 1)

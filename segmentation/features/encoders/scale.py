@@ -1,6 +1,5 @@
 """What the kinds with one coordinate share: filling, capping, the log and scaling."""
 
-import math
 from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING, Self
@@ -11,6 +10,7 @@ from pydantic import Field
 from segmentation.core import phrases
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.core.read_options import DateOrder, Decimal
+from segmentation.core.weighted import ROUNDING, Distribution
 from segmentation.features.encoders.base import GRID, ColumnSql, ColumnValues, Encoder
 from segmentation.features.recipe import Log, Recipe
 from segmentation.features.variables import Variable, without
@@ -41,10 +41,9 @@ class ScaleEncoder(Encoder):
     factor: float = Field(default=1, gt=0)
 
     @classmethod
-    def fit(cls, column: Column, variable: Variable, kept: np.ndarray, recipe: Recipe) -> Self:
-        values = variable.values[kept]
-        known = np.sort(values[np.isfinite(values)])
-        if abs(extreme := max(known[[0, -1]], key=abs)) > LARGEST_VALUE:
+    def fit(cls, column: Column, variable: Variable, weights: np.ndarray, recipe: Recipe) -> Self:
+        known = Distribution.of(variable.values, weights)
+        if abs(extreme := max(known.values[[0, -1]], key=abs)) > LARGEST_VALUE:
             raise SegmentationError(
                 f'"{column.name}" holds {phrases.number(extreme)}, too large to compute with; '
                 "correct the cell or name that value as unknown."
@@ -53,23 +52,25 @@ class ScaleEncoder(Encoder):
         reading = {name: value for name, value in vars(variable).items() if name in cls.model_fields}
         notation = ("decimal", "date_order", "first_year", "is_duration", "tick")
         reading |= {name: getattr(column, name) for name in notation if name in cls.model_fields}
-        encoder = cls(column=column.name, fill=float(np.median(known)), **reading)._shaped(known, recipe)
-        coordinates = encoder.encode(np.append(known, np.full(values.size - known.size, np.nan)))
-        spread = coordinates.std() if recipe.scale and known[0] < known[-1] else 1
-        return encoder.but(mean=coordinates.mean(), factor=recipe.choice(column.name).weight / (spread or 1))
+        encoder = cls(column=column.name, fill=known.median, **reading)._shaped(known, recipe)
+        at, blank = known.values.searchsorted(encoder.fill), np.sort(weights[np.isnan(variable.values)]).sum()
+        filled = Distribution(np.insert(known.values, at, encoder.fill), np.insert(known.masses, at, blank))
+        coordinates = filled.at(encoder.encode(filled.values)[:, 0])
+        spread = coordinates.sd if recipe.scale and np.ptp(coordinates.values) else 1
+        return encoder.but(mean=coordinates.mean, factor=recipe.choice(column.name).weight / (spread or 1))
 
-    def _shaped(self, known: np.ndarray, recipe: Recipe) -> Self:
-        """With the log and the caps that these sorted values call for."""
+    def _shaped(self, known: Distribution, recipe: Recipe) -> Self:
+        """With the log and the caps that these values call for."""
         choice = recipe.choice(self.column)
         # Without scaling the user asks for the numbers as they are, so nothing is reshaped unasked.
         log = choice.log or ("scaled" if recipe.scale and _is_skewed(known) else "none")
         logging = self.but(log=log, log_unit=_log_unit(self.column, known, log))
         should_cap = recipe.cap and recipe.scale if choice.cap is None else choice.cap
-        typical = _trimmed(logging.logged(known), 0.005)
-        if not should_cap or typical[0] == typical[-1]:
+        typical = _trimmed(known.at(logging.logged(known.values)), 0.005)
+        if not should_cap or typical.values[0] == typical.values[-1]:
             return logging
         with np.errstate(over="ignore"):
-            limits = logging.unlogged(typical.mean() + np.array([-CAP_SD, CAP_SD]) * typical.std())
+            limits = logging.unlogged(typical.mean + np.array([-CAP_SD, CAP_SD]) * typical.sd)
         low, high = limits.clip(-LARGEST_VALUE, LARGEST_VALUE)
         return logging.but(low=low, high=high)
 
@@ -180,28 +181,37 @@ class ScaleEncoder(Encoder):
         return -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
 
 
-def _is_skewed(known: np.ndarray) -> bool:
-    """Whether sorted values have a long right tail, ten times as far from zero as their low end."""
+def _is_skewed(known: Distribution) -> bool:
+    """Whether the values have a long right tail, ten times as far from zero as their low end."""
     typical = _trimmed(known, 0.01)
-    if typical[0] == typical[-1] or typical[-1] < 10 * abs(typical[0]):
+    low, high = typical.values[[0, -1]]
+    if low == high or high < 10 * abs(low):
         return False
-    z = (typical - typical.mean()) / (typical.std() or 1)
-    return bool(np.mean(z * z * z) > 1)
+    z = (typical.values - typical.mean) / (typical.sd or 1)
+    return typical.average(z * z * z) > 1
 
 
-def _trimmed(known: np.ndarray, share: float) -> np.ndarray:
-    """Sorted values with each tail clipped. The floor keeps a typo or two out of a small table."""
-    tail = max(math.ceil(share * known.size), 2) if known.size >= 30 else int(known.size >= 10)
-    return known.clip(known[tail], known[-1 - tail])
+def _trimmed(known: Distribution, share: float) -> Distribution:
+    """With that share of the weight clipped in each tail, and at least a typo or two."""
+    low, high = (_tail(masses.cumsum() / known.mass, share) for masses in (known.masses, known.masses[::-1]))
+    return known.at(known.values.clip(known.values[low], known.values[-1 - high]))
 
 
-def _log_unit(name: str, known: np.ndarray, log: Log) -> float:
+def _tail(reached: np.ndarray, share: float) -> int:
+    """How many distinct values to clip, given the share of the weight that each brings the tail to."""
+    strays = np.count_nonzero(reached[:2] <= np.array([1 / 10, 1 / 15])[: reached.size] + ROUNDING)
+    return max(int(reached.searchsorted(share + ROUNDING)), int(strays))
+
+
+def _log_unit(name: str, known: Distribution, log: Log) -> float:
     if log == "plain":
-        if known[0] <= 0:
+        if (least := known.values[0]) <= 0:
             raise SegmentationError(
-                f'A plain log needs positive values, but "{name}" holds {phrases.number(known[0])}; '
+                f'A plain log needs positive values, but "{name}" holds {phrases.number(least)}; '
                 "use the scaled log or name that value as unknown."
             )
-        return float(known[0])
-    positive = known[known > 0]
-    return float(positive[positive.size // 10]) if log == "scaled" and positive.size else 1.0
+        return float(least)
+    positive = Distribution(known.values[known.values > 0], known.masses[known.values > 0])
+    if log != "scaled" or not positive.values.size:
+        return 1.0
+    return float(positive.values[positive.reached.searchsorted(0.1 + ROUNDING)])

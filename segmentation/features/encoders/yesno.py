@@ -8,6 +8,7 @@ from pydantic import Field
 
 from segmentation.core import phrases
 from segmentation.core.read_options import Tick
+from segmentation.core.weighted import Distribution
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable, without
@@ -67,6 +68,6 @@ class YesNoEncoder(ScaleEncoder):
 
         return ticked(stages, self.tick) if self.tick else super()._parse_sql(stages)
 
-    def _shaped(self, known: np.ndarray, recipe: Recipe) -> Self:
+    def _shaped(self, known: Distribution, recipe: Recipe) -> Self:
         """Two values need no log or cap, and their median would answer for a blank."""
-        return self.but(fill=known.mean())
+        return self.but(fill=known.mean)
