@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from segmentation.data import sample_path
 from sklearn import datasets, metrics
 
 import segmentation as sg
+from segmentation.data import sample_path
 from segmentation.evaluation.labels import LabelCheck
 from segmentation.features.target import make_label
 

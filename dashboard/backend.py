@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from threading import Timer
 
-from segmentation.data import SAMPLES, sample_path
-
 from dashboard.cache import Cache
 from dashboard.jobs import Jobs
 from dashboard.rows import GridRows
@@ -17,6 +15,7 @@ from segmentation import tables
 from segmentation.analysis import Analysis
 from segmentation.core import progress
 from segmentation.core.notices import Notice, SegmentationError
+from segmentation.data import SAMPLES, sample_path
 from segmentation.description.succession import Succession, names_left_behind, worded
 from segmentation.features.population import Population
 from segmentation.features.recipe import Recipe

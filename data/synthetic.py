@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+
 from segmentation.data import sample_path
 
 # Model, release year, usual second-hand price in UAH, and how common it is.

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
-from segmentation.data import sample_path
 
 from segmentation.cli import main
+from segmentation.data import sample_path
 from segmentation.evaluation.sweep import Sweep
 from segmentation.features.encoders.number import NumberEncoder
 from segmentation.features.preparation import Preparation, Prepared

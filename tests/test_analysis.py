@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from segmentation.data import SAMPLES, sample_path, synthetic
 from sklearn.cluster import KMeans
 from sklearn.metrics import (
     adjusted_rand_score,
@@ -17,6 +16,7 @@ from sklearn.metrics import (
 import segmentation as sg
 from segmentation import engine
 from segmentation.core import progress
+from segmentation.data import SAMPLES, sample_path, synthetic
 
 SIX = pd.DataFrame({"x": [1, 1, 2, 8, 8, 9], "y": [1, 2, 1, 8, 9, 8]})
 

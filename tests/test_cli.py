@@ -5,9 +5,9 @@ import sys
 
 import pandas as pd
 import pytest
-from segmentation.data import sample_path
 
 import segmentation as sg
+from segmentation.data import sample_path
 from segmentation.export import reproduce
 
 

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from segmentation.data import sample_path, synthetic
 
 import segmentation as sg
+from segmentation.data import sample_path, synthetic
 
 PHONES = pd.read_csv(sample_path("phones"))
 

@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from segmentation.data import sample_path
 
 import segmentation as sg
 from dashboard import jobs
+from segmentation.data import sample_path
 
 # Runs the product with two more lines in the recipe's source, and no other change.
 WITH_NEW_SETTINGS = """

@@ -1,7 +1,6 @@
 """Data: open a file, a sample or a saved analysis."""
 
 from dash import dcc, html
-from segmentation.data import SAMPLES
 
 from dashboard import components as ui
 from dashboard.components import Node
@@ -9,6 +8,7 @@ from dashboard.wiring import Action, Outcome, Page
 from dashboard.workspace import Deleted, Saved
 from dashboard.workspace.store import GRACE_MINUTES
 from segmentation.core import phrases
+from segmentation.data import SAMPLES
 
 
 @Action

@@ -7,9 +7,9 @@ import sys
 
 import pandas as pd
 import pytest
-from segmentation.data import sample_path, synthetic
 
 import segmentation as sg
+from segmentation.data import sample_path, synthetic
 
 
 def read(path):

@@ -10,7 +10,6 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
-from segmentation.data import sample_path, synthetic
 
 import segmentation as sg
 from dashboard.backend import Backend
@@ -18,6 +17,7 @@ from dashboard.views import settings
 from dashboard.wiring import Page
 from dashboard.workspace import Workspace
 from segmentation.core.notices import Option
+from segmentation.data import sample_path, synthetic
 from segmentation.description.succession import LOOKALIKES
 from segmentation.export.files import FILES
 

@@ -18,10 +18,10 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 import pytest
-from segmentation.data import sample_path
 
 from dashboard.workspace import Workspace
 from dashboard.workspace.files import STALE_SECONDS
+from segmentation.data import sample_path
 from segmentation.tables import MAX_BYTES
 
 PHONES = sample_path("phones").read_bytes()

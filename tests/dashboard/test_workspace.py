@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from segmentation.data import sample_path
 
 import segmentation as sg
 from dashboard.backend import Backend
@@ -17,6 +16,7 @@ from dashboard.views import segments, settings
 from dashboard.wiring import Page
 from dashboard.workspace import Workspace, schema
 from segmentation import engine, tables
+from segmentation.data import sample_path
 from segmentation.figures.row_lists import RowList
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from segmentation.data import sample_path
 
 import segmentation as sg
 from segmentation.core import phrases
+from segmentation.data import sample_path
 
 FILES = [
     "bank",

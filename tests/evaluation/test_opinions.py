@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from segmentation.data import sample_path
 from sklearn import cluster, datasets
 from sklearn.metrics import adjusted_rand_score
 
 import segmentation as sg
+from segmentation.data import sample_path
 from segmentation.evaluation import opinions
 
 

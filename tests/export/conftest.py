@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from segmentation.data import sample_path
 
 import segmentation as sg
+from segmentation.data import sample_path
 
 BUSINESS = {
     "bank": {"label": "y"},

@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
-from segmentation.data import sample_path
 
 import segmentation as sg
 from segmentation import export, tables
 from segmentation.core import progress
+from segmentation.data import sample_path
 from segmentation.export import rows
 from segmentation.export.delimited import neutralised
 from segmentation.export.files import FILES

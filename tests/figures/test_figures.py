@@ -8,9 +8,9 @@ import plotly.io as pio
 import pytest
 from _plotly_utils import png
 from scipy.spatial.distance import pdist
-from segmentation.data import sample_path
 
 import segmentation as sg
+from segmentation.data import sample_path
 from segmentation.figures import (
     distributions,
     maps,

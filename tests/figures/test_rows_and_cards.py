@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from segmentation.data import sample_path
 
 import segmentation as sg
 from dashboard.rows import GridRows
 from segmentation import tables
+from segmentation.data import sample_path
 from segmentation.description.portraits import highlights
 from segmentation.figures import alphabet, choosing, comparing, maps, plane, restarts, row_lists, selection
 
