@@ -1,4 +1,4 @@
-"""What a result shows, defined once. The page, the report, the workbook and the terminal only render it."""
+"""What a result shows, defined once. The page, report, slides, workbook and terminal only render it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,9 @@ class Output(Flag):
     REPORT = auto()
     WORKBOOK = auto()
     TERMINAL = auto()
+    # A deck is short, so a section is in it only by saying so.
+    SLIDES = auto()
+    DOCUMENTS = REPORT | SLIDES
     DRAWN = PAGE | REPORT
     FILES = REPORT | WORKBOOK
     LONG = PAGE | REPORT | WORKBOOK
