@@ -30,6 +30,20 @@ class Tick:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Codebook:
+    """What the codes of an SPSS or Stata variable mean. A code is spelled as a CSV file would hold it.
+
+    `labels` are the answers, in the order of their codes. `blanks` are the codes and the labels that mean no
+    answer, as does any number within `blank_range`. With `is_worded`, the column is read as its labels.
+    """
+
+    labels: tuple[tuple[str, str], ...] = ()
+    blanks: tuple[str, ...] = ()
+    blank_range: tuple[float, float] | None = None
+    is_worded: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Notation:
     """How one column was written in the table that a model was fitted on."""
 

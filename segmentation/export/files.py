@@ -1,7 +1,7 @@
 """Which files a result gives, and writing them safely."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -29,10 +29,10 @@ def _parquet(table: rows.Rows, path: Path) -> None:
             writer.write_table(block)
 
 
-def _rows_workbook(assignment: Assignment, segment: int | None, path: Path) -> None:
+def _sheet(table: rows.Rows, path: Path) -> None:
     from segmentation.export.row_sheets import write_rows
 
-    write_rows(rows.typed(assignment, segment), path)
+    write_rows(table, path)
 
 
 def _workbook(result: Segmentation, segment: int | None, path: Path) -> None:
@@ -66,9 +66,14 @@ def _summary(result: Segmentation) -> str:
 
 Writer = Callable[[Segmentation, int | None, Path], None]
 
+TABLE_FORMATS: dict[str, Callable[[rows.Rows, Path], None]] = {
+    ".csv": write_csv,
+    ".xlsx": _sheet,
+    ".parquet": _parquet,
+}
 ROW_FORMATS: dict[str, Callable[[Assignment, int | None, Path], None]] = {
     ".csv": lambda assignment, segment, path: write_csv(rows.as_read(assignment, segment), path),
-    ".xlsx": _rows_workbook,
+    ".xlsx": lambda assignment, segment, path: _sheet(rows.typed(assignment, segment), path),
     ".parquet": lambda assignment, segment, path: _parquet(rows.typed(assignment, segment), path),
 }
 
@@ -115,13 +120,16 @@ def fit_folder(
     *,
     format: str = "csv",
     partitioned: bool = False,
+    extras: Iterable[str] = (),
     inputs: Iterable[PathLike | None] = (),
 ) -> OutputFolder:
     """The folder with the names that a fit writes in it. They are known before the fit."""
     if format not in _TABLES:
         raise SegmentationError(f'"{format}" is not a format; choose {phrases.listing(_TABLES, last="or")}.')
     tables = (*_PARTITIONED_FILES, "segments.csv") if partitioned else _TABLES[format]
-    return OutputFolder(folder, [*tables, "summary.json", "model.json", "report.html"], inputs=inputs)
+    return OutputFolder(
+        folder, [*tables, "summary.json", "model.json", "report.html", *extras], inputs=inputs
+    )
 
 
 def save(
@@ -130,6 +138,7 @@ def save(
     *,
     format: Literal["csv", "xlsx", "parquet"] = "csv",
     segment: int | None = None,
+    extras: Mapping[str, Writer] | None = None,
     inputs: Iterable[PathLike] = (),
 ) -> list[Path]:
     """Write the rows, the segments, the summary, the model and the report into a folder.
@@ -140,6 +149,8 @@ def save(
         Of the two tables; "xlsx" puts both in one workbook. Partitioned rows are always Parquet.
     segment
         Keep only the rows of this segment, counted from 1.
+    extras
+        Further files, by name, each with the function that writes it. All files are written or none.
     inputs
         Further files that must not be written over, as the table's own never is.
 
@@ -154,11 +165,14 @@ def save(
     """
     all_rows = result.population.all_rows
     source = all_rows.table.source.folder if all_rows else result.population.dataset.path
-    output = fit_folder(folder, format=format, partitioned=bool(all_rows), inputs=[*inputs, source])
+    extras = extras or {}
+    output = fit_folder(
+        folder, format=format, partitioned=bool(all_rows), extras=extras, inputs=[*inputs, source]
+    )
     check_segment(segment, result.k)
     with output.replacing() as staged:
         for path in output.paths:
-            (FILES | _PARTITIONED_FILES)[path.name](result, segment, staged / path.name)
+            {**FILES, **_PARTITIONED_FILES, **extras}[path.name](result, segment, staged / path.name)
     return output.paths
 
 
@@ -186,10 +200,7 @@ def save_rows(
     ...     pd.read_csv(f"{folder}/big.csv")["basket"].tolist()
     [90, 85]
     """
-    write = ROW_FORMATS.get(Path(path).suffix.lower())
-    if write is None:
-        endings = phrases.listing(ROW_FORMATS, last="or")
-        raise SegmentationError(f"The name {path} does not say which format to write; end it in {endings}.")
+    write = ROW_FORMATS[suffix_of(path, ROW_FORMATS)]
     if isinstance(result, Segmentation):
         if result.population.n_rows > result.population.dataset.n_rows:
             raise SegmentationError(
@@ -206,6 +217,22 @@ def save_rows(
     refuse_to_overwrite(path, assignment.dataset.path)
     with replacing(path) as scratch:
         write(assignment, segment, scratch)
+
+
+def save_table(table: rows.Rows, path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Write any table to one file, atomically, in the format that its name ends in."""
+    write = TABLE_FORMATS[suffix_of(path, TABLE_FORMATS)]
+    refuse_to_overwrite(path, *inputs)
+    with replacing(path) as scratch:
+        write(table, scratch)
+
+
+def suffix_of(path: PathLike, formats: Collection[str]) -> str:
+    """Which of these suffixes the path has."""
+    if (suffix := Path(path).suffix.lower()) not in formats:
+        endings = phrases.listing(formats, last="or")
+        raise SegmentationError(f"The name {path} does not say which format to write; end it in {endings}.")
+    return suffix
 
 
 def refuse_to_overwrite(target: PathLike, *inputs: PathLike | None) -> None:

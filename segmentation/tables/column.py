@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation.core.notices import Wording
-from segmentation.core.read_options import DateOrder, Decimal, Notation, Tick
+from segmentation.core.read_options import Codebook, DateOrder, Decimal, Notation, Tick
 from segmentation.tables.cells import is_text, text_of
+from segmentation.tables.codes import Declared, number_of, read_answers
 from segmentation.tables.dates import read_dates
 from segmentation.tables.durations import read_durations
 from segmentation.tables.names import Heading
@@ -37,8 +38,15 @@ class Origin:
     heading: Heading = field(default_factory=Heading)
     has_durations: bool = False  # a workbook's, which as text look like times of day
     is_uncalculated: bool = False
+    declared: Declared | None = None
+    codebook: Codebook | None = None
+    codes: pa.ChunkedArray | None = None  # where the cells are words that stand for these
 
     def read(self, kind: Kind, conventions: Conventions) -> Reading:
+        if self.codes is not None and kind == "number":
+            return replace(read_numbers(self.codes, conventions), from_digits=False)
+        if self.codes is not None and self.codebook and kind == "yesno":
+            return read_answers(self.cells, self.codebook)
         if kind == "number":
             return read_numbers(self._with_exponents(), conventions)
         if kind == "date":
@@ -128,8 +136,23 @@ class Column:
 
     @property
     def question(self) -> str:
-        """Its text in a header's row of questions or descriptions, if no other column is called that."""
+        """Its variable label, or its text in a header's row of questions. No other column is called that."""
         return self.heading.question
+
+    @property
+    def declared(self) -> Declared | None:
+        """The variable as an SPSS or Stata file holds it."""
+        return self._source.declared
+
+    @property
+    def codebook(self) -> Codebook | None:
+        return self._source.codebook
+
+    @cached_property
+    def value_labels(self) -> dict[float, str]:
+        """The label of each numeric code that is not missing, in the order of the codes."""
+        labels = self.codebook.labels if self.codebook else ()
+        return {number: label for code, label in labels if (number := number_of(code)) is not None}
 
     @property
     def is_hidden(self) -> bool:

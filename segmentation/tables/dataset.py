@@ -23,7 +23,7 @@ from segmentation.tables.native import from_series, label_text
 class Layout:
     """What was read. A field that does not apply to the format is None or empty."""
 
-    format: Literal["text", "workbook", "parquet", "frame"]
+    format: Literal["text", "workbook", "parquet", "frame", "spss", "stata"]
     separator: str | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -43,8 +43,8 @@ class Dataset:
     notices
         Whatever was skipped, renamed, unreadable or ambiguous.
     cells
-        What exports write: untouched text from a text file, native types from Parquet or a DataFrame, and
-        the text of a workbook's cells, but for its columns of dates.
+        What exports write: untouched text from a text file, native types from Parquet or a DataFrame, the
+        codes of SPSS and Stata, and the text of a workbook's cells, but for its columns of dates.
     path
         The file that was read, if any; exports refuse to write over it.
     sheet_rows
@@ -95,9 +95,10 @@ class Dataset:
         raise SegmentationError(f"{self.name} has no column {excerpt(wanted)}: {remedy}")
 
     def shown(self, name: str) -> pa.ChunkedArray:
-        """A column's original cells, or yes and no for one option of a list."""
+        """A column's original cells, the labels of its codes, or yes and no for one option of a list."""
         column = self.columns[name]
-        return column.cells if column.tick and column.tick.separator else self.cells[name]
+        is_made = (column.tick and column.tick.separator) or (column.codebook and column.codebook.is_worded)
+        return column.cells if is_made else self.cells[name]
 
     def with_ticks(self, ticks: Mapping[str, Tick]) -> "Dataset":
         """With these yes/no columns, each in the place of its tick box or after its column of lists."""
@@ -169,6 +170,7 @@ class Dataset:
         if (
             is_text(cells)
             and column.is_plain_number
+            and not (column.declared or column.codebook)
             and not (is_code and not matches(cells.drop_null(), r"^\s*(?:\d+(?:\.0)?)?\s*$").all())
         ):
             values = column.values

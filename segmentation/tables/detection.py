@@ -24,6 +24,7 @@ from segmentation.tables.cells import (
     sample,
     text_of,
 )
+from segmentation.tables.codes import is_yesno
 from segmentation.tables.column import Column, Kind, Origin
 from segmentation.tables.dates import read_dates
 from segmentation.tables.durations import are_lengths, look_like_durations, read_durations
@@ -78,7 +79,8 @@ def find_ticks(columns: dict[str, Column]) -> tuple[dict[str, Tick], list[Notice
     """The tick boxes, and a column for each option of the columns of lists."""
     ticks, lists = dict(find_boxes(list(columns.values()))), []
     for name, column in columns.items():
-        if column.kind == "text" and name not in ticks and (found := find_options(column.cells)):
+        is_written = column.kind == "text" and not column.value_labels
+        if is_written and name not in ticks and (found := find_options(column.cells)):
             made = {
                 f"{name}: {option}": Tick(source=name, option=option, separator=found[0])
                 for option in found[1]
@@ -130,6 +132,10 @@ def _kind(source: Origin, conventions: Conventions) -> tuple[Kind, Reading]:
     few = sample(cells)
     if _is_empty(few) and _is_empty(cells):
         return "empty", nothing
+    if source.codes is not None and source.codebook:
+        return (
+            ("yesno", source.read("yesno", conventions)) if is_yesno(source.codebook) else ("text", nothing)
+        )
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return "date", read_dates(cells, conventions)
     if not is_text(cells):

@@ -16,6 +16,7 @@ from segmentation.tables.dataset import Dataset, Layout
 from segmentation.tables.delimited import read_text
 from segmentation.tables.detection import find_ticks, type_columns
 from segmentation.tables.grid import find_table
+from segmentation.tables.labelled import labelled_format, read_labelled
 from segmentation.tables.limits import check_bytes, check_shape
 from segmentation.tables.names import read_headings
 from segmentation.tables.native import PARQUET_SIGNATURE, from_series, label_text, read_parquet, source_of
@@ -36,8 +37,8 @@ def read(
     Parameters
     ----------
     source
-        A local text, Excel, ODS or Parquet file, told apart by content; a DataFrame; an Arrow table; or a
-        Dataset, which is returned as it is.
+        A local text, Excel, ODS, Parquet, SPSS or Stata file, told apart by content; a DataFrame; an Arrow
+        table; or a Dataset, which is returned as it is.
     options
         Whatever should not be detected. Options that do not apply to the format are ignored.
     name
@@ -121,11 +122,16 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Dataset:
         )
     check_bytes(name, path.stat().st_size)
     with path.open("rb") as file:
-        signature = file.read(5)
+        start = file.read(64)
+    signature = start[:5]
 
     # A header may begin with PAR1 too, but not with a control character after it.
     if signature.startswith(PARQUET_SIGNATURE) and signature[4:] < b" " and signature[4:] not in b"\t\r\n":
         return _read_arrow(read_parquet(path, name), name, options)
+
+    if format := labelled_format(start, name):
+        cells, sources, layout, notices = read_labelled(path, name, format, options.encoding)
+        return _dataset(name, cells, sources, layout, options, notices)
 
     stored = None
     if signature.startswith((ZIP_SIGNATURE, COMPOUND_SIGNATURE)):
