@@ -13,6 +13,7 @@ from segmentation.core.notices import SegmentationError
 from segmentation.features import circumstances
 from segmentation.features.encoders import encoder_for
 from segmentation.features.headings import is_calendar_part, is_personal, named_as_code, named_as_id
+from segmentation.features.people import are_names
 from segmentation.features.recipe import Recipe
 from segmentation.tables import Column, Dataset
 from segmentation.tables.cells import matches
@@ -125,7 +126,7 @@ def _propose(column: Column, recipe: Recipe) -> Role:
         return Role("ignored", "Written by an earlier segmentation")
     if named_as_id(column):
         return Role("id", "Named like an id")
-    if column.kind == "text" and is_personal(column):
+    if column.kind == "text" and (is_personal(column) or are_names(column)):
         return Role("id", "Names or addresses, which describe no group")
     if column.kind == "text" or recipe.choice(column.name).categorical:
         return _propose_text(column)

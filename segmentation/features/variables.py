@@ -1,6 +1,6 @@
 """A column as the analyst means it: in original units, unknowns blank, dates as days before a day."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from typing import ClassVar
@@ -29,6 +29,10 @@ class Variable:
     unit: str = ""
     unknown: tuple[float, ...] = ()
     levels: tuple[str, ...] = ()
+    _: KW_ONLY
+    question: str = ""
+    short: str = ""  # the words in which its question differs from those beside it
+    battery: str = ""
 
     @property
     def title(self) -> str:
@@ -39,7 +43,7 @@ class Variable:
     @property
     def spoken(self) -> str:
         """For a sentence."""
-        return self.alias or phrases.spoken(self.name)
+        return self.alias or self.short or phrases.spoken(self.name)
 
     @property
     def counted_from(self) -> str:
