@@ -62,6 +62,109 @@ def phones(seed: int = 0, rows: int = 1200) -> pd.DataFrame:
     )
 
 
+# Each statement's usual answer, from 1 (strongly disagree) to 5, among bargain hunters, keen cooks,
+# people in a hurry and green shoppers.
+_STATEMENTS = {
+    "I compare prices before I buy": (4.5, 2.7, 2.0, 2.9),
+    "I plan my shopping around special offers": (4.3, 2.3, 2.2, 2.3),
+    "Store brands are as good as big brands": (4.1, 2.2, 3.1, 3.2),
+    "I enjoy cooking from scratch": (3.2, 4.5, 1.8, 3.5),
+    "I like to try new recipes": (2.5, 4.4, 2.3, 3.3),
+    "Quality is worth a higher price": (1.9, 4.3, 3.3, 3.8),
+    "I have little time to shop": (2.4, 2.3, 4.4, 2.8),
+    "Ready meals make my life easier": (2.7, 1.8, 4.3, 2.1),
+    "I would pay extra for home delivery": (1.8, 2.7, 4.1, 2.6),
+    "I avoid plastic packaging": (2.4, 2.7, 2.1, 4.5),
+    "I choose organic food when I can": (1.9, 3.1, 2.3, 4.3),
+    "I am trying to eat less meat": (2.6, 2.2, 2.5, 4.2),
+}
+_AGREEMENT = ("Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree")
+_HABITS = {
+    "How often do you shop online?": (1.9, 2.4, 3.8, 2.5),
+    "How often do you use coupons?": (3.9, 2.2, 2.2, 2.2),
+    "How often do you visit a market?": (2.2, 3.4, 1.6, 3.6),
+}
+_FREQUENCY = ("Never", "Rarely", "Sometimes", "Often", "Always")
+# The share of the sample and of the population: the young answer less often, and so weigh more.
+_AGES = {"18-29": (0.12, 0.22), "30-44": (0.22, 0.27), "45-59": (0.3, 0.25), "60+": (0.36, 0.26)}
+_GROUPS_BY_AGE = (
+    (0.15, 0.1, 0.42, 0.33),
+    (0.2, 0.18, 0.42, 0.2),
+    (0.33, 0.3, 0.2, 0.17),
+    (0.46, 0.34, 0.07, 0.13),
+)
+_REGIONS = {"North": 0.24, "South": 0.31, "East": 0.2, "West": 0.25}
+
+
+def survey(seed: int = 0, rows: int = 900) -> tuple[pd.DataFrame, np.ndarray]:
+    """A weighted survey of grocery shoppers, and the group of attitudes that each was drawn from."""
+    rng = np.random.default_rng(seed)
+    in_sample, in_population = np.array(list(_AGES.values())).T
+    age = rng.choice(len(_AGES), rows, p=in_sample)
+    group = (rng.random((rows, 1)) > np.cumsum(_GROUPS_BY_AGE, axis=1)[age, :-1]).sum(axis=1)
+    readiness_to_agree = rng.normal(0, 0.25, rows)
+
+    def answers(usual: tuple[float, ...], words: tuple[str, ...]) -> np.ndarray:
+        felt = np.array(usual)[group] + readiness_to_agree + rng.normal(0, 0.75, rows)
+        return np.array(words, object)[np.clip(np.round(felt), 1, 5).astype(int) - 1]
+
+    agreed = pd.DataFrame({text: answers(usual, _AGREEMENT) for text, usual in _STATEMENTS.items()})
+    agreed = agreed.mask(rng.random(agreed.shape) < 0.012, "Don't know")
+    for row in rng.choice(rows, rows // 75, replace=False):
+        agreed.iloc[row] = rng.choice(["Neutral", "Agree"])
+    is_woman = rng.random(rows) < np.array([0.58, 0.55, 0.47, 0.66])[group]
+    weight = (in_population / in_sample)[age] * np.where(is_woman, 0.9, 1.13) * rng.lognormal(0, 0.2, rows)
+    table = {
+        "id": np.arange(1, rows + 1),
+        **{text: agreed[text] for text in _STATEMENTS},
+        **{text: answers(usual, _FREQUENCY) for text, usual in _HABITS.items()},
+        "age": np.array(list(_AGES))[age],
+        "gender": np.where(is_woman, "Woman", "Man"),
+        "region": rng.choice(list(_REGIONS), rows, p=list(_REGIONS.values())),
+        "weight": np.round(weight / weight.mean(), 2),
+    }
+    return pd.DataFrame(table), group
+
+
+# The usual values among occasional shoppers, families, wine lovers and daily regulars.
+_CUSTOMERS = {
+    "birth_year": (1988, 1982, 1966, 1957),
+    "income": (34_000, 58_000, 88_000, 41_000),
+    "spend_groceries": (260, 2600, 1300, 1200),
+    "spend_wine": (45, 150, 1150, 70),
+    "spend_household": (70, 780, 210, 190),
+    "spend_deli": (40, 130, 640, 330),
+    "visits": (7, 38, 22, 105),
+    "responded": (0.04, 0.12, 0.36, 0.09),
+}
+
+
+def customers(seed: int = 0, rows: int = 2000) -> tuple[pd.DataFrame, np.ndarray]:
+    """A grocer's loyalty-card holders over one year, and the group that each was drawn from."""
+    rng = np.random.default_rng(seed)
+    group = rng.choice(4, rows, p=[0.36, 0.28, 0.16, 0.2])
+    usual = {name: np.array(values)[group] for name, values in _CUSTOMERS.items()}
+    appetite = rng.lognormal(0, 0.22, rows)
+    income = np.round(usual["income"] * rng.lognormal(0, 0.25, rows), -2)
+    income[rng.choice(rows, rows // 25, replace=False)] = np.nan
+    days = np.round(3000 * rng.beta(np.array([1.2, 2, 2.5, 3.5])[group], 2)).astype("m8[D]")
+    table = {
+        "customer_id": np.sort(rng.choice(np.arange(10_000, 60_000), rows, replace=False)),
+        "birth_year": np.clip(np.round(rng.normal(usual["birth_year"], 8)), 1935, 1998).astype(int),
+        "joined": (np.datetime64("2024-12-31") - days).astype(str),
+        "income": pd.array(income, "Int64"),
+        **{
+            name: np.round(values * appetite * rng.lognormal(0, 0.55, rows)).astype(int)
+            for name, values in usual.items()
+            if name.startswith("spend_")
+        },
+        "visits": 1 + rng.poisson(usual["visits"] * appetite * rng.lognormal(0, 0.35, rows)),
+        "region": rng.choice(list(_REGIONS), rows, p=list(_REGIONS.values())),
+        "responded": np.where(rng.random(rows) < usual["responded"], "yes", "no"),
+    }
+    return pd.DataFrame(table), group
+
+
 def shapes(name: str, seed: int = 0, rows: int = 900) -> pd.DataFrame:
     """Points in "rings", "moons" or "stripes", with the shape that each belongs to."""
     rng = np.random.default_rng(seed)
@@ -78,7 +181,8 @@ def shapes(name: str, seed: int = 0, rows: int = 900) -> pd.DataFrame:
 
 
 def tables() -> dict[str, pd.DataFrame]:
-    return {"phones": phones(), **{name: shapes(name) for name in ("rings", "moons", "stripes")}}
+    drawn = {name: shapes(name) for name in ("rings", "moons", "stripes")}
+    return {"phones": phones(), "survey": survey()[0], "customers": customers()[0], **drawn}
 
 
 if __name__ == "__main__":
