@@ -79,7 +79,7 @@ class ColumnChoice(Record):
     levels: Annotated[
         tuple[Name, ...] | None,
         BeforeValidator(_typed_levels),
-        Setting("Order", "NAME=a|b|c: a column's answers, lowest first; NAME= for no order.", COLUMNS),
+        Setting("Order", "NAME=a|b|c|[blank one]: answers, lowest first; NAME= for no order.", COLUMNS),
     ] = None
     log: Annotated[Log | None, Setting("Log", "NAME=none, scaled or plain.", COLUMNS)] = None
     cap: Annotated[
@@ -133,6 +133,8 @@ class Transactions(Record):
 
 def from_version_1(recipe: Fields) -> Fields:
     """Version 1 added up every row, segmented every customer, and could not say that a column was none."""
+    # It knew no ordered answers.
+    recipe = {"unordered": True} | recipe
     if (parts := recipe.get("transactions")) is None:
         return recipe
     parts = {"only_returns": "segment", "cancelled": "count", "currency": ANY_CURRENCY} | parts
@@ -178,6 +180,10 @@ class Recipe(Document):
     ] = True
     count_once: Annotated[
         bool, Setting("Duplicates once", "Count duplicate rows once; all stay in the exports.", PREPARATION)
+    ] = False
+    unordered: Annotated[
+        bool,
+        Setting("No ordered answers", "Find no order: words are categories, codes plain numbers.", COLUMNS),
     ] = False
     centre_answers: Annotated[
         bool,
