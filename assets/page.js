@@ -159,7 +159,10 @@
   });
   document.addEventListener("click", ({ target, detail }) => {
     const button = target.closest("[data-do]");
-    if (button && (detail < 2 || button.closest(".repeating"))) page.use(JSON.parse(button.dataset.do), button);
+    if (!button || (detail > 1 && !button.closest(".repeating"))) return;
+    const key = JSON.parse(button.dataset.do);
+    if (key.option) page.choose(key.option, key.value);
+    else page.use(key, button);
   });
   document.addEventListener("keydown", (event) => {
     const { target, key } = event;

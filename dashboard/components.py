@@ -1,8 +1,8 @@
 """The pieces that views are made of. Users' text only ever becomes a text node."""
 
 import json
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeAlias
 
 import dash_bootstrap_components as dbc
 from dash import dcc, html
@@ -102,12 +102,26 @@ def graph(figure: style.Figure, *, key: Id | None = None, tools: bool = False) -
     return dcc.Graph(figure=figure, config=config, style=size, **attributes(id=key) if key else {})
 
 
-def table(content: Table) -> Node:
-    def row(cells: list[Cell], make: Any) -> Node:
+class Pick(NamedTuple):
+    """What choosing a cell of a table does, and the cell's name."""
+
+    key: Id
+    title: str
+    is_chosen: bool
+
+
+def table(content: Table, *, pick: Callable[[int, int], Pick | None] = lambda row, column: None) -> Node:
+    def shown(cell: Cell, found: Pick | None) -> Node:
+        if found:
+            marks = attributes(data_do=json.dumps(found.key), aria_pressed=str(found.is_chosen).lower())
+            return html.Button(cell.text, className="pick", title=found.title, **marks)
+        return [ring(*cell.badge), html.Span(cell.text)] if cell.badge else cell.text
+
+    def row(cells: list[Cell], make: Any, at: int | None = None) -> Node:
         return html.Tr(
             [
                 make(
-                    [ring(*cell.badge), html.Span(cell.text)] if cell.badge else cell.text,
+                    shown(cell, None if at is None else pick(at, i)),
                     title=cell.text if cell.badge else None,
                     className=_classes(figure=i >= content.text_columns, strong=cell.strong),
                     style={"background": cell.tint.css} if cell.tint else None,
@@ -118,7 +132,7 @@ def table(content: Table) -> Node:
 
     parts = [
         html.Thead(row(content.header, html.Th)),
-        html.Tbody([row(cells, html.Td) for cells in content.rows]),
+        html.Tbody([row(cells, html.Td, at) for at, cells in enumerate(content.rows)]),
     ]
     across = {cell.badge: cell.text for cell in content.header if cell.badge}
     is_crowded = len(across) > 12
@@ -173,8 +187,11 @@ def control(setting: Setting, key: Id, value: Any, *, options: dict[str, str] | 
 def button(
     label: Node, key: Id, *, kind: str = "quiet", hint: str | None = None, disabled: bool = False
 ) -> Node:
-    """`key` is an action's, or else the id for a callback. A disabled button keeps the keyboard's focus."""
-    marks = attributes(data_do=json.dumps(key)) if "do" in key else {"id": key}
+    """`key` is an action's, an option's with its `value`, or else the id for a callback.
+
+    A disabled button keeps the keyboard's focus.
+    """
+    marks = attributes(data_do=json.dumps(key)) if key.keys() & {"do", "option"} else {"id": key}
     if hint:
         marks |= attributes(aria_label=hint, title=hint)
     if disabled:

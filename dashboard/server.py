@@ -72,9 +72,21 @@ def add_routes(server: Flask, backend: Backend) -> None:
             fit = workspace.import_model(key, model)
             workspace.edit(key, f"scoring with {name()}", lambda decisions: decisions.but(scored_with=fit))
         else:
-            workspace.attach(key, request.stream, name())
-            workspace.edit(key, "how the new rows are read", lambda old: old.but(new_read=ReadOptions()))
+            attach(key, is_earlier=False)
         return {"address": f"/a/{key}/export/score"}
+
+    @server.post("/upload/<key>/earlier-rows")
+    def upload_earlier_rows(key: str) -> dict[str, str]:
+        attach(key, is_earlier=True)
+        return {"address": f"/a/{key}/segments/movement"}
+
+    def attach(key: str, *, is_earlier: bool) -> None:
+        def afresh(old: Decisions) -> Decisions:
+            following = old.following.but(is_other_earlier=is_earlier, dates=None)
+            return old.but(new_read=ReadOptions(), following=following)
+
+        workspace.attach(key, request.stream, name())
+        workspace.edit(key, f"how {name()} is read", afresh)
 
     @server.post("/upload/<key>/settings")
     def upload_settings(key: str) -> dict[str, str]:

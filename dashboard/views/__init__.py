@@ -11,6 +11,7 @@ from dashboard.views import (
     export,
     files,
     labels,
+    movement,
     opinions,
     profiles,
     restarts,
@@ -50,6 +51,7 @@ VIEWS = {
             "": Tab("Overview", segments.draw),
             "profiles": Tab("Profiles", profiles.draw),
             "compare": Tab("Compare", compare.draw),
+            "movement": Tab("Movement", movement.draw),
         },
     ),
     "stability": View(

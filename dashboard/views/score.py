@@ -71,7 +71,7 @@ def draw(page: Page) -> Node:
     return [
         other,
         page.later(lambda: _scored(page)),
-        page.later(lambda: _reading(page)),
+        page.later(lambda: reading_card(page)),
         ui.drop_zone("Score another file", to=to),
     ]
 
@@ -80,7 +80,7 @@ def _legend(model: Model) -> Node:
     return ui.legend(model.names, style.colours(model))
 
 
-def _reading(page: Page) -> Node:
+def reading_card(page: Page) -> Node:
     read = page.saved.decisions.new_read
     try:
         return reading.card(page.backend.new_rows(page.saved, _model(page)), read, set_new_reading)
@@ -93,12 +93,13 @@ def _scored(page: Page) -> list[Node]:
     again = ui.button(
         "Refit on this file", refit.key(), kind="primary" if scoring.drift.needs_refit else "quiet"
     )
+    moved = ui.link("Who moved", page.address("segments/movement"))
     buttons = [
         ui.button([ui.icon("download"), f" {title}"], download_scored.key(suffix=suffix))
         for suffix, title in _FORMATS.items()
     ]
     return [
-        ui.finding(scoring.finding, again),
+        ui.finding(scoring.finding, html.Div([moved, again], className="tools")),
         ui.notices(notice for notice in scoring.notices if notice.code != "drift"),
         ui.side_by_side(
             chapters.card(page, comparing.new_shares, scoring=scoring, model=_model(page)),

@@ -13,6 +13,7 @@ app = typer.Typer(
 )
 app.command()(fit.fit)
 app.command()(use.assign)
+app.command()(use.moves)
 app.command()(use.sql)
 
 

@@ -1,7 +1,9 @@
-"""`segmentation assign` and `segmentation sql`: using a saved model."""
+"""`segmentation assign`, `moves` and `sql`: using a saved model."""
 
 import json
 from typing import Annotated, Any
+
+import typer
 
 from segmentation.cli import console, options
 from segmentation.cli.options import option
@@ -45,12 +47,54 @@ def assign(
         console.show_notices(notice for notice in scoring.notices if notice.code != "drift")
 
 
+@options.from_settings(reading=ReadOptions)
+def moves(
+    model: options.ModelFile,
+    earlier: Annotated[str, typer.Argument(help="Last month's rows, or transactions.", metavar="EARLIER")],
+    later: Annotated[str | None, typer.Argument(help="This month's rows.", metavar="LATER")] = None,
+    *,
+    id: Annotated[str | None, option("Main", "The column that says who a row is. Default: found.")] = None,
+    dates: Annotated[
+        tuple[str, str] | None, option("Main", "For one file of transactions: two days, as YYYY-MM-DD.")
+    ] = None,
+    out: Annotated[str | None, option("Output", "A .csv, .xlsx or .parquet file, for one row an id.")] = None,
+    reading: dict[str, Any],
+) -> None:
+    """Show who went from which segment to which, who is new and who has gone."""
+    with console.showing_progress():
+        import segmentation as sg
+        from segmentation import export
+        from segmentation.description.following import follow
+        from segmentation.export.rows import Rows
+        from segmentation.figures.movement import counts
+
+        if out:
+            export.refuse_to_overwrite(out, model, earlier, later)
+        found = follow(sg.Model.load(model), earlier, later, id=id, dates=dates, read=ReadOptions(**reading))
+        if out:
+            export.save_table(Rows(found.table()), out)
+    console.say(found.finding())
+    console.show_table(counts(found))
+    console.show_notices(found.notices())
+    if out:
+        console.say(f'Wrote one row for each "{found.ids.column}" to {out}', aside=True)
+
+
 def sql(
     model: options.ModelFile,
     table: Annotated[str, option("Main", "The table to select from, such as shop.listings.")],
     dialect: Annotated[str, option("Main", "duckdb, postgres, snowflake, bigquery, ...")] = "duckdb",
+    out: Annotated[str | None, option("Output", "A file to write the query to, as UTF-8.")] = None,
 ) -> None:
     """Print one SELECT that assigns the segments inside a database."""
     import segmentation as sg
+    from segmentation import export
+    from segmentation.core.documents import replacing
 
-    print(sg.to_sql(sg.Model.load(model), table, dialect=dialect))
+    query = sg.to_sql(sg.Model.load(model), table, dialect=dialect)
+    if out is None:
+        print(query)
+        return
+    export.refuse_to_overwrite(out, model)
+    with replacing(out) as scratch:
+        scratch.write_bytes(f"{query}\n".encode())

@@ -53,9 +53,7 @@ def follow(
         remedy = ", or one table of transactions and two dates" if rfm else ""
         raise SegmentationError(f"To see who moved, give an earlier and a later table{remedy}.")
     if tables.is_partitioned(earlier) or tables.is_partitioned(later):
-        raise SegmentationError(
-            "Ids cannot be followed across partitions; assign both, and join the results."
-        )
+        raise SegmentationError("Ids cannot be followed across partitions; assign both, and join them.")
     sources = [earlier] if later is None else [earlier, later]
     found = [model.read(partial(tables.read, source), read or ReadOptions()) for source in sources]
     titles = [table.name for table in found]

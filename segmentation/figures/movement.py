@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from segmentation.description.movement import Movement
 from segmentation.figures import style
+from segmentation.figures.row_lists import RowList
 from segmentation.figures.tables import Cell, Table, cross_table, segment_cells
 
 FLOW_GUIDE = "A band is as wide as the number who went that way, and has the colour of where they came from."
@@ -41,6 +43,22 @@ def counts(found: Movement) -> Table:
     (before, after), down, across = places(found), _headings(found, "New"), _headings(found, "Gone")
     shown = found.counts[np.ix_(before, after)]
     return cross_table("Before ↓ now →", shown, [down[a] for a in before], [across[b] for b in after])
+
+
+def listed(found: Movement, cell: tuple[int, int] | None) -> RowList:
+    """Those of one cell, or all who moved, as the latest table has them."""
+    dataset, rows, which = found.among(cell)
+    ids = np.full(dataset.n_rows, -1)
+    ids[rows] = which
+    at, added = pa.array(ids, mask=ids < 0), found.added()
+    titles = {"Before": "segment_name_before", "Now": "segment_name", "Note": "segment_note"}
+    filled = {
+        title: name for title, name in titles.items() if added[name].take(which).null_count < which.size
+    }
+    lead = {title: added[name].combine_chunks().take(at) for title, name in filled.items()}
+    return RowList(
+        dataset, rows, lead, (found.ids.column, *(found.after.snapshot.rows.recipe.features or ()))
+    )
 
 
 def flow(found: Movement) -> style.Figure:

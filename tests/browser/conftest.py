@@ -53,6 +53,7 @@ class Server:
 class User:
     VIEWS = (
         *("data", "data/settings", "data/open", "k", "segments", "segments/profiles", "segments/compare"),
+        "segments/movement",
         *("stability", "stability/restarts", "stability/opinions", "stability/unusual", "labels"),
         *("export", "export/code", "export/score"),
     )

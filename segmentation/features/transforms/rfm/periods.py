@@ -40,6 +40,12 @@ def span_of(lines: Dataset, rfm: Rfm) -> tuple[date, date]:
     return EPOCH + timedelta(days=float(np.nanmin(days))), last_day(days)
 
 
+def usual_dates(lines: Dataset, rfm: Rfm) -> tuple[str, str]:
+    """The last day, and a month before it; in a short file, its middle."""
+    first, last = span_of(lines, rfm)
+    return str(last - timedelta(days=max(1, min(30, (last - first).days // 2)))), str(last)
+
+
 def at_dates(lines: Dataset, rfm: Rfm, dates: tuple[date | str, date | str]) -> tuple[list[Period], Notice]:
     """One file, at the end of each of two days."""
     (first, last), (earlier, later) = span_of(lines, rfm), map(_day, dates)
