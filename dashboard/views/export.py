@@ -93,6 +93,11 @@ def download_earlier(page: Page) -> Outcome:
     return deliver(page, _EARLIER_MODEL, model.save)
 
 
+@Action
+def set_title(page: Page, *, value: str) -> None:
+    page.edit_recipe("the title", lambda recipe: recipe.but(title=value.strip() or None))
+
+
 def _segment(page: Page) -> str:
     return page.chosen("rows of", "", among=segment_options(page.result))
 
@@ -101,13 +106,14 @@ def draw(page: Page) -> Node:
     result = page.result
     options = {"": "All segments"} | segment_options(result)
     which = ui.select("Rows of", option("rows of"), options, _segment(page))
+    title = ui.entry("Title of the report and slides", set_title.key(), result.recipe.title)
     read = result.population.n_rows
     placed = int((result.assignment(confidence=False).segment > 0).sum())
     rows = phrases.count(placed, result.population.noun)
     others = f", and the {read - placed:,} left out, each with its reason" if placed < read else ""
     return [
         ui.finding(f"Take away {rows} in {result.k} named segments{others}."),
-        html.Div(which, className="tools lead-tools"),
+        html.Div([title, which], className="tools lead-tools"),
         _downloads(),
     ]
 

@@ -2,6 +2,8 @@
 
 from pathlib import PurePath
 
+from dash import html
+
 from dashboard import chapters
 from dashboard import components as ui
 from dashboard.components import Node

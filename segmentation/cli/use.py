@@ -65,6 +65,7 @@ def moves(
         import segmentation as sg
         from segmentation import export
         from segmentation.description.following import follow
+        from segmentation.export.files import save_table
         from segmentation.export.rows import Rows
         from segmentation.figures.movement import counts
 
@@ -72,7 +73,7 @@ def moves(
             export.refuse_to_overwrite(out, model, earlier, later)
         found = follow(sg.Model.load(model), earlier, later, id=id, dates=dates, read=ReadOptions(**reading))
         if out:
-            export.save_table(Rows(found.table()), out)
+            save_table(Rows(found.table()), out)
     console.say(found.finding())
     console.show_table(counts(found))
     console.show_notices(found.notices())
