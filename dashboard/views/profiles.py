@@ -5,9 +5,10 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
 from dashboard.wiring import Action, Page, option
-from segmentation.figures import profiles, row_lists
+from segmentation.figures import crosstabs, profiles, row_lists
 
 _MEASURES = {"median": "Medians", "mean": "Means"}
+_CROSSED = {"values": "Shares and means", "index": "Index (all rows are 100)"}
 
 
 @Action
@@ -29,8 +30,9 @@ def draw(page: Page) -> Node:
     pick_total = ui.select("Total of", set_total.key(), {"": "Choose a column"} | amounts, total)
     copies = [notice for notice in result.notices("data") if notice.code == "near_copies"]
     totals = chapters.frame(profiles.totals, page.later(lambda: _share_of_total(page)), tools=[pick_total])
+    overview = chapters.card_with(page, profiles.overview, pick_measure, means=measure == "mean")
     own = {
-        profiles.overview: chapters.card_with(page, profiles.overview, pick_measure, means=measure == "mean"),
+        profiles.overview: ui.contents([overview, _crosstabs(page)]),
         profiles.spread: chapters.card_with(page, profiles.spread, pick_column, column=column),
         profiles.totals: totals if amounts or total else None,
     }
@@ -41,6 +43,17 @@ def draw(page: Page) -> Node:
         *chapters.cards(page, profiles.CHAPTER, own),
         ui.card("Most typical rows", typical, note=row_lists.GUIDES["typical"]),
     ]
+
+
+def _crosstabs(page: Page) -> Node:
+    if not page.result.population.variables("descriptor", "label"):
+        return None
+    shown, search = page.chosen("crosstabs", "values", among=_CROSSED), page.chosen("crosstab of", "")
+    tools = (
+        ui.entry("Find a column", option("crosstab of"), search),
+        ui.select("Show", option("crosstabs"), _CROSSED, shown),
+    )
+    return chapters.card_with(page, crosstabs.on_page, *tools, as_index=shown == "index", search=search)
 
 
 def _share_of_total(page: Page) -> Node:

@@ -9,7 +9,7 @@ from segmentation.core.formats import COUNT, SHARE, Format, amounts
 from segmentation.description.portraits import shown
 from segmentation.description.profiles import Profile
 from segmentation.figures.distributions import distribution
-from segmentation.figures.sections import Block, Chapter, Chart, Fold, Output, Remark, section
+from segmentation.figures.sections import Block, Chapter, Chart, Output, Remark, section
 from segmentation.figures.tables import HIGHER, LOWER, Cell, Table, Tint, segment_cells, table
 from segmentation.result import Segmentation
 
@@ -46,38 +46,31 @@ def _measured(line: Profile, means: bool | None, pair: tuple[int, int] | None) -
 
 def _heat_line(line: Profile, clusters: Sequence[int], title: str, values: np.ndarray) -> list[Cell]:
     form = line.format_of(values)
-    return [Cell(title), *(_heat(line, c, values[c], form) for c in clusters), Cell(values[-1], form)]
+    cells = (heat_cell(values[c], form, line.effect[c], is_marked=line.marked[c]) for c in clusters)
+    return [Cell(title), *cells, Cell(values[-1], form)]
 
 
-def _heat(line: Profile, cluster: int, value: float, form: Format) -> Cell:
-    effect, is_marked = line.effect[cluster], bool(line.marked[cluster])
+def heat_cell(value: float, form: Format, effect: float, *, is_marked: bool) -> Cell:
+    """Tinted by its distance from the whole, in standard deviations."""
     tint = Tint(HIGHER if effect > 0 else LOWER, min(abs(effect) / 1.5, 1) * 0.5)
-    arrow = ("▲ " if effect > 0 else "▼ ") if is_marked else ""
-    return Cell(value, form._replace(spell=lambda v: arrow + form.spell(v)), tint=tint, strong=is_marked)
+    if not is_marked:
+        return Cell(value, form, tint=tint)
+    arrow = "▲ " if effect > 0 else "▼ "
+    pattern = f'"{arrow}"{form.pattern};"{arrow}"-{form.pattern}'
+    return Cell(value, Format(lambda v: arrow + form.spell(v), pattern), tint=tint, strong=True)
 
 
 @section("Profiles", MARKS, outputs=Output.PAGE)
 def overview(result: Segmentation, *, means: bool = False) -> Iterator[Block]:
-    features, descriptors = result.profiles_of("feature"), result.profiles_of("descriptor")
+    features = result.profiles_of("feature")
     yield heat_table(result, features[:MOST_LINES], means=means or None)
     if len(features) > MOST_LINES:
         yield Remark(f"The first {MOST_LINES} of {len(features):,} lines; the workbook has them all.")
-    for title, differs in (("Descriptors that differ", True), ("Descriptors that hardly differ", False)):
-        if lines := [line for line in descriptors if line.marked.any() == differs]:
-            found = heat_table(result, lines[:MOST_LINES], means=means or None)
-            yield Fold(f"{title} ({len(lines)})", found, is_open=differs and len(lines) <= 12)
 
 
-@section("", MARKS, outputs=Output.REPORT)
+@section("", MARKS, outputs=Output.DOCUMENTS)
 def features(result: Segmentation) -> Iterator[Block]:
     yield heat_table(result, result.profiles_of("feature"))
-
-
-@section("Other columns that stand out, though they took no part in the fit", outputs=Output.REPORT)
-def telling_descriptors(result: Segmentation) -> Iterator[Block]:
-    # A report names the values of other columns only where they characterise a segment.
-    if lines := [line for line in result.profiles_of("descriptor") if line.marked.any() and line.is_common]:
-        yield heat_table(result, lines)
 
 
 @section("Medians and shares: the features, then the other columns", MARKS, outputs=Output.WORKBOOK)
@@ -150,5 +143,5 @@ CHAPTER = Chapter(
     "How the segments differ",
     "Profiles",
     ("profiles",),
-    (overview, features, telling_descriptors, medians, means, spread, separation, rules, totals),
+    (overview, features, medians, means, spread, separation, rules, totals),
 )
