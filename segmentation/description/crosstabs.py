@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation.core import phrases, progress, weighted
+from segmentation.description.facts import Facts
 from segmentation.evaluation import significance
 from segmentation.evaluation.evidence import Evidence
 from segmentation.evaluation.significance import Counts, FTest, Means
@@ -73,8 +74,12 @@ class Crosstab:
         return replace(self, lines=tuple(lines), differs=True)
 
 
-def cross_all(population: Population, evidence: Evidence) -> list[Crosstab]:
+def crossed(result: Facts) -> list[Crosstab]:
     """Those that differ come first, and then the larger effect."""
+    return result.remember("crosstabs", lambda: _cross_all(result.population, result.evidence))
+
+
+def _cross_all(population: Population, evidence: Evidence) -> list[Crosstab]:
     prepared, echoes = evidence.rows, echoing(population)
     names = [n for n in population.roles if population.roles[n].name in ("descriptor", "label")]
     names = [name for name in names if name not in echoes]
@@ -89,7 +94,7 @@ def cross_all(population: Population, evidence: Evidence) -> list[Crosstab]:
             found.append(crosstab)
     p = np.array([crosstab.test.p for crosstab in found])
     differ = significance.discoveries(p)
-    # Benjamini and Bogomolov: marks are sought only in the chosen columns, at a rate that pays for the choice.
+    # Benjamini and Bogomolov: only the chosen columns get marks, at a rate that pays for the choice.
     rate = significance.FALSE_DISCOVERIES * differ.sum() / max(1, np.isfinite(p).sum())
     found = [c.marked(rate) if differs else c for c, differs in zip(found, differ, strict=True)]
     return sorted(found, key=lambda c: (not c.differs, -round(c.effect, 9), c.variable.name))
@@ -111,7 +116,7 @@ def echoing(population: Population) -> list[str]:
 def _variable(population: Population, name: str) -> Variable:
     """Numbers that are codes, or have only two values, are read as categories: their mean says little."""
     variable, column = population.variable(name), population.dataset.column(name)
-    if not variable.is_quantity or variable.order:
+    if not variable.is_quantity or getattr(variable, "order", None):
         return variable
     low, high = np.fmin.reduce(variable.values), np.fmax.reduce(variable.values)
     if not named_as_code(column) and ((variable.values > low) & (variable.values < high)).any():
@@ -143,9 +148,13 @@ def _cross(
     means = Means.of(values, clusters, weights, k)
     test, cells = significance.compare_means(means)
     effects = np.nan_to_num(means.means - means.overall) / (np.sqrt(means.spread) or 1)
-    is_amount = variable.is_quantity and not (variable.is_year or variable.order) and values.min() >= 0
+    is_amount = (
+        variable.is_quantity
+        and not (variable.is_year or getattr(variable, "order", None))
+        and values.min() >= 0
+    )
     lines = (Line(None, np.append(means.means, means.overall), effects, cells, np.zeros(k, int), is_amount),)
-    if order := variable.order:
+    if order := getattr(variable, "order", None):
         if len(order.labels) > 3:
             top = counted(variable.top_two, 2)
             name = f"Top two: {variable.top_words}"
@@ -183,7 +192,9 @@ def _shares(names: Sequence[str | None], counts: Counts, cells: np.ndarray) -> I
     for at, name in enumerate(names):
         if name is not None:
             is_rare = not (is_anonymous[at] or (shares[at, -1] >= 0.02 and rows[at] >= 15))
-            yield Line(name, shares[at], effects[at], cells[at], np.zeros(cells.shape[1], int), is_rare=is_rare)
+            yield Line(
+                name, shares[at], effects[at], cells[at], np.zeros(cells.shape[1], int), is_rare=is_rare
+            )
 
 
 def finding(crosstabs: Sequence[Crosstab]) -> str | None:
@@ -193,10 +204,10 @@ def finding(crosstabs: Sequence[Crosstab]) -> str | None:
     differing = [crosstab for crosstab in tested if crosstab.differs]
     others = f"{phrases.count(len(tested), 'column')} that took no part in the fit"
     if not differing:
-        which = f"any of the {others}" if tested[1:] else phrases.excerpt(tested[0].variable.spoken)
+        which = f"any of the {others}" if tested[1:] else _quoted(tested[0].variable)
         return f"The segments differ no more than chance would have them in {which}."
-    top = [f"{_spoken(c.variable)} (a {c.size} difference)" for c in differing[:1]]
-    top += [f"{_spoken(c.variable)} ({c.size})" for c in differing[1:3]]
+    top = [f"{_quoted(c.variable)} (a {c.size} difference)" for c in differing[:1]]
+    top += [f"{_quoted(c.variable)} ({c.size})" for c in differing[1:3]]
     if len(tested) == 1:
         return f"The segments also differ in {top[0]}, which took no part in the fit."
     some = "all" if len(differing) == len(tested) else f"{len(differing):,}"
@@ -205,8 +216,8 @@ def finding(crosstabs: Sequence[Crosstab]) -> str | None:
     return f"The segments also differ in {some} {others}{most} {phrases.listing(top)}."
 
 
-def _spoken(variable: Variable) -> str:
-    return variable.spoken if len(variable.spoken.split()) <= 4 else phrases.excerpt(variable.spoken)
+def _quoted(variable: Variable) -> str:
+    return phrases.excerpt(variable.alias or variable.name)
 
 
 def as_frame(crosstabs: Sequence[Crosstab]) -> pd.DataFrame:

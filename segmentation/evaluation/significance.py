@@ -131,7 +131,7 @@ def _dense_part(counts: Counts) -> tuple[np.ndarray, np.ndarray]:
 
 
 def share_against_rest(counts: Counts) -> np.ndarray:
-    """Likelihood-ratio tests on effective counts, with a continuity correction that keeps thin cells honest."""
+    """Likelihood-ratio tests on effective counts, with a continuity correction for thin cells."""
     masses, squares = counts.weights.sum(axis=0), counts.squares.sum(axis=0)
     level, level_squares = counts.weights.sum(axis=1)[:, None], counts.squares.sum(axis=1)[:, None]
     share, heavy = level / masses.sum(), level_squares / squares.sum()

@@ -83,7 +83,9 @@ def _sheet(book: Book, result: Segmentation, name: str, chapters: Iterable[Chapt
     if not built:
         return None
     sheet = Sheet(book, name, _widths(tables) or [110])
-    is_frozen = bool(tables) and all(t.look in ("heat", "heat crosstab") and t.header == tables[0].header for t in tables)
+    is_frozen = bool(tables) and all(
+        t.look in ("heat", "heat crosstab") and t.header == tables[0].header for t in tables
+    )
     for chapter, sections in built.items():
         if sheet.row:
             sheet.gap()

@@ -7,7 +7,7 @@ import numpy as np
 
 from segmentation.core import phrases
 from segmentation.core.formats import COUNT, SCORE, SHARE, Format, amounts
-from segmentation.description.crosstabs import Crosstab, Line, echoing, finding
+from segmentation.description.crosstabs import Crosstab, Line, crossed, echoing, finding
 from segmentation.evaluation.significance import FEWEST_ROWS
 from segmentation.figures.profiles import heat_cell, heat_table
 from segmentation.figures.sections import Block, Chapter, Fold, Output, Remark, section
@@ -23,9 +23,9 @@ _MARKS = (
     "Effect runs from 0 to 1: 0.1 is small, 0.3 medium and 0.5 large."
 )
 GUIDE = (
-    f"{_MARKS} It is Cramér's V for shares and eta for means. p is from a second-order Rao-Scott F for shares "
-    "and a Wald F for means, allowing for any row weights. Columns and marks are chosen so that no more than "
-    "5% are expected to be chance. Features are not tested, since the segments were made from them."
+    f"{_MARKS} It is Cramér's V for shares and eta for means. p is from a second-order Rao-Scott F for "
+    "shares and a Wald F for means, allowing for any row weights. Of the columns and marks picked out, at "
+    "most 5% are expected to be chance. Features are not tested, since the segments were made from them."
 )
 
 
@@ -49,7 +49,9 @@ def crosstab_table(
         lines[0][:3] = Cell(title, strong=True), *test
         # Where many did not answer, a segment's size misleads as to what its figures rest on.
         if with_rows or crosstab.rows[-1] < 0.8 * result.evidence.sizes.sum():
-            lines.append([Cell("Rows with a value"), Cell(""), Cell(""), *(Cell(n, COUNT) for n in crosstab.rows)])
+            lines.append(
+                [Cell("Rows with a value"), Cell(""), Cell(""), *(Cell(n, COUNT) for n in crosstab.rows)]
+            )
         rows += lines
     header = ["Column", "Effect", "p", *segment_cells(result.named), "All rows"]
     return table(header, rows, text_columns=3, look="heat crosstab")
@@ -65,7 +67,10 @@ def _figures(crosstab: Crosstab, line: Line, as_index: bool) -> list[Cell]:
     # A tint would draw the eye to differences that are only chance.
     effects = line.effects if crosstab.differs else np.zeros(line.effects.size)
     cells = zip(values, effects, line.marks != 0, strict=False)
-    return [*(heat_cell(value, form, effect, is_marked=is_marked) for value, effect, is_marked in cells), overall]
+    return [
+        *(heat_cell(value, form, effect, is_marked=is_marked) for value, effect, is_marked in cells),
+        overall,
+    ]
 
 
 def _short(crosstab: Crosstab, most: int = SHOWN_LEVELS) -> Crosstab:
@@ -74,7 +79,9 @@ def _short(crosstab: Crosstab, most: int = SHOWN_LEVELS) -> Crosstab:
     if crosstab.variable.battery and any(line.is_summary for line in lines):
         return replace(crosstab, lines=tuple(line for line in lines if line.is_summary or not line.level))
     ranked = sorted(lines, key=lambda line: (bool(line.level), not line.marks.any(), -line.values[-1]))
-    return replace(crosstab, lines=tuple(line for line in lines if line in ranked[: most + 2 * (not lines[0].level)]))
+    return replace(
+        crosstab, lines=tuple(line for line in lines if line in ranked[: most + 2 * (not lines[0].level)])
+    )
 
 
 def _public(crosstabs: Sequence[Crosstab]) -> list[Crosstab]:
@@ -103,7 +110,7 @@ def _remarks(whole: Sequence[Crosstab], shown: Sequence[Crosstab]) -> Iterator[R
 
 
 def _opening(result: Segmentation) -> Iterator[Block]:
-    if sentence := finding(result.crossed()):
+    if sentence := finding(crossed(result)):
         yield sentence
         if result.population.n_rows > (rows := result.population.dataset.n_rows):
             yield Remark(f"From a sample of {phrases.count(rows, 'row')}.")
@@ -112,7 +119,7 @@ def _opening(result: Segmentation) -> Iterator[Block]:
 @section("Crosstabs", GUIDE, outputs=Output.PAGE)
 def on_page(result: Segmentation, *, as_index: bool = False, search: str = "") -> Iterator[Block]:
     """`search` picks the columns whose name or question holds it, with all their levels."""
-    crosstabs, words = result.crossed(), search.strip().casefold()
+    crosstabs, words = crossed(result), search.strip().casefold()
     yield from _opening(result)
     if words:
         found = [c for c in crosstabs if words in f"{c.variable.name}\n{c.variable.title}".casefold()]
@@ -143,18 +150,18 @@ def on_page(result: Segmentation, *, as_index: bool = False, search: str = "") -
 def in_report(result: Segmentation) -> Iterator[Block]:
     # A report names the values of other columns only where they characterise a segment.
     yield from _opening(result)
-    if public := _public(result.crossed()):
+    if public := _public(crossed(result)):
         shown = [_short(c) for c in public[: 2 * LEADING]]
         yield crosstab_table(result, shown)
         yield from _remarks(public, shown)
-    alike = [c.variable.title for c in result.crossed() if not c.differs and np.isfinite(c.test.p)]
+    alike = [c.variable.title for c in crossed(result) if not c.differs and np.isfinite(c.test.p)]
     if alike:
         yield Remark(f"No sure difference in {phrases.listing(alike, most=20)}.")
 
 
 @section("Who they are", _MARKS, outputs=Output.SLIDES)
 def on_slides(result: Segmentation) -> Iterator[Block]:
-    if public := _public(result.crossed()):
+    if public := _public(crossed(result)):
         yield from _opening(result)
         yield crosstab_table(result, [_short(c, 4) for c in public[:ON_SLIDES]])
 
@@ -162,7 +169,7 @@ def on_slides(result: Segmentation) -> Iterator[Block]:
 @section("Shares and means", GUIDE, outputs=Output.WORKBOOK)
 def in_workbook(result: Segmentation) -> Iterator[Block]:
     yield from _opening(result)
-    if crosstabs := result.crossed():
+    if crosstabs := crossed(result):
         yield crosstab_table(result, crosstabs, with_rows=True)
 
 
@@ -173,7 +180,7 @@ def in_workbook(result: Segmentation) -> Iterator[Block]:
     outputs=Output.WORKBOOK,
 )
 def indexes(result: Segmentation) -> Iterator[Block]:
-    if crosstabs := result.crossed():
+    if crosstabs := crossed(result):
         yield crosstab_table(result, crosstabs, as_index=True)
 
 
