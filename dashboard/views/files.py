@@ -50,7 +50,7 @@ def draw(page: Page) -> Node:
     )
     return html.Div(
         [
-            ui.finding("Bring a table with one row for each listing, customer or transaction."),
+            ui.finding("Bring a table with one row for each respondent, customer, listing or transaction."),
             ui.side_by_side(
                 ui.drop_zone("Drop a file here, or click to choose one"),
                 ui.card("Or try a sample", html.Ul(samples, className="listing samples")),

@@ -13,6 +13,7 @@ from segmentation.core.settings import settings_of
 from segmentation.tables import Dataset, Layout, ReadOptions
 
 _SETTINGS = settings_of(ReadOptions)
+_PROGRAMS = {"spss": "SPSS", "stata": "Stata"}
 
 
 def title_of(setting: str) -> str:
@@ -46,15 +47,16 @@ def card(
         "sheet": layout.sheet,
         "header in row": layout.header_row,
     }
-    said = ", ".join(f"{name} {value}" for name, value in found.items() if value) or (
-        layout.format if dataset else ""
-    )
+    program = _PROGRAMS.get(layout.format)
+    parts = [program, *(f"{name} {value}" for name, value in found.items() if value)]
+    said = ", ".join(filter(None, parts)) or (layout.format if dataset else "")
+    has_header = layout.format != "parquet" and not program
     applies = {
         "separator": layout.format == "text",
-        "encoding": layout.format == "text",
+        "encoding": layout.format == "text" or bool(program),
         "sheet": bool(layout.sheets),
-        "header_row": layout.format != "parquet",
-        "header_height": layout.format != "parquet",
+        "header_row": has_header,
+        "header_height": has_header,
     }
     controls = []
     for name, setting in _SETTINGS.items():

@@ -51,6 +51,7 @@ class Notation:
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     tick: Annotated[Tick | None, _IF_SET] = None
+    codebook: Annotated[Codebook | None, _IF_SET] = None
 
 
 @dataclass(frozen=True, kw_only=True)

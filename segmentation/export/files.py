@@ -35,6 +35,12 @@ def _sheet(table: rows.Rows, path: Path) -> None:
     write_rows(table, path)
 
 
+def _sav(assignment: Assignment, segment: int | None, path: Path) -> None:
+    from segmentation.export.spss import write_sav
+
+    write_sav(assignment, segment, path)
+
+
 def _workbook(result: Segmentation, segment: int | None, path: Path) -> None:
     from segmentation.export.workbook import write_workbook
 
@@ -75,6 +81,7 @@ ROW_FORMATS: dict[str, Callable[[Assignment, int | None, Path], None]] = {
     ".csv": lambda assignment, segment, path: write_csv(rows.as_read(assignment, segment), path),
     ".xlsx": lambda assignment, segment, path: _sheet(rows.typed(assignment, segment), path),
     ".parquet": lambda assignment, segment, path: _parquet(rows.typed(assignment, segment), path),
+    ".sav": _sav,
 }
 
 
@@ -98,6 +105,7 @@ def _text_file(text: Callable[[Segmentation], str]) -> Writer:
 FILES: dict[str, Writer] = {
     "rows.csv": _rows_file(".csv"),
     "rows.parquet": _rows_file(".parquet"),
+    "rows.sav": _rows_file(".sav"),
     "segments.csv": lambda result, _, path: write_csv(rows.of_frame(result.segments), path),
     "segments.parquet": lambda result, _, path: _parquet(rows.of_frame(result.segments), path),
     "segments.xlsx": _workbook,
@@ -111,6 +119,7 @@ _TABLES = {
     "csv": ("rows.csv", "segments.csv"),
     "xlsx": ("segments.xlsx",),
     "parquet": ("rows.parquet", "segments.parquet"),
+    "sav": ("rows.sav", "segments.csv"),
 }
 _PARTITIONED_FILES: dict[str, Writer] = {"rows": _parts, "sample.parquet": _sample}
 
@@ -136,7 +145,7 @@ def save(
     result: Segmentation,
     folder: PathLike,
     *,
-    format: Literal["csv", "xlsx", "parquet"] = "csv",
+    format: Literal["csv", "xlsx", "parquet", "sav"] = "csv",
     segment: int | None = None,
     extras: Mapping[str, Writer] | None = None,
     inputs: Iterable[PathLike] = (),
@@ -146,7 +155,8 @@ def save(
     Parameters
     ----------
     format
-        Of the two tables; "xlsx" puts both in one workbook. Partitioned rows are always Parquet.
+        Of the two tables; "xlsx" puts both in one workbook, and "sav" writes the rows for SPSS and the
+        segments as CSV. Partitioned rows are always Parquet.
     segment
         Keep only the rows of this segment, counted from 1.
     extras
@@ -186,7 +196,7 @@ def save_rows(
     result
         From `Analysis.at`, or from `Model.score` for new rows.
     path
-        Ends in .csv, .xlsx or .parquet, which sets the format.
+        Ends in .csv, .xlsx, .parquet or .sav, which sets the format.
     segment
         Keep only the rows of this segment, counted from 1.
 

@@ -53,7 +53,8 @@ def as_read(assignment: Assignment, segment: int | None) -> Rows:
 
 
 def _rows(table: pa.Table, assignment: Assignment, segment: int | None) -> Rows:
-    numbers = frozenset(name for name, column in assignment.dataset.columns.items() if column.is_plain_number)
+    columns = assignment.dataset.columns.values()
+    numbers = frozenset(column.name for column in columns if column.is_plain_number and not column.codebook)
     index = assignment.dataset.index()
     for at, name in enumerate(index.column_names):
         table = table.add_column(at, f"{name}_index" if name in table.column_names else name, index[name])

@@ -135,18 +135,18 @@ def decoded(cells: pa.ChunkedArray, codebook: Codebook) -> tuple[pa.ChunkedArray
     return words, None if are_numbers else spread(kept)
 
 
-def _answer(label: str) -> float:
+def answer_of(label: str) -> float:
     word = re.sub(r"^\W*\d+\W+", "", label).lower()
     return 1.0 if word in YES else 0.0 if word in NO else math.nan
 
 
 def is_yesno(codebook: Codebook) -> bool:
-    return sorted(_answer(label) for _, label in codebook.labels) == [0, 1]
+    return sorted(answer_of(label) for _, label in codebook.labels) == [0, 1]
 
 
 def read_answers(words: pa.ChunkedArray, codebook: Codebook) -> Reading:
     """By the labels, since a stray 0 beside 1 for yes and 2 for no is not an answer."""
-    answers = {label: _answer(label) for _, label in codebook.labels}
+    answers = {label: answer_of(label) for _, label in codebook.labels}
     if all(map(math.isnan, answers.values())):
         answers = {label: float(code) for code, label in codebook.labels if code in ("0", "1")}
     encoded = text_of(words).dictionary_encode()

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from segmentation.core.notices import Wording
 from segmentation.core.read_options import Codebook, DateOrder, Decimal, Notation, Tick
 from segmentation.tables.cells import is_text, text_of
-from segmentation.tables.codes import Declared, number_of, read_answers
+from segmentation.tables.codes import Declared, decoded, is_yesno, number_of, read_answers
 from segmentation.tables.dates import read_dates
 from segmentation.tables.durations import read_durations
 from segmentation.tables.names import Heading
@@ -54,6 +54,20 @@ class Origin:
         if kind == "yesno":
             return read_yesno(self.cells)
         return Reading(np.broadcast_to(np.nan, len(self.cells)))
+
+    def needs(self, fitted: Codebook) -> bool:
+        """Whether a model's codebook would change how it is read. A file's own labels outrank the model's."""
+        own = self.codebook
+        return own != fitted and not (own and own.labels and own.is_worded == fitted.is_worded)
+
+    def recoded(self, fitted: Codebook) -> "Origin":
+        """Read as the model's variable was, whether these cells hold its codes or its labels."""
+        if not self.needs(fitted):
+            return self
+        own = self.codebook
+        codebook = replace(own, is_worded=fitted.is_worded) if own and own.labels else fitted
+        cells, codes = decoded(self.cells, codebook)
+        return replace(self, cells=cells, codes=codes, codebook=codebook)
 
     def _with_exponents(self) -> pa.ChunkedArray:
         """1.234e0 can be read only one way."""
@@ -222,6 +236,19 @@ class Column:
             heading = replace(self.heading, written=name, question=question, other_names=())
             source = Origin(name, pa.chunked_array([answers]), heading=heading)
         return replace(self._with(source, "yesno", reading), tick=tick)
+
+    def needs(self, codebook: Codebook) -> bool:
+        return self._source.needs(codebook)
+
+    def recoded(self, codebook: Codebook) -> "Column":
+        if (source := self._source.recoded(codebook)) is self._source:
+            return self
+        text = replace(
+            self._with(source, "text", source.read("text", self._conventions)), _styles=self._styles
+        )
+        if source.codes is None:
+            return text.as_kind("number")
+        return text.as_kind("yesno") if source.codebook and is_yesno(source.codebook) else text
 
     def renamed(self, name: str) -> "Column":
         heading = replace(self.heading, question="" if self.question == name else self.question)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.core.phrases import examples, excerpt
-from segmentation.core.read_options import Tick
+from segmentation.core.read_options import Codebook, Tick
 from segmentation.tables.cells import is_text, matches
 from segmentation.tables.column import Column
 from segmentation.tables.names import tidy
@@ -114,6 +114,18 @@ class Dataset:
             (self.columns | new).values(), key=lambda c: place[c.tick.source if c.tick else c.name]
         )
         return replace(self, columns={column.name: column for column in columns})
+
+    def codebooks(self, names: Collection[str]) -> dict[str, Codebook]:
+        """Of those of these columns that have one."""
+        return {name: c.codebook for name, c in self.columns.items() if c.codebook and name in names}
+
+    def with_codebooks(self, codebooks: Mapping[str, Codebook]) -> "Dataset":
+        """With these columns read as a model's were, from their codes or their labels."""
+        known = {name: codebook for name, codebook in codebooks.items() if name in self.columns}
+        new = {
+            name: self.columns[name].recoded(c) for name, c in known.items() if self.columns[name].needs(c)
+        }
+        return replace(self, columns=self.columns | new) if new else self
 
     def answering_to(self, names: Collection[str]) -> "Dataset":
         """With columns renamed to any of these names that they have in another row of the header."""

@@ -64,8 +64,8 @@ def _detect_encoding(path: Path, name: str) -> str:
     encoding = guess["encoding"]
     if encoding is None:
         raise SegmentationError(
-            f"{name} is not a table in a known format: choose an unpacked CSV, Excel, ODS or Parquet file, "
-            "or set the encoding",
+            f"{name} is not a table in a known format: choose an unpacked CSV, Excel, ODS, Parquet, "
+            "SPSS or Stata file, or set the encoding",
             Option("encoding"),
             " if it is text.",
         )

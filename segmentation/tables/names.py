@@ -29,6 +29,7 @@ class Heading:
     question: str = ""  # from a row of questions or descriptions
     other_names: tuple[str, ...] = ()  # its name if another row of the header were the only one
     is_hidden: bool = False
+    made_from: tuple[str, ...] | None = None  # for a derived column: all those that its expression rests on
 
 
 def is_for_programs(row: Sequence[str]) -> bool:

@@ -202,8 +202,11 @@ def _dataset(
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
         likelier_decimal="," if layout.separator == ";" else ".",
     )
-    columns, about_columns = type_columns(sources, conventions, options.fitted or ())
+    fitted = options.fitted or ()
+    codebooks = {notation.column: notation.codebook for notation in fitted if notation.codebook}
+    sources = [s.recoded(codebooks[s.name]) if s.name in codebooks else s for s in sources]
+    columns, about_columns = type_columns(sources, conventions, [n for n in fitted if not n.codebook])
     ticks, about_ticks = find_ticks(columns)
-    told = {notation.column: notation.tick for notation in options.fitted or () if notation.tick}
+    told = {notation.column: notation.tick for notation in fitted if notation.tick}
     said = (*notices, *about_columns, *about_ticks)
     return Dataset(name, columns, layout, said, cells, found_ticks=ticks).with_ticks(ticks | told)
