@@ -82,8 +82,8 @@ def _write(variables: dict[str, Declared], path: Path) -> None:
         )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise SegmentationError(
-            f"The rows could not be written as an SPSS file ({error}): check that the disk has room, or write "
-            "them as CSV or Parquet."
+            f"The rows could not be written as an SPSS file ({error}): check that the disk has room, "
+            "or write them as CSV or Parquet."
         ) from error
 
 
