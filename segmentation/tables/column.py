@@ -41,6 +41,7 @@ class Origin:
     declared: Declared | None = None
     codebook: Codebook | None = None
     codes: pa.ChunkedArray | None = None  # where the cells are words that stand for these
+    is_recoded: bool = False  # the codebook is a model's
 
     def read(self, kind: Kind, conventions: Conventions) -> Reading:
         if self.codes is not None and kind == "number":
@@ -67,7 +68,7 @@ class Origin:
         own = self.codebook
         codebook = replace(own, is_worded=fitted.is_worded) if own and own.labels else fitted
         cells, codes = decoded(self.cells, codebook)
-        return replace(self, cells=cells, codes=codes, codebook=codebook)
+        return replace(self, cells=cells, codes=codes, codebook=codebook, is_recoded=True)
 
     def _with_exponents(self) -> pa.ChunkedArray:
         """1.234e0 can be read only one way."""
@@ -237,8 +238,9 @@ class Column:
             source = Origin(name, pa.chunked_array([answers]), heading=heading)
         return replace(self._with(source, "yesno", reading), tick=tick)
 
-    def needs(self, codebook: Codebook) -> bool:
-        return self._source.needs(codebook)
+    def lacks(self, codebook: Codebook) -> bool:
+        """Whether the file alone does not have it read as a model's codebook does."""
+        return self._source.is_recoded or self._source.needs(codebook)
 
     def recoded(self, codebook: Codebook) -> "Column":
         if (source := self._source.recoded(codebook)) is self._source:

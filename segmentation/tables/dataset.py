@@ -121,11 +121,10 @@ class Dataset:
 
     def with_codebooks(self, codebooks: Mapping[str, Codebook]) -> "Dataset":
         """With these columns read as a model's were, from their codes or their labels."""
-        known = {name: codebook for name, codebook in codebooks.items() if name in self.columns}
-        new = {
-            name: self.columns[name].recoded(c) for name, c in known.items() if self.columns[name].needs(c)
-        }
-        return replace(self, columns=self.columns | new) if new else self
+        known = codebooks.keys() & self.columns.keys()
+        new = {name: self.columns[name].recoded(codebooks[name]) for name in known}
+        is_same = all(column is self.columns[name] for name, column in new.items())
+        return self if is_same else replace(self, columns=self.columns | new)
 
     def answering_to(self, names: Collection[str]) -> "Dataset":
         """With columns renamed to any of these names that they have in another row of the header."""
