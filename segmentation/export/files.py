@@ -124,6 +124,14 @@ _TABLES = {
 _PARTITIONED_FILES: dict[str, Writer] = {"rows": _parts, "sample.parquet": _sample}
 
 
+def is_for_spss(result: Segmentation) -> bool:
+    """Whether the rows came from SPSS or Stata, or are a survey's, so that a .sav file is worth offering."""
+    is_survey = result.recipe.row_weight or any(
+        e.kind == "ordered" for e in result.model.preparation.encoders
+    )
+    return bool(is_survey) or result.population.source.layout.format in ("spss", "stata")
+
+
 def fit_folder(
     folder: PathLike,
     *,
