@@ -16,6 +16,7 @@ from segmentation.analysis import Analysis
 from segmentation.core import progress
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.data import SAMPLES, sample_path
+from segmentation.description.movement import Movement
 from segmentation.description.succession import Succession, names_left_behind, worded
 from segmentation.features.population import Population
 from segmentation.features.recipe import Recipe
@@ -33,9 +34,9 @@ def _size(dataset: Dataset) -> int:
 def _coloured(result: Segmentation, before: Model) -> Model:
     """Matching segments keep their colours. Words are no part of a fit."""
     with suppress(SegmentationError):
-        result = result.following(before.but(segments=worded(before.segments, {})))
-    found, model = result.succession, result.model
-    return model.but(segments=found.told_apart(model.segments)) if found else model
+        if found := result.beside(before.but(segments=worded(before.segments, {}))).succession:
+            return result.model.but(segments=found.carry(result.named))
+    return result.model
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Backend:
             entries=12, budget=2 * GIGABYTE, weigh=lambda a: 2 * _size(a.population.source)
         )
         self._scorings: Cache[Scoring] = Cache(entries=2, budget=0, weigh=lambda _: 0)
+        self.movements: Cache[Movement] = Cache(entries=2, budget=0, weigh=lambda _: 0)
         self.grids: Cache[GridRows] = Cache(entries=12, budget=GIGABYTE, weigh=lambda rows: rows.table.nbytes)
 
     def open_sample(self, name: str) -> str:
@@ -90,7 +92,7 @@ class Backend:
         """Erase the analyses whose time is up, and free the memory of any data that has gone."""
         self.workspace.tidy()
         if any(dataset.path and not dataset.path.exists() for dataset in self._datasets.values()):
-            for cache in (self._datasets, self._analyses, self._scorings, self.grids):
+            for cache in (self._datasets, self._analyses, self._scorings, self.movements, self.grids):
                 cache.clear()
 
     def dataset(self, file: str, name: str, options: ReadOptions) -> Dataset:

@@ -56,7 +56,8 @@ class Analysis(Lazy):
     def at(self, k: int | None = None, *, after: Model | None = None) -> Segmentation:
         """The segments for `k`, or for the suggested k.
 
-        With `after`, segments that clearly match one of that earlier model take over its name and colour.
+        With `after`, that earlier model's merges and splits are replayed, and segments that clearly match
+        one of its own take over the name and colour.
         """
         k = self.suggested_k if k is None else k
         if not isinstance(k, Integral) or not 1 <= k <= MAX_K:
@@ -69,7 +70,7 @@ class Analysis(Lazy):
         if (stored := model.preparation) != self.population.preparation():
             return self.remember(stored, lambda: Analysis(self.population.prepared_as(stored))).restore(model)
         if any(model.recipe.choice(name).alias != self.recipe.choice(name).alias for name in stored.spans):
-            named = zip(model.segments, self._names(model.partition), strict=True)
+            named = zip(model.segments, self._names_anew(model), strict=True)
             model = model.but(segments=[segment.but(automatic_name=name) for segment, name in named])
         return Segmentation(self.population, self._sweep, model.but(recipe=self.recipe))
 
@@ -110,6 +111,16 @@ class Analysis(Lazy):
 
     def _names(self, partition: Partition) -> list[str]:
         return name_segments(self._sweep.evidence(partition), self.population.variables("feature"))
+
+    def _names_anew(self, model: Model) -> list[str]:
+        """Edit by edit, since each leaves the other segments' names alone."""
+        if not model.edits:
+            return self._names(model.partition)
+        plain = Segmentation(self.population, self._sweep, model).unedited().model
+        named = [Segment(automatic_name=name, colour=0) for name in self._names(plain.partition)]
+        return (
+            Segmentation(self.population, self._sweep, plain.but(segments=named)).edited(*model.edits).names
+        )
 
     @once
     def _model(self, k: int) -> Model:
@@ -197,11 +208,14 @@ def refit(
     k: int | None = None,
     read: ReadOptions | None = None,
 ) -> Segmentation:
-    """Fit a model's recipe and k on a new table. Segments that clearly match keep their names."""
+    """Fit a model's recipe and k on a new table, and replay its merges and splits.
+
+    Segments that clearly match keep their names. Notices tell of near matches, and of edits that failed.
+    """
     model, read = model_of(model), read or ReadOptions()
     dataset, analyse = open_table(source, read, seed=model.recipe.seed, after=model)
     analysis = analyse(model.recipe_for(dataset, read))
-    return analysis.at(model.k if k is None else k, after=model)
+    return analysis.at(model.fitted_k if k is None else k, after=model)
 
 
 def open_table(

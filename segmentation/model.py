@@ -15,11 +15,12 @@ from segmentation.core import phrases
 from segmentation.core.documents import Document, Migrations, PathLike
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.description import checks, findings
+from segmentation.description.following import follow
 from segmentation.description.succession import LONGEST_NAME, LONGEST_NOTE, Segment, Succession
 from segmentation.evaluation import drift
 from segmentation.features import transforms
 from segmentation.features.assignment import Assignment, check_segment
-from segmentation.features.partition import Partition
+from segmentation.features.partition import Edit, Partition
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import MAX_K, Recipe, from_version_1
 from segmentation.features.transforms.rfm.cancellations import Mark
@@ -35,6 +36,7 @@ Source: TypeAlias = PathLike | pd.DataFrame | Dataset
 
 # Beyond this, squared distances overflow and every row falls into the first segment.
 _FARTHEST_CENTRE = 1e150
+MOST_EDITS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,16 +80,22 @@ class Model(Document):
     written_names: dict[str, str] = Field(default_factory=dict, exclude_if=lambda names: not names)
     preparation: Preparation
     centres: tuple[tuple[float, ...], ...] = Field(min_length=1, max_length=MAX_K)
+    # Merges and splits of the fitted `centres`, in order. What follows describes their outcome.
+    edits: tuple[Edit, ...] = Field(default=(), max_length=MOST_EDITS, exclude_if=lambda edits: not edits)
     segments: tuple[Segment, ...]
     flags: tuple[int, ...] | None = None
     baseline: drift.Baseline
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if {len(centre) for centre in self.centres} != {self.preparation.width}:
+        centres = [*self.centres, *(centre for edit in self.edits for centre in edit.centres)]
+        if {len(centre) for centre in centres} != {self.preparation.width}:
             raise ValueError("the centres do not match the features")
-        if np.abs(self.centres).max() > _FARTHEST_CENTRE:
+        if np.abs(centres).max() > _FARTHEST_CENTRE:
             raise ValueError("a centre is too far out to measure distances from")
+        for edit, k in self.partition.steps():
+            if edit.segments[-1] > k or k + len(edit.centres) - 1 > MAX_K:
+                raise ValueError("a merge or split does not suit the segments")
         if not self.k == len(self.segments) == len(self.baseline.segments.counts):
             raise ValueError("the centres do not match the segments")
         if len(self.preparation.spans) != len(self.preparation.encoders):
@@ -101,15 +109,26 @@ class Model(Document):
 
     @property
     def k(self) -> int:
+        """The number of segments."""
+        return self.fitted_k + sum(len(edit.centres) - len(edit.segments) for edit in self.edits)
+
+    @property
+    def fitted_k(self) -> int:
+        """The number before any merge or split."""
         return len(self.centres)
 
     @property
     def partition(self) -> Partition:
-        return Partition.around(self.centres)
+        return Partition.around(self.centres, self.edits)
 
     @property
     def names(self) -> list[str]:
         return [segment.name for segment in self.segments]
+
+    def edits_in_words(self) -> str:
+        """How the segments came from the fit, as a sentence; nothing if they are the fit's own."""
+        steps = "; then ".join(map(str, self.edits))
+        return steps and f"Fitted {phrases.count(self.fitted_k, 'segment')}, then {steps}."
 
     def renamed(self, segment: int, name: str) -> "Model":
         """A copy in which a segment (from 1) has this name; an empty name brings back the automatic one."""
@@ -173,6 +192,21 @@ class Model(Document):
             notices.append(Notice("drift", finding))
         return Scoring(placed, change, finding, tuple(notices))
 
+    def moves(
+        self,
+        earlier: Source,
+        later: Source | None = None,
+        *,
+        id: str | None = None,
+        dates: tuple[date | str, date | str] | None = None,
+        read: ReadOptions | None = None,
+    ) -> pd.DataFrame:
+        """One row an id: its segment in an earlier table and in a later one. The id is found if not given.
+
+        For a model of transactions, one table and two `dates` will do.
+        """
+        return follow(self, earlier, later, id=id, dates=dates, read=read).frame()
+
     def read(self, reader: Callable[[ReadOptions], Dataset], options: ReadOptions) -> Dataset:
         """A new table, read as `reading` says."""
         names = self.recipe.mentioned()
@@ -232,7 +266,7 @@ class Model(Document):
         return dataset.with_ticks(self.preparation.ticks)
 
     def place(self, dataset: Dataset, prepared: Prepared | None = None) -> Assignment:
-        """Put each row at its nearest centre. Give `prepared` if this preparation is already applied."""
+        """Put each row into its segment. Give `prepared` if this preparation is already applied."""
         prepared = prepared or self.preparation.apply(dataset)
         return Assignment.of(dataset, prepared, self.partition.assign(prepared.X), self.names, self.recipe)
 
@@ -249,18 +283,36 @@ class Model(Document):
 
     def succession(self, now: Assignment) -> Succession:
         """Score a later fit's rows with this model, and match the two sets of segments by shared rows."""
+        return self._matched(self.partition, self.segments, now)[0]
+
+    def edits_on(self, now: Assignment) -> list[tuple[Edit, np.ndarray]]:
+        """Each edit, with the cluster that a later fit's prepared rows had just before it, or -1."""
+        plain = tuple(Segment(automatic_name="Fitted", colour=0) for _ in self.centres)
+        rows = self._matched(self.partition.unedited, plain, now)[1]
+        history = (rows.for_every_row(labels, -1) for labels in self.partition.history(rows.X))
+        return [(edit, labels[now.prepared.index]) for edit, labels in zip(self.edits, history, strict=False)]
+
+    def _matched(
+        self, partition: Partition, segments: tuple[Segment, ...], now: Assignment
+    ) -> tuple[Succession, Prepared]:
+        """The match, and the later rows as they were prepared for it."""
+
+        def match(rows: Prepared) -> Succession:
+            before = rows.for_every_row(partition.assign(rows.X).astype(np.int8) + 1, 0)
+            return Succession.of(segments, before, now)
+
         later = now.prepared.preparation
         if later == self.preparation:
-            return Succession.of(self.segments, self.place(now.dataset, now.prepared).segment, now)
+            return match(now.prepared), now.prepared
         # Days count from this table's last one, so that a month's passing moves nobody.
         own = self.preparation if self.recipe.reference_date else self.preparation.moved_on(now.dataset)
-        found = Succession.of(self.segments, self.place(now.dataset, own.apply(now.dataset)).segment, now)
+        found = match(rows := own.apply(now.dataset))
         is_repeated = self.recipe.for_new_table(()).fit_key() == now.recipe.for_new_table(()).fit_key()
         if is_repeated and self.preparation.resembles(later):
-            relative = Succession.of(self.segments, self.place(now.dataset, now.prepared).segment, now)
+            relative = match(now.prepared)
             if len(relative.matches) > len(found.matches):
-                return replace(relative, relative=True)
-        return found
+                return replace(relative, relative=True), now.prepared
+        return found, rows
 
     def __repr__(self) -> str:
         return f"<Model: {self.k} segments on {', '.join(self.preparation.spans)}>"

@@ -1,18 +1,29 @@
 """The segments at one k, with every decision on them: what each front end shows and exports."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from html import escape
+from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from segmentation.core import phrases
+from segmentation import engine
+from segmentation.core import phrases, progress
+from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.weighted import crosstab
 from segmentation.description import summary
 from segmentation.description.facts import Facts
-from segmentation.description.succession import Succession
+from segmentation.description.names import name_segments
+from segmentation.description.succession import Succession, inherited, not_replayed
+from segmentation.evaluation import drift
 from segmentation.evaluation.sweep import Sweep
+from segmentation.features.assignment import Assignment, check_segment
+from segmentation.features.partition import Edit, Partition, split
 from segmentation.features.population import Population
-from segmentation.model import Model
+from segmentation.features.recipe import MAX_K
+from segmentation.model import MOST_EDITS, Model
 
 
 class Segmentation(Facts):
@@ -86,17 +97,120 @@ class Segmentation(Facts):
         """The same segments, with these (from 1) scored against the label; with None, the best by F1."""
         return self._with(self.model.flagged(segments))
 
-    def following(self, earlier: Model) -> "Segmentation":
-        """The same segments with the names, notes and colours of their clear matches in an earlier model."""
-        found = earlier.succession(self.assignment(confidence=False))
-        return Segmentation(
-            self.population, self.sweep, self.model.but(segments=found.carry(self.named)), found
+    def merged(self, segments: Collection[int]) -> "Segmentation":
+        """With these segments (from 1) as one, under the lowest of their numbers. Nobody else moves."""
+        chosen = list(segments) if isinstance(segments, Iterable) else [segments]
+        for segment in chosen:
+            check_segment(segment or 0, self.k)
+        if len(set(chosen)) < 2:
+            raise SegmentationError("A merge takes at least two different segments; name two, as 2 and 4.")
+        return self.edited(self.evidence.partition.merge({segment - 1 for segment in chosen}, self.shares))
+
+    def split(self, segment: int, *, into: int = 2) -> "Segmentation":
+        """With one segment (from 1) cut up by k-means. Nobody else moves.
+
+        The largest part keeps its number, and the others come after the last segment.
+        """
+        check_segment(segment or 0, self.k)
+        if not isinstance(into, Integral) or into < 2:
+            raise SegmentationError(f"A segment cannot be split into {into}; choose 2 or more parts.")
+        if self.k + into - 1 > MAX_K:
+            raise SegmentationError(f"There can be at most {MAX_K} segments; choose fewer parts.")
+        rows = self.evidence.labels == segment - 1
+        X, weights = self.prepared.X[rows], self.prepared.weights[rows]
+        if (most := engine.distinct_rows(X, int(into)) if len(X) else 0) < into:
+            remedy = f"choose at most {most}" if most > 1 else "choose another segment"
+            raise SegmentationError(
+                f"Segment {segment} has only {phrases.count(most, 'distinct row')} on these features, "
+                f"too few for {into} parts; {remedy}."
+            )
+        progress.report(f"Splitting segment {segment}")
+        return self.edited(split(int(segment) - 1, self.sweep.search(X, weights, int(into))))
+
+    def edited(self, *edits: Edit) -> "Segmentation":
+        """With merges and splits whose centres are already known."""
+        if len(self.model.edits) + len(edits) > MOST_EDITS:
+            raise SegmentationError(
+                f"A fit can take at most {MOST_EDITS} merges and splits; start again from another k."
+            )
+        result = self
+        for edit in edits:
+            partition = result.evidence.partition.then(edit)
+            result = result._reshaped(partition, partition.untouched(len(partition.edits) - 1))
+        return result
+
+    def unedited(self) -> "Segmentation":
+        """The fit as it was before any merge or split."""
+        if not (partition := self.evidence.partition).edits:
+            return self
+        same = {then: now for now, then in partition.untouched().items()}
+        return self._reshaped(partition.unedited, same)
+
+    def _reshaped(self, partition: Partition, same: dict[int, int]) -> "Segmentation":
+        """`same` has the present number of each of its clusters that has not changed."""
+        evidence, flags = self.sweep.evidence(partition), self.model.flags
+
+        def describe() -> tuple[np.ndarray, list[str], drift.Baseline]:
+            return (
+                crosstab(self.evidence.labels, evidence.labels, (self.k, evidence.k)),
+                name_segments(evidence, self.population.variables("feature")),
+                drift.describe(self.prepared, partition, evidence.labels),
+            )
+
+        table, names, baseline = self.remember(partition, describe)
+        if flags is not None:
+            # A segment is flagged if most of its rows were.
+            flagged = table[[segment - 1 for segment in flags]].sum(axis=0)
+            flags = tuple((np.flatnonzero(2 * flagged > table.sum(axis=0)) + 1).tolist())
+        segments = inherited(self.named, table, names, same)
+        model = self.model.but(edits=partition.edits, segments=segments, flags=flags, baseline=baseline)
+        result = Segmentation(self.population, self.sweep, model)
+        return result._after(self.succession.again(result._placed())) if self.succession else result
+
+    def replaying(self, earlier: Model) -> tuple["Segmentation", Notice | None]:
+        """With an earlier model's merges and splits on the matching segments; and a notice of the rest."""
+        if not earlier.edits:
+            return self, None
+        if self.k != earlier.fitted_k:
+            return self, not_replayed(earlier.edits, f"it was fitted with k = {earlier.fitted_k}")
+        own, rows = self.evidence.partition, self.prepared
+        found, missed = own.replaying(
+            earlier.edits_on(self._placed()), rows.X, rows.weights, self.sweep.search
         )
+        result = self
+        # Made anew, so that the result is to the last digit what its shown command gives.
+        for edit in found.edits[len(own.edits) :]:
+            result = result.merged(edit.segments) if edit.is_merge else result.edited(edit)
+        return result, not_replayed(missed, "this fit has no matching segments") if missed else None
+
+    def following(self, earlier: Model) -> "Segmentation":
+        """With an earlier model's merges and splits, and the names, notes and colours of clear matches."""
+        result, unrepeated = (self, None) if self.model.edits else self.replaying(earlier)
+        found = replace(earlier.succession(result._placed()), is_followed=True, unrepeated=unrepeated)
+        return result._with(result.model.but(segments=found.carry(result.named)))._after(found)
 
     def beside(self, earlier: Model) -> "Segmentation":
         """The same segments and names, compared with an earlier model's."""
-        found = earlier.succession(self.assignment(confidence=False))
-        return Segmentation(self.population, self.sweep, self.model, found)
+        return self._after(earlier.succession(self._placed()))
+
+    def finding(self, topic: str) -> str | None:
+        text = super().finding(topic)
+        if self.model.edits and topic == "restarts":
+            return f"{text} That is for the fit of {self.model.fitted_k} segments, before merges and splits."
+        if self.model.edits and topic == "k":
+            return f"{text} Each k is judged as fitted, without the merges and splits."
+        return text
+
+    def notices(self, *topics: str) -> list[Notice]:
+        if topics or not self.succession:
+            return super().notices(*topics)
+        return [*self.succession.notices(self.named), *super().notices()]
+
+    def _placed(self) -> Assignment:
+        return self.assignment(confidence=False)
+
+    def _after(self, succession: Succession) -> "Segmentation":
+        return Segmentation(self.population, self.sweep, self.model, succession)
 
     def _with(self, model: Model) -> "Segmentation":
         return Segmentation(self.population, self.sweep, model, self.succession)

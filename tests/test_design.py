@@ -31,7 +31,8 @@ def sources(*folders):
 def test_merged_cells_are_judged_and_refitted_as_one_segment(sweep):
     X = make_blobs([600, 100], centers=[[0, 0], [0, 30]], random_state=0)[0] * [4, 1]
     fits = sweep(X, 3)
-    cut, merged = fits.at(3), fits.evidence(fits.partition(3).renumbered(np.array([0, 0, 1])))
+    cut = fits.at(3)
+    merged = fits.evidence(cut.partition.then(cut.partition.merge([0, 1], cut.masses)))
     assert (cut.verdict().answer, merged.verdict().answer) == ("mixed", "distinct")
     assert merged.sizes.tolist() == [600, 100]
     assert merged.centres == pytest.approx(np.array([X[X[:, 1] < 15].mean(0), X[X[:, 1] > 15].mean(0)]))

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
+from dashboard.workspace.following import Following
 from segmentation.core.documents import Document, Record
 from segmentation.description.succession import LONGEST_NAME, LONGEST_NOTE
 from segmentation.features.circumstances import scores
@@ -77,6 +78,7 @@ class Decisions(Document):
     compared_with: str | None = None
     scored_with: str | None = None  # in place of this analysis's own model
     new_read: ReadOptions = ReadOptions()
+    following: Following = Following()
 
     @property
     def recipe(self) -> Recipe:

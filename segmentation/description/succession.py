@@ -1,7 +1,7 @@
 """From one fit to the next: which segments are the same ones, and who moved."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 
 import numpy as np
@@ -9,10 +9,11 @@ from pydantic import Field
 
 from segmentation.core import phrases
 from segmentation.core.documents import Record
-from segmentation.core.notices import Notice
+from segmentation.core.notices import Notice, Option
 from segmentation.core.weighted import crosstab
 from segmentation.description import findings
 from segmentation.features.assignment import Assignment
+from segmentation.features.partition import NEAR, Edit
 
 # A match is clear when each of the two segments holds this much of the other.
 CLEAR = 0.75
@@ -61,29 +62,76 @@ def names_left_behind(names: Sequence[str], k: int) -> Notice:
     return Notice(
         "names_left_behind",
         f"No segment here clearly matches {phrases.quoted(names, last='or')} of an earlier fit (k = {k}), "
-        "where your names are kept. Compare shows who moved.",
+        "where your names are kept. Compare shows who goes where.",
     )
+
+
+def not_replayed(edits: Sequence[Edit], reason: str) -> Notice:
+    return Notice(
+        "edits_not_replayed",
+        f"The earlier model {phrases.listing(edits)}, which could not be repeated here, as {reason}; "
+        "look at the segments, and merge or split them again if need be.",
+    )
+
+
+def matches_in(table: np.ndarray, *, is_clear: bool = True) -> dict[int, int]:
+    """For each column of a cross-table that has one, the row that it matches clearly, or at least nearly."""
+    larger = np.maximum(table.sum(axis=1, keepdims=True), table.sum(axis=0))
+    olds, news = np.nonzero((table > 0) & (table >= CLEAR * larger if is_clear else table > NEAR * larger))
+    return dict(zip(news.tolist(), olds.tolist(), strict=True))
+
+
+def coloured(k: int, kept: Mapping[int, int], earlier: Sequence[Segment]) -> list[int]:
+    """A colour for each of `k` clusters, of which some have `kept` theirs.
+
+    The others get colours that look like none of the rest and that no earlier segment had, so as not to
+    imply a match, while such colours last.
+    """
+    used, colours = {segment.colour for segment in earlier}, dict(kept)
+    if not kept:
+        return list(range(k))
+    for cluster in sorted(set(range(k)) - set(kept)):
+        taken = set(colours.values())
+        alike = taken.union(*(family for family in LOOKALIKES if family & taken))
+        colours[cluster] = min(
+            set(range(COLOURS)) - taken,
+            key=lambda colour: (colour in alike, colour in used, colour),
+            default=max(taken) + 1,
+        )
+    return [colours[cluster] for cluster in range(k)]
 
 
 @dataclass(frozen=True, eq=False)
 class Succession:
     """Today's rows by their segment under the `earlier` model's segments and under the new ones.
 
-    `matches` maps each new cluster with a clear match to its earlier one.
+    `before` is each row's earlier segment, from 1, or 0 if it had none. `matches` maps each new cluster with
+    a clear match to its earlier one.
     """
 
     earlier: tuple[Segment, ...]
+    before: np.ndarray
     table: np.ndarray
     matches: dict[int, int]
     relative: bool = False  # the earlier centres were taken in today's scale, as after a rise in all prices
+    is_followed: bool = False  # the new segments took over the earlier one's words
+    unrepeated: Notice | None = None  # on the earlier model's merges and splits
 
     @classmethod
     def of(cls, earlier: tuple[Segment, ...], before: np.ndarray, now: Assignment) -> "Succession":
-        """`before` is each row's earlier segment, from 1, or 0 if it had none."""
         table = crosstab(before, now.segment, (len(earlier) + 1, len(now.names) + 1))[1:, 1:]
-        larger = np.maximum(table.sum(axis=1, keepdims=True), table.sum(axis=0))
-        olds, news = np.nonzero((table > 0) & (table >= CLEAR * larger))
-        return cls(earlier, table, dict(zip(news.tolist(), olds.tolist(), strict=True)))
+        return cls(earlier, before, table, matches_in(table))
+
+    def again(self, now: Assignment) -> "Succession":
+        """For other segments of the same rows."""
+        found = self.of(self.earlier, self.before, now)
+        return replace(self, table=found.table, matches=found.matches)
+
+    @property
+    def near_matches(self) -> dict[int, int]:
+        """Like `matches`, for those that fall short of a clear one."""
+        found = matches_in(self.table, is_clear=False)
+        return {new: old for new, old in found.items() if new not in self.matches}
 
     @property
     def moved(self) -> int:
@@ -94,30 +142,53 @@ class Succession:
         k, rows = self.table.shape[1], int(self.table.sum())
         return findings.moves(len(self.matches), k, self.moved, rows, relative=self.relative)
 
+    def likeness(self, new: int, name: str) -> str:
+        """How near a cluster comes to its near match, which is called `name`."""
+        old = self.near_matches[new]
+        of_old, of_new = self.table[old, new] / np.array([self.table[old].sum(), self.table[:, new].sum()])
+        return (
+            f'nearly matches the earlier "{name}": it holds {phrases.percent(of_old)} of that segment, '
+            f"and those are {phrases.percent(of_new)} of its own rows"
+        )
+
+    def notices(self, named: Sequence[Segment]) -> list[Notice]:
+        """On what the `named` segments did not take over: edits, and names that nearly fit."""
+        found, taken = [self.unrepeated] if self.unrepeated else [], {segment.name for segment in named}
+        for new, old in sorted(self.near_matches.items()) if self.is_followed else ():
+            if (name := self.earlier[old].own_name) and name not in taken and not named[new].own_name:
+                text = f"Segment {new + 1} {self.likeness(new, name)}. If it is the same, give it that name"
+                found.append(Notice("name_offered", text, Option("name"), "."))
+        return found
+
     def carry(self, named: Sequence[Segment]) -> list[Segment]:
-        """The new segments with the analyst's names, notes and colours of their clear matches.
-
-        Other segments get colours that no earlier one had, while they last, so as not to imply a match.
-        """
-        used = {segment.colour for segment in self.earlier}
+        """The new segments with the analyst's names, notes and colours of their clear matches."""
         matched = {new: self.earlier[old] for new, old in self.matches.items()}
-        kept, given = {s.colour for s in matched.values()}, {s.own_name for s in matched.values()}
-        free = sorted(set(range(COLOURS)) - kept, key=lambda colour: (bool(kept) and colour in used, colour))
-        fresh = chain(free, count(max([COLOURS - 1, *kept]) + 1))
-        segments = []
-        for new, segment in enumerate(named):
-            name = segment.automatic_name
-            carried = matched.get(new) or segment.but(colour=next(fresh))
-            segments.append(carried.but(automatic_name=f"{name} ({new + 1})" if name in given else name))
-        return segments
+        given = {segment.own_name for segment in matched.values()}
+        colours = coloured(len(named), {new: old.colour for new, old in matched.items()}, self.earlier)
+        return [
+            matched.get(new, segment).but(
+                automatic_name=f"{name} ({new + 1})" if (name := segment.automatic_name) in given else name,
+                colour=colours[new],
+            )
+            for new, segment in enumerate(named)
+        ]
 
-    def told_apart(self, carried: Sequence[Segment]) -> list[Segment]:
-        """With a plainer colour, while one is free, for each unmatched segment that looks like another."""
-        used, colours = {s.colour for s in self.earlier}, [s.colour for s in carried]
-        for new in reversed(range(len(colours))):
-            others = {colour for cluster, colour in enumerate(colours) if cluster != new}
-            alike = others.union(*(family for family in LOOKALIKES if family & others))
-            if new not in self.matches and colours[new] in alike:
-                plain = set(range(COLOURS)) - alike
-                colours[new] = min(plain, key=lambda colour: (colour in used, colour), default=colours[new])
-        return [segment.but(colour=colour) for segment, colour in zip(carried, colours, strict=True)]
+
+def inherited(
+    before: Sequence[Segment], table: np.ndarray, names: Sequence[str], same: Mapping[int, int]
+) -> list[Segment]:
+    """The segments after merges or splits; `table` counts the rows by their segment before and after.
+
+    Those in `same` stay as they were. A new one gets its automatic name from `names`, the words of a clear
+    match, and the colour of the segment that gave it most rows, unless that gave another more.
+    """
+    main = {new: int(old) for new, old in enumerate(table.argmax(axis=0)) if table[old].argmax() == new}
+    kept = {new: old for new, old in main.items() if old not in same.values()} | dict(same)
+    colours = coloured(len(names), {new: before[old].colour for new, old in kept.items()}, before)
+    found = {new: before[old].automatic_name for new, old in same.items()}
+    for new, name in enumerate(names):
+        candidates = chain([name], (numbered_name(name, number) for number in count(2)))
+        found.setdefault(new, next(free for free in candidates if free not in found.values()))
+    segments = [Segment(automatic_name=found[new], colour=colour) for new, colour in enumerate(colours)]
+    heirs = matches_in(table) | dict(same)
+    return worded(segments, {new: (before[old].own_name, before[old].note) for new, old in heirs.items()})

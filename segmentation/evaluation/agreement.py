@@ -22,7 +22,11 @@ def best_jaccard(table: np.ndarray) -> np.ndarray:
 
 
 def matching(table: np.ndarray) -> np.ndarray:
-    """For each group of the second grouping, its partner in the first, so that most rows stay."""
+    """For each group of the second grouping, its partner in the first, so that most rows stay.
+
+    If the second has more groups, those left over get numbers past the first's.
+    """
+    table = np.pad(table, ((0, table.shape[1] - len(table)), (0, 0)))
     partners = table.argmax(axis=0)
     if np.unique(partners).size == partners.size:
         return partners

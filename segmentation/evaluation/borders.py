@@ -53,24 +53,33 @@ def measure_borders(
     rng: np.random.Generator,
     *,
     categories: Sequence[slice] = (),
+    cells: np.ndarray | None = None,
 ) -> list[Border]:
-    """The border of each cluster with each neighbour. `categories` are the coordinates of each category."""
-    clusters, labels = np.unique(labels, return_inverse=True)
-    rows = _SpreadRows(X, labels, weights, categories, rng)
-    found = []
-    for a, b, is_nearest in _neighbours(rows.gaps):
+    """The border of each cluster with each neighbour. `categories` are the coordinates of each category.
+
+    The middle of a merged cluster may lie outside it, so borders are measured between the `cells` that
+    clusters consist of. Two clusters are as clearly parted as their least clearly parted cells.
+    """
+    _, first, cells = np.unique(labels if cells is None else cells, return_index=True, return_inverse=True)
+    clusters, rows = labels[first], _SpreadRows(X, cells, weights, categories, rng)
+    found: dict[tuple[int, ...], list[tuple[float, float]]] = {}
+    for a, b, is_nearest in _neighbours(rows.gaps, clusters):
         progress.checkpoint()
         places, across = rows.across(a, b)
         if is_nearest or min(rows.share(across, a), rows.share(across, b)) >= _CORNER:
-            valley, sureness = deepest_valley(places, rows.weights[across], copies=rows.copies)
-            found.append(Border(int(clusters[a]), int(clusters[b]), valley, sureness))
-    return found
+            measured = deepest_valley(places, rows.weights[across], copies=rows.copies)
+            found.setdefault(tuple(sorted(clusters[[a, b]].tolist())), []).append(measured)
+    return [
+        Border(a, b, max(valley for valley, _ in each), min(sureness for _, sureness in each))
+        for (a, b), each in sorted(found.items())
+    ]
 
 
-def _neighbours(gaps: np.ndarray) -> Iterator[tuple[int, int, bool]]:
-    """Near pairs with no third centre between them, and whether either is the other's nearest."""
-    near = np.argsort(gaps + np.diag(np.full(len(gaps), np.inf)), kind="stable")[:, :-1]
-    pairs = {(min(a, b), max(a, b)) for a, row in enumerate(near.tolist()) for b in row[:MOST_NEIGHBOURS]}
+def _neighbours(gaps: np.ndarray, clusters: np.ndarray) -> Iterator[tuple[int, int, bool]]:
+    """Near cells of two clusters with no third between them, and whether either is the other's nearest."""
+    is_own = clusters[:, None] == clusters
+    near = np.argsort(np.where(is_own, np.inf, gaps), kind="stable")[:, :MOST_NEIGHBOURS]
+    pairs = {(min(a, b), max(a, b)) for a, row in enumerate(near.tolist()) for b in row if not is_own[a, b]}
     for a, b in sorted(pairs):
         if (gaps[a] + gaps[b] >= gaps[a, b] * (1 - 1e-9)).all():
             yield a, b, bool(near[a, 0] == b or near[b, 0] == a)

@@ -23,15 +23,11 @@ class Evidence(Lazy):
     def __init__(self, rows: Prepared, partition: Partition, seed: int) -> None:
         super().__init__()
         self.rows, self.X, self.partition, self.k, self.seed = rows, rows.X, partition, partition.k, seed
-        cells, squares = partition.locate(rows.X)
-        self.labels = partition.clusters.astype(np.int8)[cells]
+        labels, squares = partition.locate(rows.X)
+        self.labels, self.centres = labels.astype(np.int8), partition.centres
         self.inertia = weighted.total(squares, rows.weights)
-        self.sizes = np.bincount(self.labels, minlength=self.k)
-        masses = np.bincount(cells, rows.weights, len(partition.centres))
-        self.masses, self.centres = np.bincount(partition.clusters, masses), partition.centres
-        if not partition.is_plain:
-            parts = (partition.clusters == np.arange(self.k)[:, None]) * masses
-            self.centres = parts @ partition.centres / self.masses.clip(1e-300)[:, None]
+        self.sizes = np.bincount(labels, minlength=self.k)
+        self.masses = np.bincount(labels, rows.weights, self.k)
 
     @once
     def shown(self) -> Sample:
@@ -69,7 +65,10 @@ class Evidence(Lazy):
         sample, preparation = self.judged(), self.rows.preparation
         X, labels = preparation.evened(self.X[sample.rows]), self.labels[sample.rows]
         rng = engine.generator(0, "borders")
-        borders = measure_borders(X, labels, sample.weights, rng, categories=preparation.categories)
+        cells = self.partition.cells(self.X[sample.rows]) if self.partition.edits else None
+        borders = measure_borders(
+            X, labels, sample.weights, rng, categories=preparation.categories, cells=cells
+        )
         return Verdict(self.k, tuple(borders), self.resampling("bootstrap").stability)
 
     @once

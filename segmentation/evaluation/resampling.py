@@ -58,10 +58,10 @@ class Resampling:
         return best_jaccard(self.tables).mean(axis=0)
 
     @property
-    def matched(self) -> list[Partition]:
-        """The first `REFITS` refits, under the numbers of the fit's matching clusters."""
+    def matched(self) -> list[tuple[Partition, np.ndarray]]:
+        """The first `REFITS` refits, each with the numbers of the fit's clusters that match its own."""
         pairs = zip(self.refitted[:REFITS], self.tables[:REFITS], strict=True)
-        return [partition.renumbered(matching(table)) for partition, table in pairs]
+        return [(partition, matching(table)) for partition, table in pairs]
 
 
 def band(jaccard: float) -> str:
@@ -72,11 +72,13 @@ def band(jaccard: float) -> str:
 def resample(
     prepared: Prepared, partition: Partition, labels: np.ndarray, seed: int, method: str
 ) -> Resampling:
-    """Refit on other rows, `REFITS` times at a go. A refit knows nothing of the fit but its k."""
+    """Refit on other rows, `REFITS` times at a go. A refit's search knows nothing of the fit but its k."""
     X, k, is_whole = prepared.X, partition.k, labels.size <= WHOLE_ROWS
     size = len(X) if is_whole else SAMPLE_ROWS
     sample = stratified(labels, prepared.weights, size, engine.generator(seed, "resampling rows"))
     rows, own = X[sample.rows], labels[sample.rows]
+    # A merge that finds no match leaves a refit with more clusters.
+    widest = len(partition.fitted) + sum(len(edit.centres) - 1 for edit in partition.edits)
     draw = _from_all(len(X), method) if is_whole else _from_clusters(labels, method)
 
     def refit(repeat: int) -> tuple[float, Partition, np.ndarray]:
@@ -84,7 +86,7 @@ def resample(
         drawn, times = draw(rng)
         weights = times * prepared.weights[drawn]
         found = partition.refit(X.take(drawn, axis=0), weights, seed=int(rng.integers(2**31)))
-        table = crosstab(own, found.assign(rows), (k, k), weights=sample.weights)
+        table = crosstab(own, found.assign(rows), (k, widest), weights=sample.weights)
         return ari(table), found, table
 
     most = MOST_REFITS if is_whole else MOST_REFITS_SAMPLED
@@ -131,7 +133,7 @@ def _from_clusters(labels: np.ndarray, method: str) -> _Draw:
 def confidence(X: np.ndarray, labels: np.ndarray, resampling: Resampling) -> np.ndarray:
     """For every row, the share of refits that keep it in its cluster."""
     kept, refits = np.zeros(len(X), np.int16), resampling.matched
-    for done, partition in enumerate(refits):
+    for done, (partition, numbers) in enumerate(refits):
         progress.report("Measuring each row's confidence", done / len(refits))
-        kept += partition.assign(X) == labels
+        kept += numbers[partition.assign(X)] == labels
     return kept / len(refits)

@@ -51,6 +51,13 @@ class Sweep(Lazy):
     def at(self, k: int) -> Evidence:
         return self.evidence(self.partition(k))
 
+    def search(self, X: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
+        """The centres that the recipe finds among some of the rows, as for a split."""
+        recipe = self._recipe
+        return engine.fit(
+            X, k, restarts=recipe.restarts, seed=recipe.seed, init=recipe.init, weights=weights
+        ).centres
+
     @once
     def evidence(self, partition: Partition) -> Evidence:
         """For a partition that may come from a stored model instead of a fit."""
@@ -98,9 +105,11 @@ class Sweep(Lazy):
 
     @once
     def restarts(self, evidence: Evidence, init: str) -> restarts.Restarts:
-        """The restarts behind a partition or, with the other `init`, those it would have had."""
+        """The restarts behind a partition's fit or, with the other `init`, those it would have had."""
+        if evidence.partition.edits:
+            return self.restarts(self.evidence(evidence.partition.unedited), init)
         progress.report(f"Comparing restarts from {init} starts")
-        runs = self.fit(len(evidence.partition.centres), init).restarts
+        runs = self.fit(evidence.k, init).restarts
         return restarts.compare(evidence.X, evidence.labels, evidence.inertia, runs, evidence.shown())
 
     @once

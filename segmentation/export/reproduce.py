@@ -30,7 +30,10 @@ def command(result: Segmentation, *, compare_with: str | None = None) -> str:
 
     for feature in recipe.features or ():
         add("feature", feature)
-    add("k", result.k)
+    add("k", result.model.fitted_k)
+    for edit in result.model.edits:
+        numbers = "+".join(map(str, edit.segments))
+        arguments.append(f"--merge {numbers}" if edit.is_merge else f"--split {numbers}={len(edit.centres)}")
     for name, value in _settings(recipe).items():
         if name == "columns":
             for column, choices in value.items():
@@ -83,8 +86,13 @@ def python(result: Segmentation, *, compare_with: str | None = None) -> str:
         f"    {result.population.dataset.name!r},",
         *(f"    {name}={value!r}," for name, value in settings.items()),
         ")",
-        f"result = analysis.at({result.k})",
+        f"result = analysis.at({result.model.fitted_k})",
     ]
+    for edit in result.model.edits:
+        if edit.is_merge:
+            lines.append(f"result = result.merged({list(edit.segments)})")
+        else:
+            lines.append(f"result = result.split({edit.segments[0]}, into={len(edit.centres)})")
     for what, number, text in _words(result):
         lines.append(f"result = result.{'renamed' if what == 'name' else 'noted'}({number}, {text!r})")
     if compare_with:

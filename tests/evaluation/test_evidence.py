@@ -103,7 +103,7 @@ def test_stability_figures_follow_from_the_refitted_centres(sweep, method):
     refits = np.array(
         [
             metrics.pairwise_distances_argmin(X, centres)
-            for centres in (refit.centres for refit in found.matched)
+            for centres in (refit.renumbered(numbers).centres for refit, numbers in found.matched)
         ]
     )
     assert found.aris == pytest.approx([metrics.adjusted_rand_score(own, labels) for labels in refits])

@@ -10,7 +10,6 @@ import sqlglot
 import segmentation as sg
 from segmentation import tables
 from segmentation.export.sql import DIALECTS
-from segmentation.features.partition import Partition
 from segmentation.sql import cells as sql_cells
 from segmentation.sql.building import KNOWN_DIALECTS, Stages
 
@@ -379,13 +378,3 @@ def test_a_header_with_a_line_break(database, tmp_path):
     result = sg.analyze(tmp_path / "t.csv", k_max=2, restarts=1).at(3)
     assert segments(database.assign(result.model, pa.table(frame))) == segments(result.rows)
     assert '"Spend (last year)"' in sg.to_sql(result, "t", columns=result.rows.columns)
-
-
-def test_cells_that_share_a_segment(database, monkeypatch):
-    table = pd.DataFrame({"x": [0, 1, 2, 10, 11, 12, 20, 21, None]})
-    model = fit(table, 2)
-    centres = model.preparation.scales["x"].scaled(np.array([[1.0], [11], [20]]))
-    monkeypatch.setattr(sg.Model, "partition", Partition(centres, np.array([0, 1, 0])))
-    found = database.assign(model, table)
-    assert segments(found) == segments(model.assign(table)) == [1, 1, 1, 2, 2, 2, 1, 1, 0]
-    assert list(found["segment_name"][[3, 6]]) == model.names[::-1]
