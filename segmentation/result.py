@@ -13,7 +13,7 @@ from segmentation import engine
 from segmentation.core import phrases, progress
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.core.weighted import crosstab
-from segmentation.description import summary
+from segmentation.description import crosstabs, summary
 from segmentation.description.facts import Facts
 from segmentation.description.names import name_segments
 from segmentation.description.succession import Succession, inherited, not_replayed
@@ -60,6 +60,11 @@ class Segmentation(Facts):
     def profiles(self) -> pd.DataFrame:
         """One row for each segment and column (or category level): count, mean and quartiles."""
         return summary.profile_table(self)
+
+    @property
+    def crosstabs(self) -> pd.DataFrame:
+        """One row for each other column, level and segment: share or mean, index, the column's p, a mark."""
+        return crosstabs.as_frame(crosstabs.crossed(self))
 
     @property
     def unusual(self) -> pd.DataFrame:

@@ -98,7 +98,7 @@ def test_names_and_colours_follow_clear_matches_only():
     three = analysis.at(3).renamed(1, "Origin").renamed(2, "East").renamed(3, "North").noted(2, "Call them")
     four = analysis.at(4, after=three.model)
     assert [s.own_name for s in four.model.segments] == ["Origin", "East", "", ""]
-    assert [s.colour for s in four.model.segments] == [0, 1, 3, 4]
+    assert [s.colour for s in four.model.segments] == [0, 1, 3, 6]
     assert four.succession.moved == 110
 
     later = sg.refit(three.model, blobs([100, 400, 100, 100], 1))

@@ -26,7 +26,7 @@ def examine(result, table):
     evidence = result.evidence
     for method in ("bootstrap", "drop"):
         # A row is kept by a refit if its nearest matched centre is its own; ties may fall either way.
-        refits = [refit.centres for refit, _ in evidence.resampling(method).matched]
+        refits = [refit.renumbered(to).centres for refit, to in evidence.resampling(method).matched]
         distances = np.array([cdist(evidence.X, centres) for centres in refits])
         own = distances[:, np.arange(len(table)), evidence.labels]
         is_nearest = own <= distances.min(axis=2) + 1e-9
