@@ -19,6 +19,11 @@ def normalised(weights: np.ndarray) -> np.ndarray:
     return weights / weights.mean()
 
 
+def settled(shares: np.ndarray) -> np.ndarray:
+    """Rounded, so that a tie is broken by the same rule whatever the unit of the weights."""
+    return np.round(shares, 11)
+
+
 def are_even(weights: np.ndarray) -> bool:
     return not weights.size or bool(weights.min() == weights.max())
 
@@ -121,6 +126,10 @@ class Distribution:
             for margin in (-ROUNDING, ROUNDING)
         )
         return low / 2 + high / 2
+
+    def cuts(self, share: ArrayLike) -> np.ndarray:
+        """Quantiles that are values of its own: the first at which each share is passed."""
+        return self.values.take(self.reached.searchsorted(np.add(share, ROUNDING)), mode="clip")
 
     def at(self, values: np.ndarray) -> "Distribution":
         """The same weights, on what an order-keeping function made of the values."""

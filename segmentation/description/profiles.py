@@ -10,12 +10,13 @@ from scipy.special import ndtri
 
 from segmentation.core import phrases
 from segmentation.core.formats import SHARE, Format, amounts
-from segmentation.core.weighted import crosstab
+from segmentation.core.weighted import Distribution, crosstab, effective_n, settled
 from segmentation.features.variables import Variable
 
 LARGE_NUMBER = 0.5  # standard deviations
 LARGE_SHARE = 0.3  # Cohen's h
 SHOWN_LEVELS = 8
+_RANKED = 2_000
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
@@ -25,7 +26,8 @@ class Profile:
 
     `typical` is the median of a number, or the share. `effect` is the segment's difference from the
     whole (in standard deviations of rank for a number, Cohen's h for a share), and `marked` says
-    where that is both large and unlikely to be chance.
+    where that is both large and unlikely to be chance. `count` is of the rows that have a value, and
+    `holders` of all rows that have the level; everything else is weighted.
     """
 
     variable: Variable
@@ -35,6 +37,7 @@ class Profile:
     quantiles: np.ndarray | None
     effect: np.ndarray
     marked: np.ndarray
+    holders: int = 0
 
     @property
     def is_share(self) -> bool:
@@ -43,7 +46,7 @@ class Profile:
     @property
     def is_common(self) -> bool:
         """False for a level with so few rows that it might be one person's."""
-        return self.level is None or (self.mean[-1] >= 0.02 and self.mean[-1] * self.count[-1] >= 15)
+        return self.level is None or (self.mean[-1] >= 0.02 and self.holders >= 15)
 
     @property
     def typical(self) -> np.ndarray:
@@ -64,55 +67,78 @@ class Profile:
         return phrases.percent(value) if self.is_share else self.variable.format(value)
 
 
-def profile(variable: Variable, members: list[np.ndarray], *, comparisons: int) -> list[Profile]:
-    """The lines for one variable. `members` holds each segment's input rows."""
-    groups = [(values := variable.values[rows])[~np.isnan(values)] for rows in members]
+def profile(
+    variable: Variable, members: list[np.ndarray], *, comparisons: int, weights: np.ndarray | None = None
+) -> list[Profile]:
+    """The lines for one variable. `members` holds each segment's input rows; `weights` has one for each."""
+    groups = _Groups(variable, members, weights)
     sure = -ndtri(0.005 / max(1, comparisons))
     if variable.is_measured:
         return [_number(variable, groups, sure)]
-    cluster = np.repeat(np.arange(len(groups)), [group.size for group in groups])
-    table = crosstab(cluster, np.concatenate(groups).astype(np.intp), (len(groups), len(variable.levels)))
-    table = np.vstack([table, table.sum(axis=0)])
+    holders, masses = groups.by_level(len(variable.levels))
+    shares = masses / np.where(groups.count > 0, masses.sum(axis=1), np.nan)[:, None]
     # A named level of a single row might point to one person.
-    shown = [(at, level) for at, level in variable.telling_levels.items() if not level or table[-1, at] > 1]
-    count = table.sum(axis=1)
-    return [_share(variable, level, table[:, at], count, sure) for at, level in shown[:SHOWN_LEVELS]]
+    levels = {at: level for at, level in variable.telling_levels.items() if not level or holders[at] > 1}
+    whole = settled(np.nan_to_num(shares[-1]))
+    shown = sorted(levels, key=lambda at: -whole[at])[:SHOWN_LEVELS]
+    return [
+        _share(variable, level, shares[:, at], int(holders[at]), groups, sure)
+        for at, level in levels.items()
+        if at in shown
+    ]
 
 
-def _number(variable: Variable, groups: list[np.ndarray], sure: float) -> Profile:
-    groups = [np.sort(group) for group in groups]
-    whole = np.sort(np.concatenate(groups))
-    count = np.array([group.size for group in (*groups, whole)])
-    mean = np.array([group.mean() if group.size else np.nan for group in (*groups, whole)])
-    quantiles = np.array([_quantiles(group) for group in (*groups, whole)])
+class _Groups:
+    """The values that are not blank, and their weights: of each segment, and last of the whole."""
+
+    def __init__(self, variable: Variable, members: list[np.ndarray], weights: np.ndarray | None) -> None:
+        groups = [variable.values[rows] for rows in members]
+        values = [group[~np.isnan(group)] for group in groups]
+        self.values = [*values, np.concatenate(values)]
+        self.count = self.effective = np.array([group.size for group in self.values])
+        self.weights: list[np.ndarray | None] = [None] * len(self.values)
+        if weights is not None:
+            own = [weights[rows][~np.isnan(group)] for rows, group in zip(members, groups, strict=True)]
+            own.append(np.concatenate(own))
+            self.weights, self.effective = list(own), np.array([effective_n(group) for group in own])
+
+    def by_level(self, levels: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows with each level, and its weight in each group."""
+        k, codes = len(self.values) - 1, self.values[-1].astype(np.intp)
+        masses = crosstab(
+            np.repeat(np.arange(k), self.count[:-1]), codes, (k, levels), weights=self.weights[-1]
+        )
+        return np.bincount(codes, minlength=levels), np.vstack([masses, masses.sum(axis=0)])
+
+    def marks(self, effect: np.ndarray, large: float, sure: float) -> np.ndarray:
+        return (np.abs(effect) >= large) & (np.abs(effect) * np.sqrt(self.effective[:-1]) >= sure)
+
+
+def _number(variable: Variable, groups: _Groups, sure: float) -> Profile:
+    found = list(map(Distribution.of, groups.values, groups.weights))
+    mean = np.array([group.mean for group in found])
+    quantiles = np.array([group.quantile(QUANTILES) for group in found])
     # Ranks, because one typo moves a mean and a column of mostly zeros has the same median everywhere.
-    ranks = [_ranks(whole, group) for group in (*groups, whole)]
-    spread = ranks[-1].std() if whole.size else 0
-    effect = np.array([(r.mean() - 0.5) / spread if r.size and spread else 0.0 for r in ranks[:-1]])
-    marked = (np.abs(effect) >= LARGE_NUMBER) & (np.abs(effect) * np.sqrt(count[:-1]) >= sure)
-    return Profile(variable, None, count, mean, quantiles, effect, marked)
+    *ranks, whole = (_ranks(found[-1], group) for group in found)
+    spread = whole.sd if whole.values.size > 1 else 0
+    effect = settled(np.array([(r.mean - 0.5) / spread if r.values.size and spread else 0.0 for r in ranks]))
+    return Profile(
+        variable, None, groups.count, mean, quantiles, effect, groups.marks(effect, LARGE_NUMBER, sure)
+    )
 
 
-def _quantiles(ordered: np.ndarray) -> np.ndarray:
-    if not ordered.size:
-        return np.full(len(QUANTILES), np.nan)
-    at = np.array(QUANTILES) * (ordered.size - 1)
-    below, above = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
-    return below + (above - below) * (at % 1)
-
-
-def _ranks(whole: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-    """Mid-ranks, from 0 to 1, of up to about 2,000 evenly spaced values."""
-    step = max(1, ordered.size // 2000)
-    values = ordered[step // 2 :: step]
-    below, up_to = np.searchsorted(whole, values), np.searchsorted(whole, values, "right")
-    return (below + up_to) / (2 * max(1, whole.size))
+def _ranks(whole: Distribution, group: Distribution) -> Distribution:
+    """A group's mid-ranks in the whole, from 0 to 1; if it has many values, those of evenly spaced ones."""
+    if group.values.size > _RANKED:
+        group = Distribution.of(group.cuts((np.arange(_RANKED) + 0.5) / _RANKED))
+    at = whole.values.searchsorted(group.values)
+    return group.at(whole.reached[at] - whole.masses[at] / (2 * whole.mass))
 
 
 def _share(
-    variable: Variable, level: str | None, hits: np.ndarray, count: np.ndarray, sure: float
+    variable: Variable, level: str | None, share: np.ndarray, holders: int, groups: _Groups, sure: float
 ) -> Profile:
-    share = np.where(count > 0, hits / np.maximum(count, 1), np.nan)
-    effect = np.nan_to_num(2 * (np.arcsin(np.sqrt(share[:-1])) - np.arcsin(np.sqrt(share[-1]))))
-    marked = (np.abs(effect) >= LARGE_SHARE) & (np.abs(effect) * np.sqrt(count[:-1]) >= sure)
-    return Profile(variable, level, count, share, None, effect, marked)
+    angles = 2 * np.arcsin(np.sqrt(share))
+    effect = settled(np.nan_to_num(angles[:-1] - angles[-1]))
+    marked = groups.marks(effect, LARGE_SHARE, sure)
+    return Profile(variable, level, groups.count, share, None, effect, marked, holders)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmentation.core import progress
+from segmentation.core import progress, weighted
 from segmentation.evaluation.evidence import Evidence
 from segmentation.features.variables import Variable
 
@@ -69,8 +69,9 @@ def find_rules(evidence: Evidence, features: list[Variable]) -> list[Rule]:
         progress.report("Finding a rule for each segment", cluster / evidence.k)
         best = tree.best_node(evidence.labels[sample.rows] == cluster)
         met = np.logical_and.reduce([np.ones(index.size, bool), *(c.holds(index) for c in best)])
-        hits = int((evidence.labels[met] == cluster).sum())
-        rules.append(Rule(best, hits / max(1, int(met.sum())), hits / max(1, int(evidence.sizes[cluster]))))
+        masses = np.bincount(evidence.labels[met], evidence.rows.weights[met], evidence.k)
+        hits, size = float(masses[cluster]), float(evidence.masses[cluster])
+        rules.append(Rule(best, hits / float(masses.sum() or 1), hits / (size or 1)))
     return rules
 
 
@@ -80,7 +81,7 @@ class _Tree:
     """
 
     def __init__(self, features: list[Variable], rows: np.ndarray, weights: np.ndarray) -> None:
-        self.rows, self.weights = rows, weights
+        self.rows, self.weights = rows, weighted.shares(weights)
         self.candidates: list[Condition] = []
         for variable in features:
             levels = [None] if variable.is_measured else list(variable.telling_levels)[:MOST_LEVELS]
@@ -94,7 +95,7 @@ class _Tree:
 
         def merit(node: _Node) -> float:
             f1 = 2 * wanted[node.at].sum() / (self.weights[node.at].sum() + wanted.sum())
-            return f1 - WORTH_A_CONDITION * len(node.path)
+            return float(weighted.settled(f1 - WORTH_A_CONDITION * len(node.path)))
 
         level, nodes = [_Node({}, np.arange(inside.size))], []
         for _ in range(DEPTH):
@@ -126,7 +127,7 @@ def _best_split(ranks: np.ndarray, most: int, weights: np.ndarray, wanted: np.nd
     at = np.flatnonzero((size > 0) & (size < size[-1:]))
     if not at.size:
         return 0.0, 0
-    purity = hits[at] ** 2 / size[at] + (hits[-1] - hits[at]) ** 2 / (size[-1] - size[at])
+    purity = weighted.settled(hits[at] ** 2 / size[at] + (hits[-1] - hits[at]) ** 2 / (size[-1] - size[at]))
     return float(purity.max()), int(at[purity.argmax()])
 
 

@@ -7,14 +7,15 @@ import numpy as np
 
 from segmentation import engine
 from segmentation.core import progress
+from segmentation.core.weighted import Distribution, settled
 from segmentation.evaluation.labels import Score
-from segmentation.features.target import Label
+from segmentation.features.target import MASS, Label
 from segmentation.features.variables import Variable
 
 THRESHOLDS = 500
 _TAIL_THRESHOLDS = 100
 
-# A column's rules: their counts as `Label.counts` gives them, and the words for one by its position.
+# A column's rules: their counts as `Label.sums` gives them, and the words for one by its position.
 _Rules = tuple[np.ndarray, Callable[[int], str]]
 
 
@@ -29,7 +30,7 @@ class ColumnRule:
 
 def best_column_rule(label: Label, variables: Iterable[Variable], index: np.ndarray) -> ColumnRule:
     """Try a threshold either way on each number, and each level of each category."""
-    totals = label.counts(np.zeros(index.size, np.intp), 1)
+    totals = label.sums(np.zeros(index.size, np.intp), 1)
     families: list[_Rules] = [(totals * 0, lambda _: "no rule")]
 
     def rules_on(variable: Variable) -> _Rules:
@@ -39,32 +40,30 @@ def best_column_rule(label: Label, variables: Iterable[Variable], index: np.ndar
     progress.report("Looking for the best single-column rule")
     families += engine.parallel_map(rules_on, variables)
     folds = np.concatenate([table for table, _ in families], axis=1)
-    counts, (rows, positives) = folds.sum(axis=0), totals.sum(axis=(0, 1))
+    counts, whole = folds.sum(axis=0), totals.sum(axis=(0, 1))
 
-    def best(seen: np.ndarray, seen_positives: int) -> int:
-        return int((seen[:, 1] / np.maximum(seen[:, 0] + seen_positives, 1)).argmax())
+    def best(seen: np.ndarray, among: np.ndarray) -> int:
+        size, caught = seen[..., MASS].T
+        return int(settled(caught / np.maximum(size + among[1, MASS], 1e-6)).argmax())
 
-    def score(size: int, caught: int) -> Score:
-        return Score(int(caught), int(size), int(positives), int(rows))
-
-    unseen = [f[best(counts - f, positives - t[0, 1])] for f, t in zip(folds, totals, strict=True)]
-    winner = best(counts, positives)
+    unseen = [f[best(counts - f, whole - t[0])] for f, t in zip(folds, totals, strict=True)]
+    winner = best(counts, whole)
     starts = np.cumsum([0, *(table.shape[1] for table, _ in families)])
     family = int(np.searchsorted(starts, winner, side="right")) - 1
     text = families[family][1](winner - starts[family])
-    return ColumnRule(text, score(*counts[winner]), score(*np.sum(unseen, axis=0)))
+    return ColumnRule(text, Score.of(counts[winner], whole), Score.of(np.sum(unseen, axis=0), whole))
 
 
 def _levels(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
     blank = len(variable.levels)
-    counts = label.counts(np.nan_to_num(values, nan=blank).astype(np.intp), blank + 1)
+    counts = label.sums(np.nan_to_num(values, nan=blank).astype(np.intp), blank + 1)
     return counts[:, :-1], variable.level_words
 
 
 def _thresholds(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
-    edges = _edges(np.sort(values[~np.isnan(values)]))
+    edges = _edges(Distribution.of(values[label.rows], label.weights))
     # Blanks sort past the last edge, into a bin that no rule flags.
-    up_to = label.counts(np.searchsorted(edges, values), edges.size + 1)[:, :-1].cumsum(axis=1)
+    up_to = label.sums(np.searchsorted(edges, values), edges.size + 1)[:, :-1].cumsum(axis=1)
 
     def text(rule: int) -> str:
         side, edge = divmod(rule, edges.size - 1)
@@ -73,10 +72,10 @@ def _thresholds(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
     return np.concatenate([up_to[:, :-1], up_to[:, -1:] - up_to[:, :-1]], axis=1), text
 
 
-def _edges(ordered: np.ndarray) -> np.ndarray:
+def _edges(known: Distribution) -> np.ndarray:
     """Evenly by rank, and more finely towards both ends, where a rare label tends to sit."""
-    if ordered.size <= THRESHOLDS:
-        return np.unique(ordered)
-    tail = np.geomspace(1, ordered.size, _TAIL_THRESHOLDS).astype(int)
-    even = np.linspace(0, ordered.size - 1, THRESHOLDS).astype(int)
-    return np.unique(ordered[np.concatenate([even, tail - 1, -tail])])
+    if known.values.size <= THRESHOLDS:
+        return known.values
+    tail = np.geomspace(1, known.values.size, _TAIL_THRESHOLDS).astype(int)
+    even = known.cuts(np.linspace(0, 1, THRESHOLDS))
+    return np.unique(np.concatenate([even, known.values[tail - 1], known.values[-tail]]))

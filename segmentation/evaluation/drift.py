@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from numpy.typing import ArrayLike
+from pydantic import Field, FiniteFloat, model_validator
 from scipy.special import chdtrc, kl_div
 
 from segmentation import engine
+from segmentation.core import weighted
 from segmentation.core.documents import Record
+from segmentation.core.weighted import Distribution
 from segmentation.evaluation.sampling import uniform
 from segmentation.features.partition import Partition
 from segmentation.features.preparation import Prepared
@@ -29,7 +32,7 @@ class Bins(Record):
     """Rows counted between `edges`, or by position where there are none. A feature's last bin is blanks."""
 
     edges: tuple[float, ...] = ()
-    counts: tuple[int, ...]
+    counts: tuple[int | FiniteFloat, ...]
 
     @model_validator(mode="after")
     def _one_count_a_bin(self) -> Self:
@@ -41,11 +44,26 @@ class Bins(Record):
 
 
 class Baseline(Record):
-    """What the fitted rows looked like: by segment, by feature and by distance to their centre."""
+    """What the fitted rows looked like: by segment, by feature and by distance to their centre.
+
+    Weighted rows are also counted `by_weight`, scaled to add up to Kish's n. A later table is compared with
+    that if it has weights too, and otherwise row for row.
+    """
 
     segments: Bins
     features: dict[str, Bins]
     distance: Bins
+    by_weight: "Baseline | None" = Field(default=None, exclude_if=lambda found: found is None)
+
+    @model_validator(mode="after")
+    def _both_count_the_same(self) -> Self:
+        def shape(found: Baseline) -> object:
+            features = {name: 1 if b.edges else len(b.counts) - 1 for name, b in found.features.items()}
+            return len(found.segments.counts), features, bool(found.distance.edges)
+
+        if self.by_weight and shape(self.by_weight) != shape(self):
+            raise ValueError("the weighted counts do not match the others")
+        return self
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +74,7 @@ class Shift:
     reading: Literal["shifted", "steady", "too few to tell"]
     before: np.ndarray
     now: np.ndarray
-    fitted_rows: int
+    fitted_rows: int  # under weights, these two are effective numbers
     rows: int
 
     @property
@@ -80,62 +98,94 @@ class Drift:
 
 
 def describe(
-    prepared: Prepared, partition: Partition, labels: np.ndarray, like: Baseline | None = None
+    prepared: Prepared,
+    partition: Partition,
+    labels: np.ndarray,
+    like: Baseline | None = None,
+    *,
+    weights: np.ndarray | None = None,
 ) -> Baseline:
-    """Count rows in tenths of their own, or in the bins of an earlier baseline."""
+    """Count rows in tenths of their own, or in the bins of an earlier baseline.
+
+    `weights` has one for each input row; by default they are those of `prepared`.
+    """
+    found = _count(prepared, partition, labels, like, None)
+    if weights is None and not weighted.are_even(prepared.weights):
+        weights = prepared.spread(prepared.weights, 1)
+    if weights is None or (like and not like.by_weight) or not (own := weights[prepared.index]).any():
+        return found
+    effective = weights * (weighted.effective_n(own) / own.sum())
+    return found.but(by_weight=_count(prepared, partition, labels, like and like.by_weight, effective))
+
+
+def _count(
+    prepared: Prepared,
+    partition: Partition,
+    labels: np.ndarray,
+    like: Baseline | None,
+    weights: np.ndarray | None,
+) -> Baseline:
     taken = uniform(len(labels), SAMPLE_ROWS, engine.generator(0, "drift rows"))
     X, own, index = prepared.X[taken], labels[taken], prepared.index[taken]
-    sizes, left_out = np.bincount(labels, minlength=partition.k), prepared.rows("left out")
-    features = {}
+    sizes = np.bincount(labels, None if weights is None else weights[prepared.index], partition.k)
+    weights = np.ones(prepared.n_rows) if weights is None else weights
+    left_out, masses, features = prepared.rows("left out"), weights[index], {}
     for name, span in prepared.preparation.spans.items():
         is_blank = np.zeros(prepared.n_rows, bool)
         is_blank[prepared.blank[name]] = True
-        block = X[~is_blank[index], span]
+        known = ~is_blank[index]
         # Rows left out count too: with two features, they are the only rows that have a blank.
-        unseen = is_blank[left_out].sum() * (taken.size / len(labels) if len(labels) else 1)
-        blanks = len(X) - len(block) + round(unseen)
+        unseen = weights[left_out][is_blank[left_out]].sum() * (
+            taken.size / len(labels) if len(labels) else 1
+        )
+        block, blanks = X[known, span], masses[~known].sum() + unseen
         if block.shape[1] > 1:
-            features[name] = _by_level(block, blanks)
+            features[name] = _by_level(block, masses[known], blanks)
         else:
-            values = np.sort(block[:, 0])
+            values = Distribution.of(block[:, 0], masses[known])
             features[name] = _binned(values, like.features[name].edges if like else _steps(values), blanks)
     distances = np.linalg.norm(X - partition.centres[partition.locate(X)[0]], axis=1)
     if not like:
         # A fitted row pulled its centre towards itself, as no new row will; squared, as it also helped
         # to choose the cluster.
-        distances *= (sizes / np.maximum(sizes - 1, 1))[own] ** 2
-    distances.sort()
+        distances *= (sizes[own] / np.maximum(sizes[own] - masses, masses)) ** 2
+    spread = Distribution.of(distances, masses)
     return Baseline(
-        segments=Bins(counts=tuple(sizes.tolist())),
+        segments=Bins(counts=_stored(sizes)),
         features=features,
-        distance=_binned(distances, like.distance.edges if like else _tenths(distances), 0),
+        distance=_binned(spread, like.distance.edges if like else _tenths(spread), 0),
     )
 
 
-def _by_level(block: np.ndarray, blanks: int) -> Bins:
+def _stored(counts: ArrayLike) -> tuple[float, ...]:
+    return tuple(int(n) if n % 1 == 0 else n for n in np.round(counts, 6).tolist())
+
+
+def _by_level(block: np.ndarray, masses: np.ndarray, blanks: float) -> Bins:
     """A level that the model never saw has no coordinate, and is counted with the blanks."""
-    counts = np.bincount(block[block.any(axis=1)].argmax(axis=1), minlength=block.shape[1])
-    return Bins(counts=(*counts.tolist(), int(blanks + len(block) - counts.sum())))
+    seen = block.any(axis=1)
+    counts = np.bincount(block[seen].argmax(axis=1), masses[seen], block.shape[1])
+    return Bins(counts=_stored([*counts, blanks + masses[~seen].sum()]))
 
 
-def _tenths(ordered: np.ndarray) -> tuple[float, ...]:
-    return tuple(np.unique(ordered[np.arange(1, 10) * ordered.size // 10]).tolist()) if ordered.size else (0,)
+def _tenths(found: Distribution) -> tuple[float, ...]:
+    return tuple(np.unique(found.cuts(np.arange(1, 10) / 10)).tolist()) if found.values.size else (0,)
 
 
-def _steps(ordered: np.ndarray) -> tuple[float, ...]:
+def _steps(found: Distribution) -> tuple[float, ...]:
     """Tenths, with a bin of its own for a common value, so that a move off it either way shows."""
-    edges = np.array(_tenths(ordered), float)
-    repeats = np.searchsorted(ordered, edges, side="right") - np.searchsorted(ordered, edges)
-    common = edges[repeats > max(1, ordered.size / 10)]
-    return tuple(np.union1d(edges, common - 1e-9 * np.maximum(np.abs(common), 1)).tolist())
+    common = found.values[found.masses > max(1, found.mass / 10) + weighted.ROUNDING]
+    return tuple(np.union1d(_tenths(found), common - 1e-9 * np.maximum(np.abs(common), 1)).tolist())
 
 
-def _binned(ordered: np.ndarray, edges: tuple[float, ...], blanks: int) -> Bins:
-    counts = np.diff(np.searchsorted(ordered, edges, side="right"), prepend=0, append=ordered.size)
-    return Bins(edges=edges, counts=(*counts.tolist(), blanks))
+def _binned(found: Distribution, edges: tuple[float, ...], blanks: float) -> Bins:
+    counts = np.bincount(np.searchsorted(edges, found.values), found.masses, len(edges) + 1)
+    return Bins(edges=edges, counts=_stored([*counts, blanks]))
 
 
 def compare(before: Baseline, now: Baseline) -> Drift:
+    if before.by_weight and now.by_weight:
+        before, now = before.by_weight, now.by_weight
     tests = len(before.features) + 2
     return Drift(
         _shift(before.segments, now.segments, tests, by_bin=True),
@@ -164,7 +214,7 @@ def _shift(before: Bins, now: Bins, tests: int, *, by_bin: bool = False, only_up
         moved = np.flatnonzero((odds >= np.log(SHIFTED_ODDS)) & (np.abs(new - old) >= SHIFTED_SHARE))
         chance = min([chance, *(_one_bin(used, at) * old.size for at in moved.tolist())])
     is_enough = totals.prod() >= ENOUGH_ROWS * max(totals.sum(), 1)
-    found = Shift(index, "shifted", shares[0], shares[1], sum(before.counts), sum(now.counts))
+    found = Shift(index, "shifted", shares[0], shares[1], round(totals[0, 0]), round(totals[1, 0]))
     if chance * tests <= FALSE_ALARMS:
         return found
     return replace(found, reading="steady" if is_enough and chance > SUSPICIOUS else "too few to tell")

@@ -1,4 +1,7 @@
-"""Second opinions on a sample: Ward's hierarchy, and DBSCAN, which follows any shape."""
+"""Second opinions on a sample: Ward's hierarchy, and DBSCAN, which follows any shape.
+
+Neither method takes weights, so only their agreement with k-means is weighted.
+"""
 
 from dataclasses import dataclass
 
@@ -38,22 +41,25 @@ class Dbscan(Opinion):
     neighbours: int
 
 
-def ward(X: np.ndarray, labels: np.ndarray, k: int, seed: int) -> Ward:
+def ward(X: np.ndarray, labels: np.ndarray, k: int, seed: int, *, weights: np.ndarray | None = None) -> Ward:
     from scipy.cluster import hierarchy
 
     rows = _sample(len(X), seed)
     linkage = hierarchy.linkage(X[rows], "ward")
     groups = _largest_first(hierarchy.fcluster(linkage, k, "maxclust"))
-    return Ward(rows, groups, _agreement(labels[rows], groups), linkage)
+    return Ward(rows, groups, _agreement(labels, rows, groups, weights), linkage)
 
 
-def dbscan(X: np.ndarray, labels: np.ndarray, k: int, seed: int) -> Dbscan:
+def dbscan(
+    X: np.ndarray, labels: np.ndarray, k: int, seed: int, *, weights: np.ndarray | None = None
+) -> Dbscan:
     rows = _sample(len(X), seed)
     points = spread_ties(X[rows], engine.generator(seed, "opinion ties"))
     found = dense_groups(points)
     groups = _largest_first(found.groups)
     shapes = has_shapes(points, found, seed)
-    return Dbscan(rows, groups, _agreement(labels[rows], groups), found.radius, shapes, found.neighbours)
+    agreement = _agreement(labels, rows, groups, weights)
+    return Dbscan(rows, groups, agreement, found.radius, shapes, found.neighbours)
 
 
 def _sample(n: int, seed: int) -> np.ndarray:
@@ -65,5 +71,6 @@ def _largest_first(groups: np.ndarray) -> np.ndarray:
     return np.where(groups == NOISE, NOISE, places[groups])
 
 
-def _agreement(labels: np.ndarray, groups: np.ndarray) -> float:
-    return ari(crosstab(labels, groups + 1, (int(labels.max()) + 1, int(groups.max()) + 2)))
+def _agreement(labels: np.ndarray, rows: np.ndarray, groups: np.ndarray, weights: np.ndarray | None) -> float:
+    shape = (int(labels.max()) + 1, int(groups.max()) + 2)
+    return ari(crosstab(labels[rows], groups + 1, shape, weights=None if weights is None else weights[rows]))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segmentation.core.weighted import Distribution
 from segmentation.features.partition import Partition
 from segmentation.features.preparation import Prepared
 from segmentation.features.variables import Variable
@@ -23,8 +24,9 @@ def find_unusual(prepared: Prepared, partition: Partition, variables: dict[str, 
     """Capped rows, and those beyond Tukey's far fence of distance, ranked by their uncapped values."""
     preparation, (cells, squares) = prepared.preparation, partition.locate(prepared.X)
     distances = np.sqrt(squares)
-    low, typical, high = np.quantile(distances, [0.25, 0.5, 0.75])
-    typical = typical or distances.mean() or 1
+    spread = Distribution.of(distances, prepared.weights)
+    low, typical, high = spread.quantile([0.25, 0.5, 0.75])
+    typical = typical or spread.mean or 1
     capped = np.isin(prepared.index, prepared.rows("capped"))
     odd = np.flatnonzero(capped | (distances > max(high + 3 * (high - low), 2 * typical)))
     rows, X = prepared.index[odd], prepared.X[odd]

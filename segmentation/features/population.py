@@ -7,9 +7,9 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from segmentation import engine
-from segmentation.core import phrases
+from segmentation.core import phrases, weighted
 from segmentation.core.lazy import Lazy, once
-from segmentation.core.notices import SegmentationError
+from segmentation.core.notices import Notice, SegmentationError
 from segmentation.features import transforms
 from segmentation.features.encoders import encoder_for
 from segmentation.features.partition import Partition
@@ -18,15 +18,17 @@ from segmentation.features.recipe import Recipe
 from segmentation.features.roles import RoleName, having
 from segmentation.features.target import Label, read_label
 from segmentation.features.variables import Variable
-from segmentation.features.weighting import Weighting
+from segmentation.features.weighting import Counted, Weighting
 from segmentation.tables import Dataset
 
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """Exact figures by cluster. `outcomes` is the label, with its rows by fold, cluster and class."""
+    """Exact figures by cluster. `masses` are the weighted `sizes`; `outcomes` is the label and its tally."""
 
     sizes: np.ndarray
+    masses: np.ndarray
+    counted: Counted
     inertia: float
     totals: np.ndarray
     outcomes: tuple[Label, np.ndarray] | None
@@ -65,7 +67,7 @@ class Population(Lazy):
             recipe = transform.recipe
         self.weighting = Weighting.of(self.dataset, recipe)
         self.weights, self.roles = self.weighting.weights, self.weighting.roles(self.dataset, recipe)
-        self.recipe = recipe.but(features=having("feature", self.roles))
+        self.recipe = self.weighting.recorded(recipe).but(features=having("feature", self.roles))
 
     @property
     def noun(self) -> str:
@@ -124,13 +126,30 @@ class Population(Lazy):
         if self.recipe.label is None:
             return None
         column = self.dataset.column(self.recipe.label)
-        return read_label(column, self.prepared().index, self.recipe.positive, self.recipe.seed)
+        rows, recipe = self.prepared(), self.recipe
+        return read_label(column, rows.index, recipe.positive, recipe.seed, weights=rows.weights)
 
     @once
     def census(self, partition: Partition) -> Census:
         """Of all rows, where these are only a sample."""
         assert self.all_rows
         return self.all_rows.census(self, partition)
+
+    @once
+    def counted(self) -> Counted:
+        if self.all_rows and self.weights is not None:
+            return self.census(Partition.around(np.zeros((1, self.preparation().width)))).counted
+        rows = self.prepared()
+        weightless = rows.weightless.index.size if rows.weightless else 0
+        return Counted(rows.index.size, weighted.effective_n(rows.weights), weightless)
+
+    def weighted_by(self) -> str | None:
+        """The sentence that says so, if the figures are weighted."""
+        return None if self.weights is None else self.weighting.said(self.counted(), self.noun)
+
+    def weight_notices(self) -> list[Notice]:
+        """They speak of all rows, also where these are a sample."""
+        return list(self.weighting.notices(self.counted(), self.recipe, self.noun))
 
     def _prepare(self) -> Prepared:
         return self.preparation().apply(self.dataset).weighted_by(self.weights).in_canonical_order()

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from segmentation.core import weighted
 from segmentation.description.profiles import Profile
 from segmentation.figures import style
 from segmentation.figures.plane import log_ticks
@@ -44,12 +45,16 @@ def _bars(shares: np.ndarray, **looks: Any) -> dict[str, Any]:
 
 def _by_value(result: Segmentation, line: Profile) -> list[dict[str, Any]]:
     """Stacked shares, if the column has so few values that its boxes would collapse into lines."""
-    values, members = line.variable.values, result.members()
+    values, members, weights = line.variable.values, result.members(), result.population.weights
     distinct = np.sort(pd.unique(values[~np.isnan(values)]))
     if len(distinct) > len(_GREYS):
         return []
-    counts = np.array([(values[rows, None] == distinct).sum(axis=0) for rows in members])
-    shares = np.vstack([counts, counts.sum(axis=0)]) / line.count.clip(1)[:, None]
+    # Blanks sort past the last value.
+    codes, bins = distinct.searchsorted(values), len(distinct) + 1
+    own = [
+        np.bincount(codes[rows], None if weights is None else weights[rows], bins)[:-1] for rows in members
+    ]
+    shares = np.nan_to_num([weighted.shares(masses) for masses in (*own, sum(own))])
     places = np.linspace(0, len(_GREYS) - 1, len(distinct)).round().astype(int)
     names = [line.variable.format(value, digits=6) for value in distinct]
     return [

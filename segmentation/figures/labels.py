@@ -119,7 +119,7 @@ def rate_chart(result: Segmentation) -> Iterator[Block]:
     "The label took no part in finding the segments. Precision is the share of a segment that is positive, "
     "with its 95% interval; recall is the share of all positives that it holds; lift is its precision over "
     "the overall rate; F1 balances precision and recall.",
-    outputs=Output.LONG,
+    outputs=Output.LONG | Output.SLIDES,
 )
 def by_segment(result: Segmentation) -> Iterator[Block]:
     if check := result.label_check():

@@ -1,6 +1,7 @@
 """Passes over all rows. Each partition returns a few sums, and only those travel."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import dask
 import numpy as np
@@ -13,10 +14,11 @@ from segmentation.core.notices import SegmentationError
 from segmentation.features import target
 from segmentation.features.partition import Partition
 from segmentation.features.population import Census, Population
-from segmentation.features.preparation import Preparation
+from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import Recipe
-from segmentation.features.target import FOLDS, MOST_CLASSES, Label
+from segmentation.features.target import FOLDS, MASS, MOST_CLASSES, ROWS, Label
 from segmentation.features.variables import without
+from segmentation.features.weighting import Counted, usable
 from segmentation.partitioned.table import PartitionedTable
 from segmentation.tables import Dataset
 
@@ -27,6 +29,42 @@ SETTLED = 1e-6
 KEPT_SHARE = 0.3
 
 
+@dataclass(frozen=True)
+class _Rows:
+    """How a worker makes its part's rows. Weights are in the sample's `unit`, so that the parts add up."""
+
+    preparation: Preparation
+    weight: str | None
+    unit: float
+
+    @classmethod
+    def of(cls, population: Population) -> "_Rows":
+        return cls(population.preparation(), population.weighting.column, population.weighting.unit)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.preparation.sources, *filter(None, [self.weight])]
+
+    def prepared(self, dataset: Dataset) -> tuple[Prepared, int]:
+        """The rows that count, and the number that lack only a weight."""
+        rows = self.preparation.apply(dataset)
+        if self.weight is None:
+            return rows, 0
+        weights = usable(dataset.column(self.weight))[rows.index] / self.unit
+        return replace(rows, weights=weights).taking(np.flatnonzero(weights)), int((weights == 0).sum())
+
+
+class _Sums(NamedTuple):
+    """Of one part. The arrays are by cluster."""
+
+    sizes: np.ndarray
+    masses: np.ndarray
+    totals: np.ndarray
+    inertia: float
+    squared_weights: float
+    weightless: int
+
+
 @dataclass(frozen=True, eq=False)
 class Passes:
     """Supplies the totals of a population that is the sample of `table`."""
@@ -34,14 +72,14 @@ class Passes:
     table: PartitionedTable
 
     def finish(self, population: Population, partition: Partition) -> Partition:
-        settled = Partition.around(_settle(self.table, population.preparation(), partition.centres))
-        sizes = population.census(settled).sizes
-        return settled.renumbered(np.argsort(np.argsort(-sizes, kind="stable")))
+        settled = Partition.around(_settle(self.table, _Rows.of(population), partition.centres))
+        masses = population.census(settled).masses
+        return settled.renumbered(np.argsort(np.argsort(-masses, kind="stable")))
 
     def census(self, population: Population, partition: Partition) -> Census:
         progress.report(f"Counting all {self.table.n_rows:,} rows")
-        preparation, recipe, label = population.preparation(), population.recipe, population.label()
-        columns = [*preparation.sources, *filter(None, [recipe.label, recipe.total])]
+        rows, recipe, label = _Rows.of(population), population.recipe, population.label()
+        columns = [*rows.columns, *filter(None, [recipe.label, recipe.total])]
         for column in map(population.dataset.column, filter(None, [recipe.label, recipe.total])):
             if column.tick or column.is_duration:
                 raise SegmentationError(
@@ -50,15 +88,23 @@ class Passes:
                 )
         unknown = population.variable(recipe.total).unknown if recipe.total else ()
         total_is_yesno = bool(recipe.total and population.dataset.column(recipe.total).kind == "yesno")
-        tasks = self.table.map(_count, columns, preparation, partition, recipe, unknown, total_is_yesno)
-        parts = filter(None, dask.compute(*tasks, traverse=False))
-        sizes, inertias, totals, texts = zip(*parts, strict=True)
-        by_text = pd.concat(texts).groupby(level=[0, 1, 2]).sum()
-        outcomes = _outcomes(population, label, by_text, partition.k) if label else None
-        return Census(np.sum(sizes, axis=0), sum(inertias), np.sum(totals, axis=0), outcomes)
+        tasks = self.table.map(_count, columns, rows, partition, recipe, unknown, total_is_yesno)
+        parts, texts = zip(*dask.compute(*tasks, traverse=False), strict=True)
+        sums = _Sums(*map(sum, zip(*parts, strict=True)))
+        n, mass = int(sums.sizes.sum()), float(sums.masses.sum())
+        # As in memory, the weights of the segmented rows have a mean of 1.
+        scale, counted = n / mass, Counted(n, mass**2 / sums.squared_weights, sums.weightless)
+        outcomes = None
+        if label:
+            by_text = pd.concat(texts).groupby(level=[0, 1, 2]).sum() * scale ** np.arange(3)
+            outcomes = _outcomes(population, label, by_text, partition.k)
+        masses, totals = sums.masses * scale, sums.totals * scale
+        return Census(sums.sizes, masses, counted, sums.inertia * scale, totals, outcomes)
 
 
-def _outcomes(population: Population, sampled: Label, by_text: pd.Series, k: int) -> tuple[Label, np.ndarray]:
+def _outcomes(
+    population: Population, sampled: Label, by_text: pd.DataFrame, k: int
+) -> tuple[Label, np.ndarray]:
     """The label with the classes of all rows, as the sample may have missed a rare one; and its tally."""
     texts, folds, clusters = (by_text.index.get_level_values(level).to_numpy() for level in range(3))
     column = tables.read(pd.DataFrame({sampled.column: texts, "": 0})).column(sampled.column)
@@ -69,27 +115,30 @@ def _outcomes(population: Population, sampled: Label, by_text: pd.Series, k: int
     if column.kind == "yesno":
         classes = sampled.classes
     else:
-        order = np.lexsort([np.array(classes), -np.bincount(codes[known].astype(int), counts[known])])
+        order = np.lexsort([np.array(classes), -np.bincount(codes[known].astype(int), counts[known, ROWS])])
         classes, codes = tuple(classes[i] for i in order), np.argsort(order)[np.nan_to_num(codes).astype(int)]
-    tally = np.zeros((FOLDS, k, len(classes)), np.int64)
+    tally = np.zeros((FOLDS, k, len(classes), 3))
     np.add.at(tally, (folds[known], clusters[known], codes[known].astype(int)), counts[known])
-    positive = target.positive_class(column, classes, tally.sum(axis=(0, 1)), population.recipe.positive)
-    return replace(sampled, classes=classes, positive=positive, unlabelled=int(counts[~known].sum())), tally
+    positive = target.positive_class(
+        column, classes, tally[..., MASS].sum(axis=(0, 1)), population.recipe.positive
+    )
+    unlabelled = int(counts[~known, ROWS].sum())
+    return replace(sampled, classes=classes, positive=positive, unlabelled=unlabelled), tally
 
 
-def _settle(table: PartitionedTable, preparation: Preparation, centres: np.ndarray) -> np.ndarray:
+def _settle(table: PartitionedTable, rows: _Rows, centres: np.ndarray) -> np.ndarray:
     """Lloyd's passes from the sample's centres."""
     if table.sample.n_rows == table.n_rows:
         return centres
-    matrices = table.map(_prepared, preparation.sources, preparation)
-    if table.n_rows * preparation.width * 8 <= KEPT_SHARE * _worker_memory():
+    matrices = table.map(_prepared, rows.columns, rows)
+    if table.n_rows * (rows.preparation.width + 1) * 8 <= KEPT_SHARE * _worker_memory():
         matrices = list(dask.persist(*matrices))
     before = np.inf
     for done in range(MOST_PASSES):
         progress.report(f"Pass {done + 1} over all {table.n_rows:,} rows")
-        parts = dask.compute(*(dask.delayed(_sums)(X, centres) for X in matrices))
+        parts = dask.compute(*(dask.delayed(_sums)(matrix, centres) for matrix in matrices))
         sums, counts, inertia = (np.sum(column, axis=0) for column in zip(*parts, strict=True))
-        centres = np.where(counts[:, None] > 0, sums / np.maximum(counts, 1)[:, None], centres)
+        centres = np.where(counts[:, None] > 0, sums / np.maximum(counts, 1e-300)[:, None], centres)
         if before - inertia <= SETTLED * inertia:
             break
         before = inertia
@@ -105,51 +154,52 @@ def _worker_memory() -> int:
     return sum(worker["memory_limit"] or 0 for worker in workers.values())
 
 
-def _prepared(number: int, dataset: Dataset, preparation: Preparation) -> np.ndarray:
-    return preparation.apply(dataset).X
+_Matrix = tuple[np.ndarray, np.ndarray | None]
 
 
-def _sums(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+def _prepared(number: int, dataset: Dataset, rows: _Rows) -> _Matrix:
+    prepared = rows.prepared(dataset)[0]
+    return prepared.X, prepared.weights if rows.weight else None
+
+
+def _sums(matrix: _Matrix, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    X, weights = matrix
     labels, distances = engine.assign(X, centres)
-    return *engine.cluster_sums(X, labels, len(centres)), float(distances.sum())
+    inertia = distances.sum() if weights is None else (distances * weights).sum()
+    return *engine.cluster_sums(X, labels, len(centres), weights), float(inertia)
 
 
 def _count(
     number: int,
     dataset: Dataset,
-    preparation: Preparation,
+    rows: _Rows,
     partition: Partition,
     recipe: Recipe,
     unknown: tuple[float, ...],
     total_is_yesno: bool,
-) -> tuple[np.ndarray, float, np.ndarray, pd.Series] | None:
-    """One part's sizes, inertia and totals, and its rows by label text (blank as ""), fold and cluster."""
-    prepared, k = preparation.apply(dataset), partition.k
-    if not prepared.index.size:
-        return None
+) -> tuple[_Sums, pd.DataFrame | None]:
+    """One part's sums, and its share of the label's tally: by text (blank as ""), fold and cluster."""
+    (prepared, weightless), k = rows.prepared(dataset), partition.k
     cells, distances = partition.locate(prepared.X)
-    labels = partition.clusters[cells]
-    amounts, texts = np.zeros(labels.size), pd.Series("", range(labels.size), "category")
+    labels, weights = partition.clusters[cells], prepared.weights
+    totals = np.zeros(k)
     if recipe.total:
         total = dataset.column(recipe.total).as_kind("yesno" if total_is_yesno else "number")
         amounts = np.nan_to_num(without(unknown, total.values)[prepared.index])
-    if recipe.label:
-        texts = (
-            dataset.column(recipe.label)
-            .text.take(prepared.index)
-            .fill_null("")
-            .dictionary_encode()
-            .to_pandas()
-        )
-        if len(texts.cat.categories) > MOST_CLASSES + 1:
-            raise SegmentationError(
-                f'The label "{recipe.label}" has over {MOST_CLASSES} classes; choose another.'
-            )
-    folds = engine.generator(recipe.seed, "partitioned folds", number).integers(FOLDS, size=labels.size)
-    outcomes = texts.groupby([texts, folds, labels]).size()
-    return (
-        np.bincount(labels, minlength=k),
-        float(distances.sum()),
-        np.bincount(labels, amounts, k),
-        outcomes,
+        totals += np.bincount(labels, amounts * weights, k)
+    sizes, masses = np.bincount(labels, minlength=k), np.bincount(labels, weights, k)
+    sums = _Sums(
+        sizes, masses, totals, float((distances * weights).sum()), float((weights**2).sum()), weightless
     )
+    if not (recipe.label and labels.size):
+        return sums, None
+    texts = (
+        dataset.column(recipe.label).text.take(prepared.index).fill_null("").dictionary_encode().to_pandas()
+    )
+    if len(texts.cat.categories) > MOST_CLASSES + 1:
+        raise SegmentationError(
+            f'The label "{recipe.label}" has over {MOST_CLASSES} classes; choose another.'
+        )
+    folds = engine.generator(recipe.seed, "partitioned folds", number).integers(FOLDS, size=labels.size)
+    tally = pd.DataFrame({"rows": 1.0, "mass": weights, "squares": weights**2})
+    return sums, tally.groupby([texts, folds, labels]).sum()

@@ -106,7 +106,7 @@ class Encoder(Record):
     def width(self) -> int:
         return len(self.coordinate_levels)
 
-    def zero_share(self, coordinates: np.ndarray) -> float:
+    def zero_share(self, coordinates: np.ndarray, weights: np.ndarray | None = None) -> float:
         """The share of one coordinate's values that mean "none at all"."""
         return 0
 

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from segmentation import tables
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
-from segmentation.core.weighted import ROUNDING, Distribution
+from segmentation.core.weighted import ROUNDING, Distribution, settled
 from segmentation.features.encoders.base import ColumnSql, ColumnValues, Encoder, snapped
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable, categories
@@ -67,7 +67,7 @@ class CategoryEncoder(Encoder):
                 f'"{column.name}" has {levels.size:,} different values, too many to compare rows by; '
                 "remove it from the features or group its values."
             )
-        places = np.lexsort((levels, -shares.round(10))).argsort()
+        places = np.lexsort((levels, -settled(shares))).argsort()
         own = (shares >= RARE_LEVEL - ROUNDING) & (places < MOST_LEVELS)
         shares = shares if own.all() else np.append(shares[own], shares[~own].sum())
         spread = math.sqrt(max(0, 1 - (shares**2).sum())) or 1

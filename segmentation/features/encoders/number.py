@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
+from segmentation.core import weighted
 from segmentation.features import vocabulary
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.features.recipe import Recipe
@@ -60,9 +61,10 @@ class NumberEncoder(ScaleEncoder):
 
         return duration(stages, self.column) if self.is_duration else super()._parse_sql(stages)
 
-    def zero_share(self, coordinates: np.ndarray) -> float:
+    def zero_share(self, coordinates: np.ndarray, weights: np.ndarray | None = None) -> float:
         # A plain log puts zero where the least value is.
-        return 0 if self.log == "plain" else np.mean(np.abs(coordinates - self.scaled(np.zeros(1))) < 1e-8)
+        is_zero = np.abs(coordinates - self.scaled(np.zeros(1))) < 1e-8
+        return 0 if self.log == "plain" else weighted.mean(is_zero, weights)
 
 
 def _negative_codes(values: np.ndarray) -> tuple[float, ...]:

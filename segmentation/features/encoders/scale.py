@@ -212,6 +212,4 @@ def _log_unit(name: str, known: Distribution, log: Log) -> float:
             )
         return float(least)
     positive = Distribution(known.values[known.values > 0], known.masses[known.values > 0])
-    if log != "scaled" or not positive.values.size:
-        return 1.0
-    return float(positive.values[positive.reached.searchsorted(0.1 + ROUNDING)])
+    return float(positive.cuts(0.1)) if log == "scaled" and positive.values.size else 1.0
