@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from segmentation.core import headers
+
 if TYPE_CHECKING:
     import numpy as np
 
@@ -75,14 +77,11 @@ def capitalised(text: str) -> str:
 
 
 def spoken(column: str) -> str:
-    """A column's name as running text: ``Bidding_Ratio`` and ``biddingRatio`` give "bidding ratio"."""
-    if not re.fullmatch(r"[\w ]+", column):
-        return column
-    parts = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_", " ", column).split()
-    return " ".join(part.lower() if part.istitle() else part for part in parts) or column
+    """A column's name as running text: ``avgOrderValue`` gives "average order value"."""
+    return headers.read(column).text
 
 
 def words(column: str) -> list[str]:
-    """The lower-case words of a column's name, for recognising what it holds."""
-    letters = re.findall(r"[^\W\d]+", spoken(re.sub(r"\W", " ", column)).lower())
-    return letters + re.findall(r"[#№]", column)
+    """The lower-case words of a column's name as it is written, for recognising what it holds."""
+    parted = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_", " ", column)
+    return re.findall(r"[^\W\d]+", parted.lower()) + re.findall(r"[#№]", column)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segmentation.core.phrases import count, listing, percent, quoted, score, spoken
+from segmentation.core.phrases import capitalised, count, listing, percent, quoted, score, spoken
 from segmentation.description.portraits import shown
 from segmentation.description.profiles import Profile
+from segmentation.description.worth import Worth
 from segmentation.evaluation import choosing
 from segmentation.evaluation.baseline import ColumnRule
 from segmentation.evaluation.drift import Drift, Shift
@@ -33,6 +34,8 @@ _WHY_SLICES_ARE_STABLE = (
 )
 # Two F1 scores this close do as well as each other.
 _SAME_F1 = 0.01
+# A share of the worth this close to the share of the rows is no news.
+_EVEN = 0.03
 
 
 def segments(names: Sequence[str], sizes: np.ndarray, separation: dict[str, float], noun: str) -> str:
@@ -43,6 +46,46 @@ def segments(names: Sequence[str], sizes: np.ndarray, separation: dict[str, floa
     drivers = listing(list(separation)[: min(needed, 3)])
     how = "mainly by" if needed <= 3 else "most of all by"
     return f"{rows} fall into {len(names)} segments, set apart {how} {drivers}."
+
+
+def headline(
+    population: Population,
+    names: Sequence[str],
+    sizes: np.ndarray,
+    separation: dict[str, float],
+    found: Worth | None,
+) -> str:
+    """How many segments there are, what sets them apart and what they are worth."""
+    shares = {population.variable(name).spoken: share for name, share in separation.items()}
+    said = segments(names, sizes, shares, population.noun), found and worth(found, names, population.noun)
+    return " ".join(filter(None, said))
+
+
+def drivers(population: Population, shares: dict[str, float]) -> str:
+    return separation({population.variable(name).spoken: share for name, share in shares.items()})
+
+
+def rate_title(found: Label) -> str:
+    """For a column of the positives' share: "Churn rate", or "Share with y = yes"."""
+    what = positives(found)
+    return f"Share with {what}" if " = " in what else capitalised(f"{what} rate")
+
+
+def worth(found: Worth, names: Sequence[str], noun: str) -> str | None:
+    """Who brings the most, beside their share of the rows."""
+    if len(names) == 1 or not found.is_shared_out:
+        return None
+    total = found.noun if found.noun.startswith("total") else f"total {found.noun}"
+    summed = f" ({count(len(found.columns), 'column')} added up)" if found.columns[1:] else ""
+    gain = found.shares - found.row_shares
+    best, least = int(gain.argmax()), int(gain.argmin())
+    if gain[best] < _EVEN:
+        return f"Each segment's share of the {total}{summed} is close to its share of the {noun}s."
+    return (
+        f'"{names[best]}" has {percent(found.row_shares[best])} of the {noun}s and '
+        f'{percent(found.shares[best])} of the {total}{summed}; "{names[least]}" has '
+        f"{percent(found.row_shares[least])} and {percent(found.shares[least])}."
+    )
 
 
 def verdict(found: Verdict, names: Sequence[str]) -> str:
@@ -164,7 +207,7 @@ def positives(found: Label) -> str:
     return f"{found.column} = {name}"
 
 
-def label(check: LabelCheck, rule: ColumnRule | None, names: Sequence[str]) -> str:
+def label(check: LabelCheck, rule: ColumnRule | None, names: Sequence[str], noun: str = "row") -> str:
     what, base = positives(check.label), percent(check.base_rate)
     if not check.is_mixed:
         which = "Every" if check.positives else "No"

@@ -1,0 +1,137 @@
+"""What the rows are worth: the column, or the family of columns, that holds their spend or price."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from segmentation.core import headers
+from segmentation.features.population import Population
+from segmentation.features.variables import Variable
+
+SPEND = frozenset(
+    "spend spent spending monetary expenditure ausgaben dépenses depenses gasto gastos spesa wydatki "
+    "витрати расходы траты".split()
+)
+PRICE = frozenset("price preis kaufpreis verkaufspreis prix precio preço preco prezzo cena ціна цена".split())
+_TAKINGS = frozenset(
+    "revenue sales turnover gmv mrr arr ltv clv cltv charge charges billed profit umsatz jahresumsatz "
+    "gesamtumsatz ventes ventas vendas receita fatturato виручка выручка продажі продажи оборот".split()
+)
+# Without a currency or cents, "purchases" may be a count and an "amount" one of anything.
+_AMOUNTS = frozenset(
+    "amount purchases bill fare fee fees premium betrag montant importe valor kwota сума сумма".split()
+)
+_SALES = frozenset(
+    "order transaction purchase basket invoice lifetime customer покупок замовлень заказов".split()
+)
+# A sum of these means nothing, or is nobody's worth.
+_NOT_SUMMED = frozenset(
+    "log ln normalized normalised scaled standardized standardised std z rate ratio percent % share score "
+    "index rank rating level tier band category class average mean median minimum maximum min unit change "
+    "growth trend diff delta frequency count number quantity income salary wage limit balance debt discount "
+    "tax refund refunds first previous predicted expected target budget time date seconds minutes hours "
+    "since sensitivity importance satisfaction range competitor середня середній средняя средний частка "
+    "доля кількість количество anzahl anteil durchschnitt".split()
+)
+_PERIODS = frozenset("day days week weeks month months year years quarter".split())
+_SOLD = frozenset("sale selling sold final used total".split())
+_LONGEST_SCALE = 12
+_NEARLY_ALL = 0.98
+
+
+@dataclass(frozen=True)
+class Money:
+    """The `columns` to add up for each row. `noun` is for a sentence, and `title` for a heading."""
+
+    columns: tuple[str, ...]
+    noun: str
+    title: str
+    unit: str
+
+
+def find_money(population: Population) -> Money | None:
+    """The recipe's total; or else spend, takings, an amount or a price, in that order."""
+
+    def find() -> Money | None:
+        if (chosen := population.recipe.total) is not None:
+            return _money([population.variable(chosen)])
+        columns = population.dataset.columns
+        named = (name for name, role in population.roles.items() if role.name in ("feature", "descriptor"))
+        families: dict[tuple[int, str, str], list[Variable]] = {}
+        for name in sorted(name for name in named if columns[name].kind == "number"):
+            heading = population.recipe.choice(name).alias or columns[name].question or name
+            if (stem := _stem(heading)) and _is_summable(variable := population.variable(name), stem[0]):
+                families.setdefault((*stem, variable.unit), []).append(variable)
+        if not families:
+            return None
+        best = min(families, key=lambda key: (key[0], -len(families[key]), key))
+        return _money(_parts(families[best]), best[1])
+
+    return population.remember("money", find)
+
+
+def _stem(heading: str) -> tuple[int, str] | None:
+    """The word that makes it money, after its rank."""
+    header = headers.read(heading)
+    words = set(header.words)
+    _, per, what = header.noun.lower().partition(" per ")
+    if header.is_count or words & _NOT_SUMMED or (per and what not in _PERIODS) or "%" in heading:
+        return None
+    if "last" in words and not words & _PERIODS:
+        return None
+    is_of_sales = bool(words & _SALES and words & {*_AMOUNTS, "value", "total"}) or words == {"total"}
+    if words & SPEND:
+        return 0, "spend"
+    if found := words & _TAKINGS:
+        return 1, min(found)
+    if is_of_sales:
+        return 2, min(words & {*_AMOUNTS, "value", "total"})
+    if words & PRICE:
+        return 4, "price"
+    return (3, min(found)) if (found := words & _AMOUNTS) else None
+
+
+def _is_summable(variable: Variable, rank: int) -> bool:
+    if not variable.is_quantity or not variable.has_total or variable.is_year or variable.unit == "%":
+        return False
+    known = variable.values[~np.isnan(variable.values)]
+    if not known.size or np.mean(known < 0) > 0.1 or known.sum() <= 0:
+        return False
+    cents = np.mean(np.abs(known * 100 - np.rint(known * 100)) < 1e-6)
+    is_whole = not (known % 1).any()
+    # Small numbers are answers on a scale if they are whole, and logs or shares if finer than cents.
+    if known.max() <= _LONGEST_SCALE if is_whole else known.max() < 25 and cents < 0.5:
+        return False
+    is_surely_money = rank != 3 or not is_whole or bool(variable.unit) or known.mean() > 100
+    return bool(known.min() < known.max()) and is_surely_money
+
+
+def _parts(family: list[Variable]) -> list[Variable]:
+    """All of them, unless one holds the others already or they are prices of the same thing."""
+    words = {v.name: set(headers.read(v.alias or v.name).words) for v in family}
+    if any(found & PRICE for found in words.values()):
+        return [min(family, key=lambda v: (_SOLD.isdisjoint(words[v.name]), len(words[v.name])))]
+    largest = max(family, key=lambda v: np.nansum(v.values))
+    shared = set.intersection(*words.values())
+    wholes = [v for v in family if words[v.name] - shared <= {"total", "overall", "lifetime", "all"}]
+    if len(wholes) == 1 or largest in wholes[:1] and not any(map(str.isdecimal, largest.spoken)):
+        return wholes[:1]
+    # Spend in 30 days is part of that in 90, and a monthly charge is part of the yearly one.
+    is_nested = all(np.mean(v.values > largest.values) < 1 - _NEARLY_ALL for v in family)
+    spans = _PERIODS | {"daily", "weekly", "monthly", "quarterly", "annual", "yearly", "net", "gross"}
+    overlap = any((found - shared) & (spans - {"day"}) for found in words.values()) or "days" in shared
+    return [largest] if is_nested or overlap else family
+
+
+def _money(parts: list[Variable], stem: str = "") -> Money:
+    first = parts[0]
+    if len(parts) > 1:
+        shared = [w for w in _noun(first).split() if all(w in _noun(v).split() for v in parts)]
+        noun = "spend" if stem == "spend" else " ".join(shared).removeprefix("total ") or stem
+        return Money(tuple(v.name for v in parts), noun, noun, first.unit)
+    noun = "spend" if first.name == "monetary" and not first.alias else _noun(first)
+    return Money((first.name,), noun, first.alias or first.name, first.unit)
+
+
+def _noun(variable: Variable) -> str:
+    return variable.alias or headers.read(variable.name).noun
