@@ -19,6 +19,7 @@ from dashboard.views import (
     segments,
     settings,
     stability,
+    suspects,
 )
 from dashboard.wiring import Page
 
@@ -60,10 +61,9 @@ VIEWS = {
             "": Tab("Resampling", stability.draw),
             "restarts": Tab("Restarts", restarts.draw),
             "opinions": Tab("Second opinions", opinions.draw),
-            "unusual": Tab("Unusual rows", opinions.draw_unusual),
         },
     ),
-    "labels": View("Labels", {"": Tab("Labels", labels.draw)}),
+    "labels": View("Labels", {"": Tab("Label check", labels.draw), "peers": Tab("Against peers", suspects.draw), "unusual": Tab("Unusual rows", suspects.draw_unusual),}),
     "export": View(
         "Export",
         {

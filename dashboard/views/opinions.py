@@ -1,4 +1,4 @@
-"""Stability: what Ward's hierarchy and DBSCAN make of the same rows, and the rows that fit nowhere."""
+"""Stability: what Ward's hierarchy and DBSCAN make of the same rows."""
 
 from functools import partial
 
@@ -26,14 +26,3 @@ def noise_rows(page: Page) -> row_lists.RowList:
     return row_lists.noise(page.result)
 
 
-def draw_unusual(page: Page) -> Node:
-    card = partial(ui.card, "Oddest first", note=row_lists.GUIDES["unusual"])
-    return [
-        ui.finding(page.result.finding("unusual")),
-        unusual_rows(page, empty=None, most=16, around=card),
-    ]
-
-
-@Grid
-def unusual_rows(page: Page) -> row_lists.RowList:
-    return row_lists.unusual(page.result)

@@ -1,10 +1,11 @@
 """The chapters of a result, in the order of the report."""
 
-from segmentation.figures import choosing, comparing, labels, method, profiles, stability
+from segmentation.figures import choosing, comparing, labels, method, peers, profiles, stability
 
 CHAPTERS = (
     profiles.CHAPTER,
     labels.CHAPTER,
+    peers.CHAPTER,
     comparing.CHAPTER,
     stability.CHAPTER,
     choosing.CHAPTER,

@@ -1,0 +1,221 @@
+"""Each row's value against that of like rows, and the suspects that fall far short of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from segmentation.core import phrases
+from segmentation.core.notices import Option, SegmentationError
+from segmentation.evaluation.clues import Clue
+from segmentation.evaluation.expected import Expectation, expect, spread_of
+from segmentation.evaluation.labels import Score
+from segmentation.features import circumstances
+from segmentation.features.headings import is_personal
+from segmentation.features.people import are_names
+from segmentation.features.population import Population
+from segmentation.features.variables import Variable
+
+FEWEST_ROWS = 30
+# A suspect is this many robust standard deviations under its expected value, and at most this share of it.
+FAR_BELOW, HIGHEST_RATIO = 3, 0.9
+LIKE_ROWS, MOST_EXPLAINED = 3, 2_000
+TELLS_LITTLE = 0.8
+_PRICE_WORDS = {"price", "preis", "prix", "precio", "prezzo", "cena", "ціна", "цена", "rent", "fare"}
+_TITLES = (["name"], ["title"], ["listing", "name"])
+_RESTATED = {"per", "log", "ln", "band", "range", "bucket", "bin", "tier", "class", "group", "rank", "ratio"}
+
+
+@dataclass(frozen=True, eq=False)
+class Peers:
+    """The arrays are in input order, and NaN for a row that was set aside. `used` are the clues' columns."""
+
+    variable: Variable
+    used: list[str]
+    expectation: Expectation
+    row_numbers: np.ndarray
+    is_aside: np.ndarray
+
+    @cached_property
+    def expected(self) -> np.ndarray:
+        return np.where(self.is_aside, np.nan, np.exp(self.expectation.values))
+
+    @cached_property
+    def ratio(self) -> np.ndarray:
+        return self.variable.values / self.expected
+
+    @cached_property
+    def ranked(self) -> np.ndarray:
+        """The rows that have a ratio, lowest first."""
+        return np.argsort(self.ratio, kind="stable")[: np.count_nonzero(~np.isnan(self.ratio))]
+
+    @cached_property
+    def spread(self) -> float:
+        return spread_of(np.log(self.ratio[self.ratio > 0]))
+
+    @property
+    def limit(self) -> float:
+        """The ratio under which a row is a suspect."""
+        return min(HIGHEST_RATIO, float(np.exp(-FAR_BELOW * self.spread)))
+
+    @property
+    def suspects(self) -> np.ndarray:
+        return self.ranked[: np.count_nonzero(self.ratio < self.limit)]
+
+    @cached_property
+    def reasons(self) -> pa.Array:
+        """For the rows that rank first: a few ordinary rows like each, with their values."""
+        rows = self.ranked[: min(MOST_EXPLAINED, max(100, self.suspects.size), self.ranked.size // 3)]
+        is_ordinary = (self.ratio >= self.limit) & (self.ratio <= 1 / self.limit)
+        is_ordinary[self.suspects] = False
+        found = self.expectation.alike(rows, np.flatnonzero(is_ordinary), LIKE_ROWS + 1)
+        texts = [
+            "; ".join(
+                f"row {self.row_numbers[other]}: {self.variable.format(self.variable.values[other])}"
+                for other in others[others != row][:LIKE_ROWS]
+            )
+            for row, others in zip(rows, found, strict=True)
+        ]
+        places = np.full(self.ratio.size, -1)
+        places[rows] = np.arange(rows.size)
+        return pa.array(texts, pa.large_string()).take(pa.array(places, mask=places < 0))
+
+    def columns(self) -> pa.Table:
+        """For every input row."""
+        rank = np.zeros(self.ratio.size, np.int64)
+        rank[self.ranked] = np.arange(1, self.ranked.size + 1)
+        return pa.table(
+            {
+                "expected": pa.array(self.expected, from_pandas=True),
+                "ratio": pa.array(self.ratio, from_pandas=True),
+                "rank": pa.array(rank, mask=rank == 0),
+                "suspect": self.ratio < self.limit,
+                "like_rows": self.reasons,
+            }
+        )
+
+    def frame(self, index: pd.Index) -> pd.DataFrame:
+        return self.columns().to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).set_axis(index)
+
+    def finding(self, noun: str) -> str:
+        name, count = self.variable.spoken, self.suspects.size
+        short = f"under {phrases.percent(self.limit)} of the {name} expected from like {noun}s"
+        miss = np.median(np.abs(self.ratio[self.ranked] - 1))
+        text = f"No {noun} is {short}."
+        if count:
+            share = phrases.percent(count / self.ranked.size)
+            text = f"{phrases.count(count, noun)} ({share}) {'is' if count == 1 else 'are'} {short}."
+        values = self.variable.values[self.ratio > 0]
+        if self.spread > TELLS_LITTLE * spread_of(np.log(values)):
+            return f"{text} The other columns say little about {name}, so the list is much the lowest values."
+        return f"{text} Half of all {noun}s are within {phrases.percent(miss)} of theirs."
+
+
+def against_label(listed: Score, segments: Score | None, positives: str) -> str:
+    """`segments` is the score of flagging the chosen segments instead."""
+    if not listed.flagged:
+        return "With nobody listed, there is nothing to check against the label."
+    base = listed.positives / listed.rows
+    text = (
+        f'{phrases.percent(listed.precision)} of the suspects are "{positives}", against '
+        f"{phrases.percent(base)} of all, and they hold {phrases.percent(listed.recall)} of the cases."
+    )
+    if listed.precision_interval[0] <= base:
+        return f"{text} That is no better than picking at random."
+    if segments is None or not segments.flagged:
+        return text
+    theirs = f"{phrases.percent(segments.precision)} and {phrases.percent(segments.recall)}"
+    is_surer = listed.precision_interval[0] > segments.precision
+    if is_surer and listed.recall >= segments.recall:
+        return f"{text} That beats the flagged segments ({theirs})."
+    if is_surer:
+        return f"{text} The list is surer than the flagged segments ({theirs}), but finds fewer."
+    return f"{text} That is no surer than the flagged segments ({theirs})."
+
+
+def possible_values(population: Population) -> list[str]:
+    """The amounts that have a ratio to others, prices first."""
+    amounts = population.variables("feature", "descriptor").values()
+    found = [v.name for v in amounts if v.is_quantity and not v.is_year and not _refusal(v)]
+    return sorted(found, key=lambda name: not is_price(name))
+
+
+def is_price(name: str) -> bool:
+    return not _PRICE_WORDS.isdisjoint(phrases.words(name))
+
+
+def _refusal(variable: Variable) -> str | None:
+    if not variable.is_quantity:
+        return "is not an amount"
+    positive = np.count_nonzero(variable.values > 0)
+    if np.count_nonzero(variable.values <= 0) > 0.1 * positive:
+        return "is often zero or negative, so its ratios mean nothing"
+    return f"has under {FEWEST_ROWS} values to learn from" if positive < FEWEST_ROWS else None
+
+
+def check(population: Population, name: str) -> Variable:
+    variable = population.variable(name)
+    if population.all_rows:
+        raise SegmentationError("Peers are not found across partitions; give one file", Option("peers"), ".")
+    if cause := _refusal(variable):
+        raise SegmentationError(f'"{name}" {cause}; choose a column such as a price', Option("peers"), ".")
+    return variable
+
+
+def find(population: Population, name: str) -> Peers:
+    """The same at every k."""
+    return population.remember(("peers", name), lambda: _find(population, check(population, name)))
+
+
+def _find(population: Population, variable: Variable) -> Peers:
+    dataset = population.dataset
+    is_aside = np.zeros(dataset.n_rows, bool)
+    for rows in dataset.aside.values():
+        is_aside[rows] = True
+    teaches = (variable.values > 0) & ~is_aside & ~dataset.repeats
+    logs = np.log(np.where(teaches, variable.values, np.nan))
+    clues = dict(sorted(_clues(population, variable)))
+    if not clues or teaches.sum() < FEWEST_ROWS:
+        raise SegmentationError(
+            f'{dataset.name} has too little besides "{variable.name}" to tell which rows are alike; bring more '
+            "rows, or columns such as a brand or an age."
+        )
+    numbers = np.arange(1, dataset.n_rows + 1) if dataset.sheet_rows is None else dataset.sheet_rows
+    expectation = expect(list(clues.values()), logs, seed=population.recipe.seed)
+    return Peers(variable, [name for name in dataset.columns if name in clues], expectation, numbers, is_aside)
+
+
+def _clues(population: Population, value: Variable) -> Iterator[tuple[str, Clue]]:
+    """Never the label or its scores, an id, an earlier segment, or the value in another form."""
+    dataset, recipe = population.dataset, population.recipe
+    barred = {value.name, recipe.label, recipe.row_weight, *circumstances.scores(dataset, recipe.label)}
+    by_value = np.argsort(value.values, kind="stable")[: value.values.size - value.blanks]
+    for name, role in population.roles.items():
+        column = dataset.columns[name]
+        is_own_output = name.lower().startswith("segment") and f"{name.split('_')[0]}_name" in dataset.columns
+        if name in barred or is_own_output or column.is_hidden:
+            continue
+        if role.name in ("id", "ignored"):
+            # A listing's title is no category and may be headed "name", yet nothing tells its price better.
+            is_title = phrases.words(name) in _TITLES or (role.name == "ignored" and not is_personal(column))
+            if recipe.choice(name).role or column.kind != "text" or not is_title or are_names(column):
+                continue
+        variable = population.variable(name)
+        if variable.blanks < variable.values.size and not _restates(variable, value, by_value):
+            if (clue := Clue.of(variable)).terms.shape[1]:
+                yield name, clue
+
+
+def _restates(other: Variable, value: Variable, by_value: np.ndarray) -> bool:
+    """As "price per m2" and "price band" do, or the price in another currency."""
+    own, words = set(phrases.words(value.name)), set(phrases.words(other.name))
+    if own <= words and (words - own) & _RESTATED:
+        return True
+    if not other.is_measured:
+        return False
+    ordered = other.values[by_value]
+    steps = np.diff(ordered[~np.isnan(ordered)])
+    return bool(np.count_nonzero(steps) >= 10 and ((steps >= 0).all() or (steps <= 0).all()))
