@@ -104,8 +104,8 @@ def _open(workspace: "Workspace", file: Path, model_file: Path | None) -> str:
     model = _model_for(file, model_file) if model_file else None
 
     def has_model(key: str) -> bool:
-        fit = workspace.find_fit(key, model.recipe, model.k) if model else None
-        return model is None or (fit is not None and fit.model.centres == model.centres)
+        fit = workspace.find_fit(key, model.recipe, model.fitted_k) if model else None
+        return model is None or (fit is not None and fit.model.partition == model.partition)
 
     try:
         with file.open("rb") as stream:

@@ -209,7 +209,7 @@ def upload(label: Node, *, to: str = "/upload", kind: str = "btn btn-sm btn-quie
 
 
 def drop_zone(text: str, *, to: str = "/upload") -> Node:
-    hint = html.Small("CSV, Excel, ODS or Parquet. It stays on this machine.")
+    hint = html.Small("CSV, Excel, ODS, Parquet, SPSS or Stata. It stays on this machine.")
     return upload([icon("file-earmark-arrow-up"), html.Strong(text), hint], to=to, kind="drop-zone")
 
 

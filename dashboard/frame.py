@@ -8,7 +8,7 @@ from dash import dcc, html
 from dashboard import components as ui
 from dashboard.backend import Backend
 from dashboard.components import Node
-from dashboard.views import VIEWS, files, settings
+from dashboard.views import VIEWS, Tab, files, settings
 from dashboard.wiring import Action, Outcome, Page
 from dashboard.workspace import Deleted
 from segmentation.core.notices import SegmentationError
@@ -20,7 +20,7 @@ from segmentation.features.recipe import MAX_K
 def step_k(page: Page, *, by: int) -> None:
     # A tab that is behind steps from the k that it shows.
     k = None if page.is_behind and page.fit else page.saved.decisions.k
-    k = min(MAX_K, max(2, (k or page.workspace.fit(page.fit).model.k) + by))
+    k = min(MAX_K, max(2, (k or page.workspace.fit(page.fit).model.fitted_k) + by))
     page.edit(f"k = {k}", lambda decisions: decisions.but(k=k))
 
 
@@ -83,12 +83,16 @@ def draw(
         remedy=lambda error: settings.way_to_mend(page, error, view),
     )
     chip, history = page.later(verdict, small=True), _history(page)
+    tabs = _parts(page, view, part)
 
     def layout() -> Node:
-        k = saved.decisions.k or (page.result.k if page.fit else None)
+        k = saved.decisions.k or (page.result.model.fitted_k if page.fit else None)
         status = html.Div([_stepper(page, k), html.Div(chip, className="verdict")], className="status")
         fit = page.fit if body.job.done.is_set() else ""
-        return [_header(page, view, history, status if k else None), _main(page, view, part, body, fit)]
+        return [
+            _header(page, view, history, status if k else None),
+            _main(page, f"{view}/{part}", tabs, body, fit),
+        ]
 
     return page, layout
 
@@ -100,19 +104,31 @@ def title(page: Page) -> str:
 def _without_analysis(page: Page, problem: Node) -> tuple[Page, Callable[[], Node]]:
     name = html.Div([_logo(), html.Span("Segmentation")], className="dataset me-auto")
     header = html.Header([name, _history(page), _theme_switch()])
-    main = _main(page, "", "", [problem, page.later(lambda: files.draw(page))], "")
+    main = _main(page, "", None, [problem, page.later(lambda: files.draw(page))], "")
     return page, lambda: [header, main]
 
 
-def _main(page: Page, view: str, part: str, content: Node, fit: str) -> Node:
-    parts = VIEWS[view].parts if view else {}
-    tabs = [_tab(page, f"{view}/{key}".rstrip("/"), found.title, key == part) for key, found in parts.items()]
-    nav = html.Nav(tabs, className="parts", **ui.attributes(aria_label="Parts of this view"))
-    where = f"{view}/{part}".rstrip("/")
+def _parts(page: Page, view: str, part: str) -> Node:
+    def tab(key: str, found: Tab) -> Node:
+        link, is_offered = _tab(page, f"{view}/{key}".rstrip("/"), found.title, key == part), found.is_offered
+        if is_offered is None or key == part:
+            return ui.contents([ui.contents(link), None])
+        return page.later(lambda: link if is_offered(page) else None, around=lambda _: None, small=True)
+
+    tabs = [tab(key, found) for key, found in VIEWS[view].parts.items()]
+    return (
+        html.Nav(tabs, className="parts", **ui.attributes(aria_label="Parts of this view"))
+        if tabs[1:]
+        else None
+    )
+
+
+def _main(page: Page, address: str, tabs: Node, content: Node, fit: str) -> Node:
+    where = address.rstrip("/")
     # Under another id, nothing of the last view is kept.
     body = html.Div(content, id=f"view-{page.analysis}-{where}", className="contents")
     marks = ui.attributes(data_view=where, data_analysis=page.analysis, data_fit=fit)
-    return html.Main([nav if len(tabs) > 1 else None, body], **marks)
+    return html.Main([tabs, body], **marks)
 
 
 def _tab(page: Page, view: str, title: str, is_active: bool) -> Node:
@@ -169,7 +185,9 @@ def _stepper(page: Page, k: int | None) -> Node:
     fewer = step("dash-lg", -1, "Fewer segments", disabled=(k or 0) <= 2)
     more = step("plus-lg", 1, "More segments", disabled=k == MAX_K)
     marks = ui.attributes(data_fit=page.fit)
-    return html.Div([fewer, html.Span(f"k = {k}"), more], className="stepper repeating", **marks)
+    story = page.workspace.fit(page.fit).model.edits_in_words() if page.fit else ""
+    shown = html.Span([f"k = {k}", html.Small(" edited") if story else None], title=story or None)
+    return html.Div([fewer, shown, more], className="stepper repeating", **marks)
 
 
 def _verdict(page: Page) -> Node:

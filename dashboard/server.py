@@ -60,7 +60,7 @@ def add_routes(server: Flask, backend: Backend) -> None:
     def upload() -> dict[str, str]:
         if name().lower().endswith(".json"):
             raise SegmentationError(
-                f"{name()} is not a table; open a CSV, workbook or Parquet file, and apply a saved model or "
+                f"{name()} is not a table; open a CSV, workbook, Parquet or SPSS file, and apply a saved model or "
                 f"recipe to it under Data, Settings."
             )
         return {"address": f"/a/{workspace.create(request.stream, name())}/data"}
@@ -109,11 +109,13 @@ def add_routes(server: Flask, backend: Backend) -> None:
         def apply(decisions: Decisions) -> Decisions:
             decisions = decisions.but(chosen=recipe, earlier_labels={}, label_scores={})
             return (
-                decisions.with_words_of(fit, model).but(k=model.k, compared_with=fit) if model else decisions
+                decisions.with_words_of(fit, model).but(k=model.fitted_k, compared_with=fit)
+                if model
+                else decisions
             )
 
         workspace.edit(key, f"applying {name()}", apply)
-        applied = f"settings, k = {model.k} and names" if model else "settings"
+        applied = f"settings, k = {model.fitted_k} and names" if model else "settings"
         return {"address": f"/a/{key}/data", "done": f"Applied the {applied} of {name()}."}
 
     @server.get("/download/<key>/<token>/<file>")

@@ -28,6 +28,7 @@ from dashboard.wiring import Page
 class Tab:
     title: str
     draw: Callable[[Page], Node]
+    is_offered: Callable[[Page], bool] | None = None  # if only some tables call for it
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,14 @@ VIEWS = {
             "opinions": Tab("Second opinions", opinions.draw),
         },
     ),
-    "labels": View("Labels", {"": Tab("Label check", labels.draw), "peers": Tab("Against peers", suspects.draw), "unusual": Tab("Unusual rows", suspects.draw_unusual),}),
+    "labels": View(
+        "Labels",
+        {
+            "": Tab("Label check", labels.draw),
+            "peers": Tab("Against peers", suspects.draw, suspects.is_offered),
+            "unusual": Tab("Unusual rows", suspects.draw_unusual),
+        },
+    ),
     "export": View(
         "Export",
         {

@@ -15,7 +15,7 @@ from dashboard.workspace.files import new_id
 from segmentation.core import phrases
 from segmentation.core.progress import Cancelled
 from segmentation.export import reproduce
-from segmentation.export.files import FILES
+from segmentation.export.files import FILES, is_for_spss
 
 _EARLIER_MODEL = "earlier-model.json"
 _GROUPS = (
@@ -35,7 +35,7 @@ _GROUPS = (
         "Rows",
         "table",
         "Every input row, in order, with its segment, name and confidence.",
-        {"rows.csv": "CSV", "rows.parquet": "Parquet"},
+        {"rows.csv": "CSV", "rows.parquet": "Parquet", "rows.sav": "SPSS"},
     ),
     (
         "Segment table",
@@ -114,15 +114,16 @@ def draw(page: Page) -> Node:
     return [
         ui.finding(f"Take away {rows} in {result.k} named segments{others}."),
         html.Div([title, which], className="tools lead-tools"),
-        _downloads(),
+        _downloads(hidden=() if is_for_spss(result) else ("rows.sav",)),
     ]
 
 
-def _downloads() -> Node:
+def _downloads(*, hidden: tuple[str, ...]) -> Node:
     def buttons(files: dict[str, str]) -> list[Node]:
         return [
             ui.button([ui.icon("download"), f" {title}"], download.key(file=file), hint=f"Download {file}")
             for file, title in files.items()
+            if file not in hidden
         ]
 
     cards = [

@@ -48,7 +48,7 @@ def set_flag(page: Page, *, segment: int, value: bool) -> None:
         result = page.backend.shown_as(page.saved, page.fit, decisions).result
         others = {cluster + 1 for cluster in result.flagged_clusters()} - {segment}
         flagged = decisions.with_flags(page.fit, others | {segment} if value else others)
-        return flagged.but(k=decisions.k or result.k)
+        return flagged.but(k=decisions.k or result.model.fitted_k)
 
     page.edit(f"the flag on segment {segment}", change)
 

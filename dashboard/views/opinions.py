@@ -24,5 +24,3 @@ def draw(page: Page) -> Node:
 @Grid
 def noise_rows(page: Page) -> row_lists.RowList:
     return row_lists.noise(page.result)
-
-

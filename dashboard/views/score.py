@@ -12,11 +12,11 @@ from dashboard.views import reading
 from dashboard.views.export import deliver
 from dashboard.wiring import Action, Outcome, Page
 from segmentation.core.notices import SegmentationError
-from segmentation.export.files import ROW_FORMATS
+from segmentation.export.files import ROW_FORMATS, is_for_spss
 from segmentation.figures import comparing, row_lists, style
 from segmentation.model import Model, Scoring
 
-_FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".parquet": "Parquet"}
+_FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".parquet": "Parquet", ".sav": "SPSS"}
 
 
 def _model(page: Page) -> Model:
@@ -51,7 +51,7 @@ def refit(page: Page) -> Outcome:
     saved, model = page.saved, _model(page)
     recipe = model.recipe_for(page.backend.new_rows(saved, model), saved.decisions.new_read)
     key = page.workspace.create(
-        saved.new_file or "", saved.new_name or "", recipe=recipe, k=model.k, earlier=model
+        saved.new_file or "", saved.new_name or "", recipe=recipe, k=model.fitted_k, earlier=model
     )
     return Outcome(address=f"/a/{key}/segments/compare")
 
@@ -99,6 +99,7 @@ def _scored(page: Page) -> list[Node]:
     buttons = [
         ui.button([ui.icon("download"), f" {title}"], download_scored.key(suffix=suffix))
         for suffix, title in _FORMATS.items()
+        if suffix != ".sav" or is_for_spss(page.result)
     ]
     return [
         ui.finding(scoring.finding, html.Div([moved, again], className="tools")),

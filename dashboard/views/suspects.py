@@ -32,7 +32,15 @@ def set_value(page: Page, *, value: str) -> None:
 @Action
 def download(page: Page, *, suffix: str) -> Outcome:
     name = f"{PurePath(page.saved.name).stem}-suspects{suffix}"
-    return deliver(page, name, lambda path: TABLE_FORMATS[suffix](Rows(figures.suspect_rows(page.result)), path))
+    return deliver(
+        page, name, lambda path: TABLE_FORMATS[suffix](Rows(figures.suspect_rows(page.result)), path)
+    )
+
+
+def is_offered(page: Page) -> bool:
+    return bool(
+        page.saved.recipe.peers or peers.possible_values(page.backend.analysis(page.saved).population)
+    )
 
 
 def draw(page: Page) -> Node:

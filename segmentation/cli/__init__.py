@@ -2,7 +2,7 @@
 
 import typer
 
-from segmentation.cli import fit, use
+from segmentation.cli import edits, fit, use
 from segmentation.cli.console import run
 
 app = typer.Typer(
@@ -11,7 +11,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(fit.fit)
+app.command(cls=edits.KeepingOrder)(fit.fit)
 app.command()(use.assign)
 app.command()(use.moves)
 app.command()(use.sql)

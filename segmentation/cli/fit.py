@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from segmentation.cli import console, options
+import typer
+
+from segmentation.cli import console, edits, options
 from segmentation.cli.options import option, pairs
 from segmentation.core.notices import Option, SegmentationError
 from segmentation.core.read_options import ReadOptions
@@ -21,18 +23,22 @@ Many = list[str] | None
 
 @options.from_settings(settings=Recipe, choices=ColumnChoice, parts=Transactions, reading=ReadOptions)
 def fit(
+    ctx: typer.Context,
     file: options.File,
     *,
     feature: Annotated[Many, option(MAIN, "A column to segment on; repeat it. Default: proposed.")] = None,
     derive: Annotated[Many, option(MAIN, 'A new column: "spend=wines + fruit"; repeat it.')] = None,
     k: Annotated[int | None, option(MAIN, "The number of segments. Default: suggested.", "--k")] = None,
+    merge: Annotated[Many, option(MAIN, "Merge segments: 2+4. Merges and splits apply in order.")] = None,
+    split: Annotated[Many, option(MAIN, "Split a segment into so many parts: 1=2.")] = None,
     recipe: Annotated[str | None, option(MAIN, "A saved recipe; other options override it.")] = None,
     from_model: Annotated[
-        str | None, option(MAIN, "Refit a model's recipe and k, keeping its names.")
+        str | None, option(MAIN, "Refit a model's recipe, k and edits, keeping its names.")
     ] = None,
     out: Annotated[str | None, option(OUT, "A folder for the rows, segments, model and report.")] = None,
     table_format: Annotated[
-        Literal["csv", "xlsx", "parquet"], option(OUT, "Of the tables.", "--format")
+        Literal["csv", "xlsx", "parquet", "sav"],
+        option(OUT, "Of the tables; sav is the rows for SPSS.", "--format"),
     ] = "csv",
     segment: Annotated[int | None, option(OUT, "Write the rows of this segment only.")] = None,
     as_json: Annotated[bool, option(OUT, "Print the summary as JSON.", "--json")] = False,
@@ -55,8 +61,10 @@ def fit(
     with console.showing_progress(), options.cluster(file, scheduler):
         import segmentation as sg
         from segmentation.analysis import open_table
+        from segmentation.description import peers
         from segmentation.features.roles import assign_roles, yes_no_columns
 
+        steps = edits.steps(ctx, merge, split)
         inputs = [path for path in (file, from_model, compare_with) if path]
         _check_outputs(out, save_recipe, table_format, inputs)
         earlier = sg.Model.load(from_model) if from_model else None
@@ -76,7 +84,11 @@ def fit(
         if feature is not None:
             settings["features"] = feature
         analysis = analyse(base.but(**settings, read=read))
-        result = analysis.at(earlier.k if earlier and k is None else k, after=earlier)
+        if analysis.recipe.peers:
+            peers.check(analysis.population, analysis.recipe.peers)
+        result = analysis.at(earlier.fitted_k if earlier and k is None else k, after=earlier)
+        for step in steps:
+            result = step(result)
         for number, text in pairs("--name", name, free_value=True):
             result = result.renamed(_segment_number(number), text)
         for number, text in pairs("--note", note, free_value=True):
@@ -143,6 +155,8 @@ def _show(result: "Segmentation") -> None:
 
     headline, *others = result.findings().values()
     console.say(headline)
+    if edited := result.model.edits_in_words():
+        console.say(edited)
     console.say(f"Features: {phrases.listing(result.recipe.features or (), most=20)}.")
     console.show_table(of_columns(brief_columns(result)))
     for chapter in CHAPTERS:

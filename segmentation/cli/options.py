@@ -20,7 +20,9 @@ def option(panel: str, text: str, *names: str) -> Any:
 
 File = Annotated[
     str,
-    typer.Argument(help="A CSV, Excel, ODS or Parquet file, or a folder of Parquet files.", metavar="FILE"),
+    typer.Argument(
+        help="A CSV, Excel, ODS, Parquet, SPSS or Stata file, or a folder of Parquet files.", metavar="FILE"
+    ),
 ]
 ModelFile = Annotated[str, typer.Argument(help="A model.json written by fit.", metavar="MODEL")]
 SchedulerOption = Annotated[str | None, option("Dask", 'For a folder: an address, or "local" (the default).')]

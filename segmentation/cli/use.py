@@ -16,7 +16,7 @@ def assign(
     file: options.File,
     *,
     out: Annotated[
-        str, option("Output", "The .csv, .xlsx or .parquet file to write; for a folder, a folder.")
+        str, option("Output", "The .csv, .xlsx, .parquet or .sav file to write; for a folder, a folder.")
     ],
     as_json: Annotated[bool, option("Output", "Print sizes, drift and notices as JSON.", "--json")] = False,
     reading: dict[str, Any],

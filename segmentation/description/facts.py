@@ -7,8 +7,9 @@ import numpy as np
 from segmentation.core import progress, weighted
 from segmentation.core.lazy import Lazy, once
 from segmentation.core.notices import Notice, SegmentationError
-from segmentation.description import checks, findings, portraits
+from segmentation.description import checks, findings, peers, portraits
 from segmentation.description.names import name_segments
+from segmentation.description.peers import Peers
 from segmentation.description.profiles import Profile, profile
 from segmentation.description.rules import Rule, find_rules
 from segmentation.description.succession import Segment, Succession
@@ -23,7 +24,7 @@ from segmentation.features.partition import Partition
 from segmentation.features.population import Population
 from segmentation.features.roles import RoleName
 
-TOPICS = ("segments", "verdict", "k", "stability", "restarts", "label", "moves")
+TOPICS = ("segments", "verdict", "k", "stability", "restarts", "label", "peers", "moves")
 
 
 class Facts(Lazy):
@@ -171,6 +172,23 @@ class Facts(Lazy):
         others, chosen = label.counts(np.isin(self.prepared.index, rows), 2).sum(axis=0).tolist()
         return Score(chosen[1], chosen[0], chosen[1] + others[1], chosen[0] + others[0])
 
+    def flagged_clusters(self) -> list[int]:
+        """Those that are scored against the label."""
+        return sorted(check.best_flagged()) if (check := self.label_check()) else []
+
+    def peers(self) -> Peers | None:
+        """For the recipe's value, if it names one."""
+        return peers.find(self.population, self.recipe.peers) if self.recipe.peers else None
+
+    def _peers_finding(self) -> str | None:
+        if (found := self.peers()) is None:
+            return None
+        text, check = found.finding(self.population.noun), self.label_check()
+        if not (check and check.is_mixed and (listed := self.label_among(found.suspects))):
+            return text
+        segments = check.score(self.flagged_clusters()) if self.k > 1 else None
+        return f"{text} {peers.against_label(listed, segments, findings.positives(check.label))}"
+
     def finding(self, topic: str) -> str | None:
         """The plain answer on one of `TOPICS`, or on "profiles", "opinions" or "unusual"."""
         match topic:
@@ -194,6 +212,8 @@ class Facts(Lazy):
             case "label":
                 check = self.label_check()
                 return findings.label(check, self.column_rule(), self.names) if check else None
+            case "peers":
+                return self._peers_finding()
             case "moves":
                 return self.succession.finding() if self.succession else None
         raise ValueError(f"There is no finding on {topic!r}.")

@@ -185,7 +185,9 @@ def _find(population: Population, variable: Variable) -> Peers:
         )
     numbers = np.arange(1, dataset.n_rows + 1) if dataset.sheet_rows is None else dataset.sheet_rows
     expectation = expect(list(clues.values()), logs, seed=population.recipe.seed)
-    return Peers(variable, [name for name in dataset.columns if name in clues], expectation, numbers, is_aside)
+    return Peers(
+        variable, [name for name in dataset.columns if name in clues], expectation, numbers, is_aside
+    )
 
 
 def _clues(population: Population, value: Variable) -> Iterator[tuple[str, Clue]]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from segmentation.core import weighted
 from segmentation.core.formats import COUNT, LIFT, SCORE, SHARE, TEXT, YES_NO, Format, amounts
+from segmentation.description import crosstabs
 from segmentation.description.facts import Facts
 from segmentation.evaluation import choosing
 from segmentation.evaluation.labels import Score
@@ -42,6 +43,8 @@ def as_json(result: Facts, flagged: Sequence[int]) -> dict[str, Any]:
         "rows_segmented": int(result.sizes.sum()),
         "features": list(result.recipe.features or ()),
         "k": result.k,
+        "fitted_k": len(result.evidence.partition.fitted),
+        "edits": [str(edit) for edit in result.evidence.partition.edits],
         "inertia": result.inertia,
         "silhouette": result.evidence.silhouette().mean if result.k > 1 else None,
         "verdict": verdict.answer,
@@ -52,6 +55,7 @@ def as_json(result: Facts, flagged: Sequence[int]) -> dict[str, Any]:
         "sweep": [asdict(row) for row in sweep],
         "segments": _segments(result),
         "separation": result.separation(),
+        "crosstabs": crosstabs.as_json(crosstabs.crossed(result)),
         "restarts": {
             "inertias": [ending.restart.inertia for ending in restarts.endings],
             "solutions": restarts.solutions,
@@ -59,6 +63,7 @@ def as_json(result: Facts, flagged: Sequence[int]) -> dict[str, Any]:
             "agreement": restarts.agreement,
         },
         "label": _label(result, flagged),
+        "peers": _peers(result),
         "second_opinions": _opinions(result),
         "columns": column_table(result.population).to_dict("records"),
         "findings": result.findings(),
@@ -87,6 +92,19 @@ def _segments(result: Facts) -> list[dict[str, Any]]:
 
 def _score(score: Score) -> dict[str, Any]:
     return {name: getattr(score, name) for name in ("precision", "recall", "f1", "lift", "error")}
+
+
+def _peers(result: Facts) -> dict[str, Any] | None:
+    if (found := result.peers()) is None:
+        return None
+    caught = result.label_among(found.suspects)
+    return {
+        "column": found.variable.name,
+        "expected_from": found.used,
+        "limit": found.limit,
+        "suspects": int(found.suspects.size),
+        "label": caught and _score(caught),
+    }
 
 
 def _opinions(result: Facts) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, cg
 
 from segmentation.core import progress
 from segmentation.evaluation.clues import Clue
@@ -107,6 +106,8 @@ def _ridge(
     members: sparse.csr_array, terms: sparse.csr_array, y: np.ndarray, weights: np.ndarray, start: np.ndarray
 ) -> np.ndarray:
     """The rows' terms, ``members @ terms``, are too many to write out."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
     to_groups, to_terms, shape = members.T, terms.T, (start.size, start.size)
     normal = LinearOperator(shape, lambda b: to_terms @ (to_groups @ (weights * (members @ (terms @ b)))) + b)
     scales = sparse.diags_array(1 / (to_terms.power(2) @ (to_groups @ weights) + 1))
@@ -118,7 +119,11 @@ def _summed(clues: Sequence[Clue], effects: list[np.ndarray], rows: np.ndarray) 
 
 
 def _interactions(
-    clues: Sequence[Clue], effects: list[np.ndarray], taught: np.ndarray, values: np.ndarray, asked: np.ndarray
+    clues: Sequence[Clue],
+    effects: list[np.ndarray],
+    taught: np.ndarray,
+    values: np.ndarray,
+    asked: np.ndarray,
 ) -> np.ndarray:
     """What boosted trees add, as when one brand ages faster than another."""
     from sklearn.ensemble import HistGradientBoostingRegressor

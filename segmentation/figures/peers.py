@@ -71,7 +71,10 @@ def scatter(found: Peers) -> style.Figure:
 
     def axis(title: str, values: np.ndarray) -> dict[str, object]:
         decades = np.log10(values.max() / values.min())
-        ticks = {"dtick": 1 if decades > 2.5 else "D2" if decades > 0.8 else None, "minorloglabels": "complete"}
+        ticks = {
+            "dtick": 1 if decades > 2.5 else "D2" if decades > 0.8 else None,
+            "minorloglabels": "complete",
+        }
         return style.axis(style.safe(title, most=60), type="log", **ticks)
 
     traces = [

@@ -54,7 +54,14 @@ class User:
     VIEWS = (
         *("data", "data/settings", "data/open", "k", "segments", "segments/profiles", "segments/compare"),
         "segments/movement",
-        *("stability", "stability/restarts", "stability/opinions", "labels", "labels/peers", "labels/unusual"),
+        *(
+            "stability",
+            "stability/restarts",
+            "stability/opinions",
+            "labels",
+            "labels/peers",
+            "labels/unusual",
+        ),
         *("export", "export/code", "export/score"),
     )
 
