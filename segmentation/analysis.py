@@ -134,13 +134,13 @@ class Analysis(Lazy):
         partition = sweep.partition(k)
         if population.all_rows:
             partition = population.all_rows.finish(population, partition)
+        used = {*self.recipe.mentioned(), *(name for t in population.transforms for name in t.columns())}
         return Model(
             recipe=self.recipe,
             **transforms.learned(population.transforms),
             taken_names=tuple(name for name in self.dataset.columns if name.lower().startswith("segment")),
-            written_names=population.source.written_names(
-                {*self.recipe.mentioned(), *(n for t in population.transforms for n in t.columns())}
-            ),
+            written_names=population.source.written_names(used),
+            codebooks=population.source.codebooks(used),
             preparation=population.preparation(),
             centres=partition.centres.tolist(),
             segments=tuple(Segment(automatic_name=n, colour=i) for i, n in enumerate(self._names(partition))),

@@ -14,6 +14,7 @@ from segmentation import tables
 from segmentation.core import phrases
 from segmentation.core.documents import Document, Migrations, PathLike
 from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.read_options import Codebook
 from segmentation.description import checks, findings
 from segmentation.description.following import follow
 from segmentation.description.succession import LONGEST_NAME, LONGEST_NOTE, Segment, Succession
@@ -78,6 +79,8 @@ class Model(Document):
     taken_names: tuple[str, ...] = ()
     # The names that the file wrote otherwise, as with a line break, and that a database would keep so.
     written_names: dict[str, str] = Field(default_factory=dict, exclude_if=lambda names: not names)
+    # What the codes of SPSS and Stata variables meant, so that codes and labels are read alike.
+    codebooks: dict[str, Codebook] = Field(default_factory=dict, exclude_if=lambda found: not found)
     preparation: Preparation
     centres: tuple[tuple[float, ...], ...] = Field(min_length=1, max_length=MAX_K)
     # Merges and splits of the fitted `centres`, in order. What follows describes their outcome.
@@ -222,7 +225,7 @@ class Model(Document):
         wanted = self.reading(dataset, options)
         if wanted.fitted != options.fitted:
             dataset = reader(wanted).answering_to(names)
-        return dataset.with_ticks(self.preparation.ticks)
+        return dataset.with_codebooks(self.codebooks).with_ticks(self.preparation.ticks)
 
     def reading(self, dataset: Dataset, options: ReadOptions) -> ReadOptions:
         """The options, with the fit's sheet if this workbook has it, and its notation where that matters."""
@@ -234,6 +237,10 @@ class Model(Document):
         )
         ticks = (pair for pair in self.preparation.ticks.items() if pair not in dataset.found_ticks.items())
         fitted += tuple(Notation(column=name, tick=tick) for name, tick in ticks)
+        coded = ((n, book) for n, book in self.codebooks.items() if n in dataset.columns)
+        fitted += tuple(
+            Notation(column=n, codebook=book) for n, book in coded if dataset.columns[n].lacks(book)
+        )
         if self.recipe.read.encoding and dataset.layout.encoding not in (None, "utf-8"):
             options = replace(options, encoding=dataset.layout.encoding)
         return replace(
@@ -267,6 +274,7 @@ class Model(Document):
 
     def place(self, dataset: Dataset, prepared: Prepared | None = None) -> Assignment:
         """Put each row into its segment. Give `prepared` if this preparation is already applied."""
+        dataset = dataset.with_codebooks(self.codebooks)  # a partition has not been through `read`
         prepared = prepared or self.preparation.apply(dataset)
         return Assignment.of(dataset, prepared, self.partition.assign(prepared.X), self.names, self.recipe)
 

@@ -19,7 +19,9 @@ _GERMAN = re.compile(
 _MOST_WORDS = 6
 _THINGS = lexicon.COUNTABLE | {"purchase", "payment"}
 # "tenure months" is a tenure in months, but "active days" are days.
-_MEASURED = frozenset("age tenure duration length time recency distance height weight".split())
+_MEASURED = frozenset(
+    ["age", "tenure", "duration", "length", "time", "recency", "distance", "height", "weight"]
+)
 
 
 @dataclass(frozen=True)

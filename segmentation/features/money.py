@@ -9,32 +9,187 @@ from segmentation.features.population import Population
 from segmentation.features.variables import Variable
 
 SPEND = frozenset(
-    "spend spent spending monetary expenditure ausgaben dépenses depenses gasto gastos spesa wydatki "
-    "витрати расходы траты".split()
+    [
+        "spend",
+        "spent",
+        "spending",
+        "monetary",
+        "expenditure",
+        "ausgaben",
+        "dépenses",
+        "depenses",
+        "gasto",
+        "gastos",
+        "spesa",
+        "wydatki",
+        "витрати",
+        "расходы",
+        "траты",
+    ]
 )
-PRICE = frozenset("price preis kaufpreis verkaufspreis prix precio preço preco prezzo cena ціна цена".split())
+PRICE = frozenset(
+    [
+        "price",
+        "preis",
+        "kaufpreis",
+        "verkaufspreis",
+        "prix",
+        "precio",
+        "preço",
+        "preco",
+        "prezzo",
+        "cena",
+        "ціна",
+        "цена",
+    ]
+)
 _TAKINGS = frozenset(
-    "revenue sales turnover gmv mrr arr ltv clv cltv charge charges billed profit umsatz jahresumsatz "
-    "gesamtumsatz ventes ventas vendas receita fatturato виручка выручка продажі продажи оборот".split()
+    [
+        "revenue",
+        "sales",
+        "turnover",
+        "gmv",
+        "mrr",
+        "arr",
+        "ltv",
+        "clv",
+        "cltv",
+        "charge",
+        "charges",
+        "billed",
+        "profit",
+        "umsatz",
+        "jahresumsatz",
+        "gesamtumsatz",
+        "ventes",
+        "ventas",
+        "vendas",
+        "receita",
+        "fatturato",
+        "виручка",
+        "выручка",
+        "продажі",
+        "продажи",
+        "оборот",
+    ]
 )
 # Without a currency or cents, "purchases" may be a count and an "amount" one of anything.
 _AMOUNTS = frozenset(
-    "amount purchases bill fare fee fees premium betrag montant importe valor kwota сума сумма".split()
+    [
+        "amount",
+        "purchases",
+        "bill",
+        "fare",
+        "fee",
+        "fees",
+        "premium",
+        "betrag",
+        "montant",
+        "importe",
+        "valor",
+        "kwota",
+        "сума",
+        "сумма",
+    ]
 )
 _SALES = frozenset(
-    "order transaction purchase basket invoice lifetime customer покупок замовлень заказов".split()
+    [
+        "order",
+        "transaction",
+        "purchase",
+        "basket",
+        "invoice",
+        "lifetime",
+        "customer",
+        "покупок",
+        "замовлень",
+        "заказов",
+    ]
 )
 # A sum of these means nothing, or is nobody's worth.
 _NOT_SUMMED = frozenset(
-    "log ln normalized normalised scaled standardized standardised std z rate ratio percent % share score "
-    "index rank rating level tier band category class average mean median minimum maximum min unit change "
-    "growth trend diff delta frequency count number quantity income salary wage limit balance debt discount "
-    "tax refund refunds first previous predicted expected target budget time date seconds minutes hours "
-    "since sensitivity importance satisfaction range competitor середня середній средняя средний частка "
-    "доля кількість количество anzahl anteil durchschnitt".split()
+    [
+        "log",
+        "ln",
+        "normalized",
+        "normalised",
+        "scaled",
+        "standardized",
+        "standardised",
+        "std",
+        "z",
+        "rate",
+        "ratio",
+        "percent",
+        "%",
+        "share",
+        "score",
+        "index",
+        "rank",
+        "rating",
+        "level",
+        "tier",
+        "band",
+        "category",
+        "class",
+        "average",
+        "mean",
+        "median",
+        "minimum",
+        "maximum",
+        "min",
+        "unit",
+        "change",
+        "growth",
+        "trend",
+        "diff",
+        "delta",
+        "frequency",
+        "count",
+        "number",
+        "quantity",
+        "income",
+        "salary",
+        "wage",
+        "limit",
+        "balance",
+        "debt",
+        "discount",
+        "tax",
+        "refund",
+        "refunds",
+        "first",
+        "previous",
+        "predicted",
+        "expected",
+        "target",
+        "budget",
+        "time",
+        "date",
+        "seconds",
+        "minutes",
+        "hours",
+        "since",
+        "sensitivity",
+        "importance",
+        "satisfaction",
+        "range",
+        "competitor",
+        "середня",
+        "середній",
+        "средняя",
+        "средний",
+        "частка",
+        "доля",
+        "кількість",
+        "количество",
+        "anzahl",
+        "anteil",
+        "durchschnitt",
+    ]
 )
-_PERIODS = frozenset("day days week weeks month months year years quarter".split())
-_SOLD = frozenset("sale selling sold final used total".split())
+_PERIODS = frozenset(["day", "days", "week", "weeks", "month", "months", "year", "years", "quarter"])
+_SOLD = frozenset(["sale", "selling", "sold", "final", "used", "total"])
 _LONGEST_SCALE = 12
 _NEARLY_ALL = 0.98
 
@@ -114,7 +269,7 @@ def _parts(family: list[Variable]) -> list[Variable]:
     largest = max(family, key=lambda v: np.nansum(v.values))
     shared = set.intersection(*words.values())
     wholes = [v for v in family if words[v.name] - shared <= {"total", "overall", "lifetime", "all"}]
-    if len(wholes) == 1 or largest in wholes[:1] and not any(map(str.isdecimal, largest.spoken)):
+    if len(wholes) == 1 or (largest in wholes[:1] and not any(map(str.isdecimal, largest.spoken))):
         return wholes[:1]
     # Spend in 30 days is part of that in 90, and a monthly charge is part of the yearly one.
     is_nested = all(np.mean(v.values > largest.values) < 1 - _NEARLY_ALL for v in family)
