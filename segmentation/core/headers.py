@@ -19,9 +19,7 @@ _GERMAN = re.compile(
 _MOST_WORDS = 6
 _THINGS = lexicon.COUNTABLE | {"purchase", "payment"}
 # "tenure months" is a tenure in months, but "active days" are days.
-_MEASURED = frozenset(
-    ["age", "tenure", "duration", "length", "time", "recency", "distance", "height", "weight"]
-)
+_MEASURED = lexicon.word_set("age tenure duration length time recency distance height weight")
 
 
 @dataclass(frozen=True)
@@ -169,7 +167,8 @@ def _in_order(words: list[str]) -> list[str]:
         (rf"^spend (?!(?:{'|'.join(lexicon.PREPOSITIONS)}|last|score|rate|ratio|amount|{periods})\b)"
          rf"(?!(?:{'|'.join(lexicon.UNITS)})$)(?=[a-z])", "spend on "),
         (rf"\b((?:{'|'.join(_THINGS)})s) ({periods})$", r"\1 per \2"),
-        (rf"(?<! in)(?<! of)(?<! over)(?<! within)(?<!last)(?<!past) ((?:last |past )?\d+ (?:{periods})s?)$", r" in \1"),
+        (rf"(?<! in)(?<! of)(?<! over)(?<! within)(?<!last)(?<!past)"
+         rf" ((?:last |past )?\d+ (?:{periods})s?)$", r" in \1"),
         (rf"^({people})s? (?:at |in )?home$", lambda found: f"{plural(found[1])} at home"),
     ):  # fmt: skip
         text = re.sub(pattern, said, text)

@@ -1,7 +1,7 @@
 """The words and abbreviations with which people head columns."""
 
 
-def _set(words: str) -> frozenset[str]:
+def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
@@ -22,25 +22,25 @@ ABBREVIATIONS = _by_spelling("""
     total=tot=ttl transaction=txn=trx=trans=tx transactions=txns=trxs utilization=util value=val
     voicemail=vmail volume=vol weeks=wks weight=wt=wgt year=yr years=yrs evening=eve month=mth=mon
 """)
-ACRONYMS = _set("""
+ACRONYMS = word_set("""
     aov arpu arr atm bmi clv cltv cpa cpc cpu crm csat ctr cvr dsl eur fico gb gbp gdp gmv gpa hp hr id iq
     ltv mb mp mpg mrr nps os pc pos ram rfm roi rpm sms tv uah uk usa usd vat vip
 """)
 # A longer word is known by its vowels. One this short could as well be an abbreviation.
-SHORT_WORDS = _set("""
+SHORT_WORDS = word_set("""
     a ad ads age ago aid air all and any app are art as at bad bag bar bed bid big box bus buy by cap car cat
     cm cup cut day did do dog due eat end eye fan far fat fee few fit for fun gap gas get gym has hit hot how
     ice if in is it job key kg kid km law log lot low man map men mid min mix my net new no non not now of
     off oil old on one or our out own pay per pet raw red run sea set sex six spa sum tax tea ten the tip to
     top toy two up use via vs war was way web win yes you zip
 """)
-PREPOSITIONS = _set("at by for from in of on per since to until via with")
+PREPOSITIONS = word_set("at by for from in of on per since to until via with")
 PERIODS = {"d": "day", "w": "week", "m": "month", "y": "year"}
-UNITS = _set("days weeks months years hours minutes seconds km kg cm usd eur gbp uah")
-STATISTICS = _set("average mean median total maximum minimum")
-PEOPLE = _set("adult baby child children dependent kid people person teen")
+UNITS = word_set("days weeks months years hours minutes seconds km kg cm usd eur gbp uah")
+STATISTICS = word_set("average mean median total maximum minimum")
+PEOPLE = word_set("adult baby child children dependent kid people person teen")
 # Things of which there are many or few. Of anything else there is a high or a low amount.
-COUNTABLE = PEOPLE | _set("""
+COUNTABLE = PEOPLE | word_set("""
     account bath bathroom bed bedroom bid booking call card claim click company complaint contact coupon day
     deal device download email flight floor follower friend guest hour inquiry item like line loan login
     member message minute month night order page pageview post product project referral return review ride
@@ -50,7 +50,7 @@ COUNTABLE = PEOPLE | _set("""
 COMMON = (
     COUNTABLE
     | STATISTICS
-    | _set("""
+    | word_set("""
     active advance age amount annual area balance basket bill cash charge cost count credit customer daily
     date debt discount distance duration education family fee first frequency gender gross height home house
     household income last length level limit monetary monthly net number online payment price profit purchase
@@ -59,4 +59,4 @@ COMMON = (
 """)
 )
 # Real words that look like two of those.
-UNBROKEN = _set("bathroom bedroom household pageview weekday daytime network online homepage storeroom")
+UNBROKEN = word_set("bathroom bedroom household pageview weekday daytime network online homepage storeroom")

@@ -259,10 +259,11 @@ def opinions(ward: Ward, dbscan: Dbscan) -> str:
 def moves(matched: int, k: int, moved: int, rows: int, *, relative: bool) -> str:
     if not matched:
         return "No segment clearly matches an earlier one, so no name was carried over."
+    placed = f"{count(moved, 'row')} ({percent(moved / rows)}) differently" if moved else "every row alike"
     return (
-        f"{matched} of {count(k, 'segment')} clearly {'matches' if matched == 1 else 'match'} an earlier "
-        f"one; {count(moved, 'row')} ({percent(moved / rows)}) moved or are in a new segment"
-        f"{', once the shift in the whole table is allowed for' if relative else ''}."
+        f"On today's rows, {matched} of {count(k, 'segment')} clearly "
+        f"{'matches' if matched == 1 else 'match'} one of the earlier model, and the two models place "
+        f"{placed}{', once the shift in the whole table is allowed for' if relative else ''}."
     )
 
 

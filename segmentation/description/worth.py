@@ -58,7 +58,7 @@ def measure_worth(population: Population, members: list[np.ndarray], census: Cen
     if census:
         if population.recipe.total is None:
             return None
-        totals, masses = census.totals, census.sizes
+        totals, masses = census.totals, census.masses
     else:
         prepared = population.prepared()
         weights = prepared.spread(prepared.weights, 0)

@@ -1,195 +1,41 @@
 """What the rows are worth: the column, or the family of columns, that holds their spend or price."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from segmentation.core import headers
+from segmentation.core.lexicon import word_set
 from segmentation.features.population import Population
 from segmentation.features.variables import Variable
 
-SPEND = frozenset(
-    [
-        "spend",
-        "spent",
-        "spending",
-        "monetary",
-        "expenditure",
-        "ausgaben",
-        "dépenses",
-        "depenses",
-        "gasto",
-        "gastos",
-        "spesa",
-        "wydatki",
-        "витрати",
-        "расходы",
-        "траты",
-    ]
+SPEND = word_set(
+    "spend spent spending monetary expenditure ausgaben dépenses depenses gasto gastos spesa wydatki "
+    "витрати расходы траты"
 )
-PRICE = frozenset(
-    [
-        "price",
-        "preis",
-        "kaufpreis",
-        "verkaufspreis",
-        "prix",
-        "precio",
-        "preço",
-        "preco",
-        "prezzo",
-        "cena",
-        "ціна",
-        "цена",
-    ]
-)
-_TAKINGS = frozenset(
-    [
-        "revenue",
-        "sales",
-        "turnover",
-        "gmv",
-        "mrr",
-        "arr",
-        "ltv",
-        "clv",
-        "cltv",
-        "charge",
-        "charges",
-        "billed",
-        "profit",
-        "umsatz",
-        "jahresumsatz",
-        "gesamtumsatz",
-        "ventes",
-        "ventas",
-        "vendas",
-        "receita",
-        "fatturato",
-        "виручка",
-        "выручка",
-        "продажі",
-        "продажи",
-        "оборот",
-    ]
+PRICE = word_set("price preis kaufpreis verkaufspreis prix precio preço preco prezzo cena ціна цена")
+_TAKINGS = word_set(
+    "revenue sales turnover gmv mrr arr ltv clv cltv charge charges billed profit umsatz jahresumsatz "
+    "gesamtumsatz ventes ventas vendas receita fatturato виручка выручка продажі продажи оборот"
 )
 # Without a currency or cents, "purchases" may be a count and an "amount" one of anything.
-_AMOUNTS = frozenset(
-    [
-        "amount",
-        "purchases",
-        "bill",
-        "fare",
-        "fee",
-        "fees",
-        "premium",
-        "betrag",
-        "montant",
-        "importe",
-        "valor",
-        "kwota",
-        "сума",
-        "сумма",
-    ]
+_AMOUNTS = word_set(
+    "amount purchases bill fare fee fees premium betrag montant importe valor kwota сума сумма"
 )
-_SALES = frozenset(
-    [
-        "order",
-        "transaction",
-        "purchase",
-        "basket",
-        "invoice",
-        "lifetime",
-        "customer",
-        "покупок",
-        "замовлень",
-        "заказов",
-    ]
-)
+_SALES = word_set("order transaction purchase basket invoice lifetime customer покупок замовлень заказов")
 # A sum of these means nothing, or is nobody's worth.
-_NOT_SUMMED = frozenset(
-    [
-        "log",
-        "ln",
-        "normalized",
-        "normalised",
-        "scaled",
-        "standardized",
-        "standardised",
-        "std",
-        "z",
-        "rate",
-        "ratio",
-        "percent",
-        "%",
-        "share",
-        "score",
-        "index",
-        "rank",
-        "rating",
-        "level",
-        "tier",
-        "band",
-        "category",
-        "class",
-        "average",
-        "mean",
-        "median",
-        "minimum",
-        "maximum",
-        "min",
-        "unit",
-        "change",
-        "growth",
-        "trend",
-        "diff",
-        "delta",
-        "frequency",
-        "count",
-        "number",
-        "quantity",
-        "income",
-        "salary",
-        "wage",
-        "limit",
-        "balance",
-        "debt",
-        "discount",
-        "tax",
-        "refund",
-        "refunds",
-        "first",
-        "previous",
-        "predicted",
-        "expected",
-        "target",
-        "budget",
-        "time",
-        "date",
-        "seconds",
-        "minutes",
-        "hours",
-        "since",
-        "sensitivity",
-        "importance",
-        "satisfaction",
-        "range",
-        "competitor",
-        "середня",
-        "середній",
-        "средняя",
-        "средний",
-        "частка",
-        "доля",
-        "кількість",
-        "количество",
-        "anzahl",
-        "anteil",
-        "durchschnitt",
-    ]
+_NOT_SUMMED = word_set(
+    "log ln normalized normalised scaled standardized standardised std z rate ratio percent % share score "
+    "index rank rating level tier band category class average mean median minimum maximum min unit change "
+    "growth trend diff delta frequency count number quantity income salary wage limit balance debt discount "
+    "tax refund refunds first previous predicted expected target budget time date seconds minutes hours "
+    "since sensitivity importance satisfaction range competitor середня середній средняя средний частка "
+    "доля кількість количество anzahl anteil durchschnitt"
 )
-_PERIODS = frozenset(["day", "days", "week", "weeks", "month", "months", "year", "years", "quarter"])
-_SOLD = frozenset(["sale", "selling", "sold", "final", "used", "total"])
+_PERIODS = word_set("day days week weeks month months year years quarter")
+_SOLD = word_set("sale selling sold final used total")
+_TIME_SPENT = re.compile(r"spen[dt] (\w+ing|(on|in) (site|page|app|website|internet|phone|pc))\b")
 _LONGEST_SCALE = 12
 _NEARLY_ALL = 0.98
 
@@ -232,7 +78,7 @@ def _stem(heading: str) -> tuple[int, str] | None:
     _, per, what = header.noun.lower().partition(" per ")
     if header.is_count or words & _NOT_SUMMED or (per and what not in _PERIODS) or "%" in heading:
         return None
-    if "last" in words and not words & _PERIODS:
+    if ("last" in words and not words & _PERIODS) or _TIME_SPENT.search(" ".join(header.words)):
         return None
     is_of_sales = bool(words & _SALES and words & {*_AMOUNTS, "value", "total"}) or words == {"total"}
     if words & SPEND:
@@ -269,8 +115,8 @@ def _parts(family: list[Variable]) -> list[Variable]:
     largest = max(family, key=lambda v: np.nansum(v.values))
     shared = set.intersection(*words.values())
     wholes = [v for v in family if words[v.name] - shared <= {"total", "overall", "lifetime", "all"}]
-    if len(wholes) == 1 or (largest in wholes[:1] and not any(map(str.isdecimal, largest.spoken))):
-        return wholes[:1]
+    if len(wholes) == 1 or (largest in wholes and not re.search(r"\d", largest.spoken)):
+        return wholes if len(wholes) == 1 else [largest]
     # Spend in 30 days is part of that in 90, and a monthly charge is part of the yearly one.
     is_nested = all(np.mean(v.values > largest.values) < 1 - _NEARLY_ALL for v in family)
     spans = _PERIODS | {"daily", "weekly", "monthly", "quarterly", "annual", "yearly", "net", "gross"}
@@ -284,7 +130,8 @@ def _money(parts: list[Variable], stem: str = "") -> Money:
         shared = [w for w in _noun(first).split() if all(w in _noun(v).split() for v in parts)]
         noun = "spend" if stem == "spend" else " ".join(shared).removeprefix("total ") or stem
         return Money(tuple(v.name for v in parts), noun, noun, first.unit)
-    noun = "spend" if first.name == "monetary" and not first.alias else _noun(first)
+    is_unsayable = first.spoken == "monetary" or (stem and headers.is_sentence(first.spoken))
+    noun = (stem or "spend") if is_unsayable else _noun(first)
     return Money((first.name,), noun, first.alias or first.name, first.unit)
 
 
