@@ -22,7 +22,7 @@ class Unusual:
 
 def find_unusual(prepared: Prepared, partition: Partition, variables: dict[str, Variable]) -> Unusual:
     """Capped rows, and those beyond Tukey's far fence of distance, ranked by their uncapped values."""
-    preparation, (cells, squares) = prepared.preparation, partition.locate(prepared.X)
+    preparation, (labels, squares) = prepared.preparation, partition.locate(prepared.X)
     distances = np.sqrt(squares)
     spread = Distribution.of(distances, prepared.weights)
     low, typical, high = spread.quantile([0.25, 0.5, 0.75])
@@ -34,7 +34,7 @@ def find_unusual(prepared: Prepared, partition: Partition, variables: dict[str, 
     for name, scale in preparation.scales.items():
         uncapped = scale.scaled(variables[name].values[rows[at_cap[name]]])
         X[at_cap[name], preparation.spans[name].start] = uncapped
-    parts = preparation.by_feature((X - partition.centres[cells[odd]]) ** 2)
+    parts = preparation.by_feature((X - partition.centres[labels[odd]]) ** 2)
     order = np.lexsort((rows, -parts.sum(axis=1)))
     blamed = np.where(np.column_stack(list(at_cap.values())) | ~capped[odd, None], parts, -1)
     features = [preparation.encoders[i].column for i in blamed[order].argmax(axis=1)]
@@ -43,8 +43,7 @@ def find_unusual(prepared: Prepared, partition: Partition, variables: dict[str, 
 
 def most_typical(prepared: Prepared, partition: Partition, *, count: int = 5) -> list[np.ndarray]:
     """For each cluster, the input rows nearest its centre, complete rows before filled ones."""
-    cells, squares = partition.locate(prepared.X)
-    labels = partition.clusters[cells]
+    labels, squares = partition.locate(prepared.X)
     squares = squares + np.isin(prepared.index, prepared.rows("filled")) * (squares.max() + 1)
     found = []
     for cluster in range(partition.k):

@@ -81,7 +81,7 @@ def lift_by_k(result: Segmentation, check: LabelCheck) -> Figure:
     scores = result.lift_by_k()
     lifts = np.array([score.lift for score in scores.values()])
     intervals = np.array([score.precision_interval for score in scores.values()]) / check.base_rate
-    trace = over_k(list(scores), lifts.tolist(), result.k) | {
+    trace = over_k(list(scores), lifts.tolist(), result.model.fitted_k) | {
         "error_y": _whiskers(lifts, intervals) | {"thickness": 1, "width": 0},
         "customdata": [score.recall for score in scores.values()],
         "hovertemplate": "k = %{x}: lift %{y:.1f}, recall %{customdata:.0%}<extra></extra>",

@@ -180,9 +180,8 @@ def _count(
 ) -> tuple[_Sums, pd.DataFrame | None]:
     """One part's sums, and its share of the label's tally: by text (blank as ""), fold and cluster."""
     (prepared, weightless), k = rows.prepared(dataset), partition.k
-    cells, distances = partition.locate(prepared.X)
-    labels, weights = partition.clusters[cells], prepared.weights
-    totals = np.zeros(k)
+    labels, distances = partition.locate(prepared.X)
+    weights, totals = prepared.weights, np.zeros(k)
     if recipe.total:
         total = dataset.column(recipe.total).as_kind("yesno" if total_is_yesno else "number")
         amounts = np.nan_to_num(without(unknown, total.values)[prepared.index])
