@@ -27,7 +27,7 @@ from segmentation.tables.separator import declared_separator, find_separator, fi
 _BLOCK = 2**18
 _READ_AT_ONCE = 2**29  # on all cores; larger files stream on one, with progress and a chance to cancel
 # A table's digits dilute the score: chardet's own floor of 0.2 would turn away plain Cyrillic.
-_LEAST_CONFIDENCE = 0.05
+LEAST_CONFIDENCE = 0.05
 _ONE_COLUMN = "\x1f"  # a separator that text does not contain
 _MARKUP = re.compile(r'\s*(?:<(?:\?xml|!doctype|html|table)|\{\s*"|\[\s*[{\[])', re.IGNORECASE)
 
@@ -69,7 +69,7 @@ def _detect_encoding(path: Path, name: str) -> str:
             Option("encoding"),
             " if it is text.",
         )
-    if guess["confidence"] < _LEAST_CONFIDENCE:
+    if guess["confidence"] < LEAST_CONFIDENCE:
         raise SegmentationError(
             f"The letters of {name} do not show which code page it is in: set the encoding",
             Option("encoding"),

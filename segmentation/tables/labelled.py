@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,10 +18,11 @@ import pyarrow.compute as pc
 from segmentation.core import progress
 from segmentation.core.notices import Notice, Option, SegmentationError
 from segmentation.tables import limits
-from segmentation.tables.cells import floats, is_text, text_of
+from segmentation.tables.cells import floats, is_text, sample, text_of
 from segmentation.tables.codes import Code, Declared, codebook_of, decoded
 from segmentation.tables.column import Origin
 from segmentation.tables.dataset import Layout
+from segmentation.tables.delimited import LEAST_CONFIDENCE
 from segmentation.tables.names import Heading, tidy, unique_names
 
 Format = Literal["spss", "stata"]
@@ -50,6 +52,8 @@ def read_labelled(
 ) -> tuple[pa.Table, list[Origin], Layout, list[Notice]]:
     """The cells to export, which keep the file's codes, and the cells to analyse."""
     table, about = _parsed(path, name, format, encoding)
+    if not (encoding or about["file_encoding"]) and (encoding := _likelier_encoding(table, about)):
+        table, about = _parsed(path, name, format, encoding)
     names, notices = unique_names(table.column_names)
     variables = [_declared(table[own], own, about, format) for own in table.column_names]
     questions = _questions(names, [variable.label for variable in variables])
@@ -58,9 +62,16 @@ def read_labelled(
         progress.checkpoint()
         codebook = codebook_of(variable)
         cells, codes = decoded(variable.values, codebook) if codebook else (variable.values, None)
+        tags = about["tags"].get(own, {})
+        if codebook and tags:
+            # The numbers that stand in for the tags could be values in a later file.
+            words = [blank for blank in codebook.blanks if not re.fullmatch(r"-10*\d\d", blank)]
+            codebook = replace(
+                codebook, blanks=tuple(sorted({*words, *(f".{tag}" for tag in tags)})), blank_range=None
+            )
         if (dated := _dated(cells, variable.format)) is not None:
             cells, codebook = dated, None
-        exported.append(_as_stored(table[own], about["tags"].get(own, {})) if dated is None else dated)
+        exported.append(_as_stored(table[own], tags) if dated is None else dated)
         heading = Heading(written=column, question=question)
         sources.append(
             Origin(column, cells, heading=heading, declared=variable, codebook=codebook, codes=codes)
@@ -93,6 +104,26 @@ def _parsed(path: Path, name: str, format: Format, encoding: str | None) -> tupl
     if not table.num_rows:
         raise SegmentationError(f"{name} has no rows: give a table with data.")
     return table, about
+
+
+def _likelier_encoding(table: pa.Table, about: dict[str, Any]) -> str | None:
+    """Old files state none and are parsed as Western text. This is another, if their letters show one."""
+    texts = [label for label in about["column_names_to_labels"].values() if label]
+    texts += [label for pairs in about["labels"].values() for _, label in pairs]
+    texts += [t for cells in table.columns if is_text(cells) for t in sample(cells).drop_null().to_pylist()]
+    try:
+        written = " ".join(text for text in texts if not text.isascii()).encode("cp1252")
+    except UnicodeError:
+        return None  # it was Unicode
+    with suppress(UnicodeError):
+        return "utf-8" if written.decode() else None
+    # Western words have an accent here and there; other alphabets leave few letters in ASCII.
+    if 2 * sum(byte > 127 for byte in written) < len(written):
+        return None
+    import chardet
+
+    guess = chardet.detect(written, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=False)
+    return guess["encoding"] if guess["confidence"] >= LEAST_CONFIDENCE else None
 
 
 def _output_of(path: Path, format: Format, encoding: str | None) -> bytes:
