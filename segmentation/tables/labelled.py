@@ -132,16 +132,21 @@ def _output_of(path: Path, format: Format, encoding: str | None) -> bytes:
     # -P keeps this folder, whose numbers.py would hide Python's own, off the path.
     command = [sys.executable, "-P", str(script), format, encoding or "", str(limits.MAX_CELLS)]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with path.open("rb") as file, subprocess.Popen(command, stdin=file, env=environment, **pipes) as child:
         try:
             while True:
                 progress.report("Reading the file")
                 with suppress(subprocess.TimeoutExpired):
-                    output = child.communicate(timeout=0.2)[0]
-                    return b"" if child.returncode else output
+                    output, complaint = child.communicate(timeout=0.2)
+                    break
         finally:
             child.kill()
+    if re.search(rb"(?m)^(?:Import|ModuleNotFound)Error", complaint):
+        raise SegmentationError(
+            f"The reader of {_PROGRAMS[format]} files cannot start: install the package pyreadstat again."
+        )
+    return b"" if child.returncode else output
 
 
 def _declared(values: pa.ChunkedArray, name: str, about: dict[str, Any], format: Format) -> Declared:
@@ -187,7 +192,7 @@ def _in_spss_time(values: pa.ChunkedArray, shown_as: str) -> tuple[pa.ChunkedArr
     found = re.match(r"%-?(?:t([cCdwmqh])|d)(.*)", shown_as)
     if not found or is_text(values):
         return values, ""
-    unit, counts = (found[1] or "d").lower(), floats(values)
+    unit, counts = (found[1] or "d").lower(), floats(values).clip(-1e18, 1e18)
     if unit == "c":
         if found[2] and not re.search("[YyDdNn]", found[2]) and not (np.abs(counts) >= 86_400_000).any():
             return pc.divide(values, 1000.0), "TIME8"
