@@ -60,6 +60,12 @@ def _sample(result: Segmentation, segment: int | None, path: Path) -> None:
     parquet.write_table(result.population.source.cells, path)
 
 
+def _suspects(result: Segmentation, segment: int | None, path: Path) -> None:
+    from segmentation.figures.peers import suspect_rows
+
+    write_csv(rows.Rows(suspect_rows(result)), path)
+
+
 def _report(result: Segmentation) -> str:
     from segmentation.export.report import report
 
@@ -109,6 +115,7 @@ FILES: dict[str, Writer] = {
     "segments.csv": lambda result, _, path: write_csv(rows.of_frame(result.segments), path),
     "segments.parquet": lambda result, _, path: _parquet(rows.of_frame(result.segments), path),
     "segments.xlsx": _workbook,
+    "suspects.csv": _suspects,
     "summary.json": _text_file(_summary),
     "model.json": _text_file(lambda result: result.model.to_json()),
     "recipe.json": _text_file(lambda result: result.recipe.to_json()),
@@ -183,7 +190,7 @@ def save(
     """
     all_rows = result.population.all_rows
     source = all_rows.table.source.folder if all_rows else result.population.dataset.path
-    extras = extras or {}
+    extras = {**({"suspects.csv": _suspects} if result.recipe.peers else {}), **(extras or {})}
     output = fit_folder(
         folder, format=format, partitioned=bool(all_rows), extras=extras, inputs=[*inputs, source]
     )
