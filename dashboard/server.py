@@ -60,8 +60,8 @@ def add_routes(server: Flask, backend: Backend) -> None:
     def upload() -> dict[str, str]:
         if name().lower().endswith(".json"):
             raise SegmentationError(
-                f"{name()} is not a table; open a CSV, workbook, Parquet or SPSS file, and apply a saved model or "
-                f"recipe to it under Data, Settings."
+                f"{name()} is not a table; open a CSV, workbook, Parquet or SPSS file, and apply a saved "
+                "model or recipe to it under Data, Settings."
             )
         return {"address": f"/a/{workspace.create(request.stream, name())}/data"}
 

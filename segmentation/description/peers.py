@@ -180,8 +180,8 @@ def _find(population: Population, variable: Variable) -> Peers:
     clues = dict(sorted(_clues(population, variable)))
     if not clues or teaches.sum() < FEWEST_ROWS:
         raise SegmentationError(
-            f'{dataset.name} has too little besides "{variable.name}" to tell which rows are alike; bring more '
-            "rows, or columns such as a brand or an age."
+            f'{dataset.name} has too little besides "{variable.name}" to tell which rows are alike; bring '
+            "more rows, or columns such as a brand or an age."
         )
     numbers = np.arange(1, dataset.n_rows + 1) if dataset.sheet_rows is None else dataset.sheet_rows
     expectation = expect(list(clues.values()), logs, seed=population.recipe.seed)
@@ -206,9 +206,10 @@ def _clues(population: Population, value: Variable) -> Iterator[tuple[str, Clue]
             if recipe.choice(name).role or column.kind != "text" or not is_title or are_names(column):
                 continue
         variable = population.variable(name)
-        if variable.blanks < variable.values.size and not _restates(variable, value, by_value):
-            if (clue := Clue.of(variable)).terms.shape[1]:
-                yield name, clue
+        if variable.blanks == variable.values.size or _restates(variable, value, by_value):
+            continue
+        if (clue := Clue.of(variable)).terms.shape[1]:
+            yield name, clue
 
 
 def _restates(other: Variable, value: Variable, by_value: np.ndarray) -> bool:

@@ -1,12 +1,14 @@
 """A column as a clue to another's value: its rows in groups, and the terms that each group adds up."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
+import scipy  # Its parts load on first use.
 
 from segmentation.features.variables import Variable
 
@@ -23,7 +25,7 @@ class Clue:
     """Row ``i`` has the terms ``terms[groups[i]]``. The groups of a measure are in its order."""
 
     groups: np.ndarray
-    terms: sparse.csr_array
+    terms: scipy.sparse.csr_array
     is_measured: bool
 
     @classmethod
@@ -40,10 +42,12 @@ class Clue:
         # A broken line. A blank starts from the median, and has a term of its own.
         at = np.append(edges, known[known.size // 2])[:, None]
         steps = _STEP * ((at - knots[:-1]) / np.diff(knots)).clip(0, 1)
-        return cls(groups, sparse.csr_array(np.column_stack([steps, np.arange(at.size) == edges.size])), True)
+        return cls(
+            groups, scipy.sparse.csr_array(np.column_stack([steps, np.arange(at.size) == edges.size])), True
+        )
 
 
-def _level_terms(levels: list[str], counts: np.ndarray) -> sparse.csr_array:
+def _level_terms(levels: list[str], counts: np.ndarray) -> scipy.sparse.csr_array:
     """Each level; and among many, its first words and each word: a "Swift Dzire VDI" is a "Swift Dzire"."""
     whole, n = pc.utf8_lower(pa.array(levels, pa.large_string())), len(levels)
     blocks = [_marks(np.arange(n), whole, n)]
@@ -53,13 +57,13 @@ def _level_terms(levels: list[str], counts: np.ndarray) -> sparse.csr_array:
         for length in range(1, _FIRST_WORDS + 1):
             blocks.append(_marks(np.arange(n), pc.binary_join(pc.list_slice(words, 0, length), space), n))
         blocks.append(_WORD * _marks(pc.list_parent_indices(words).to_numpy(), words.flatten(), n))
-    terms = sparse.hstack(blocks, format="csr")
+    terms = scipy.sparse.hstack(blocks, format="csr")
     # A term of one row tells nothing of any other.
     rows_with = np.pad(counts, (0, n - counts.size)) @ (terms > 0)
     return terms[:, np.flatnonzero(rows_with > 1)]
 
 
-def _marks(owners: np.ndarray, texts: pa.Array, n: int) -> sparse.csr_array:
+def _marks(owners: np.ndarray, texts: pa.Array, n: int) -> scipy.sparse.csr_array:
     encoded = texts.dictionary_encode()
     places = owners, encoded.indices.to_numpy()
-    return sparse.csr_array((np.ones(owners.size), places), shape=(n, len(encoded.dictionary)))
+    return scipy.sparse.csr_array((np.ones(owners.size), places), shape=(n, len(encoded.dictionary)))

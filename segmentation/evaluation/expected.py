@@ -1,11 +1,13 @@
 """What each row's value should be, learned from other rows by a fit that odd values cannot pull along."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy  # Its parts load on first use.
 
 from segmentation.core import progress
 from segmentation.evaluation.clues import Clue
@@ -91,8 +93,10 @@ def _effects(clues: Sequence[Clue], rows: np.ndarray, values: np.ndarray) -> lis
     starts = np.cumsum([0, *(clue.terms.shape[0] for clue in clues)])
     groups = np.column_stack([clue.groups[rows] + at for clue, at in zip(clues, starts, strict=False)])
     seen, places = np.unique(groups, return_inverse=True)
-    members = sparse.csr_array((np.ones(groups.size), places.ravel(), len(clues) * np.arange(rows.size + 1)))
-    every = sparse.block_diag([clue.terms for clue in clues], format="csr")
+    members = scipy.sparse.csr_array(
+        (np.ones(groups.size), places.ravel(), len(clues) * np.arange(rows.size + 1))
+    )
+    every = scipy.sparse.block_diag([clue.terms for clue in clues], format="csr")
     terms = every[seen]
     weights, found = np.ones(rows.size), np.zeros(terms.shape[1])
     for _ in range(_ROUNDS):
@@ -103,14 +107,18 @@ def _effects(clues: Sequence[Clue], rows: np.ndarray, values: np.ndarray) -> lis
 
 
 def _ridge(
-    members: sparse.csr_array, terms: sparse.csr_array, y: np.ndarray, weights: np.ndarray, start: np.ndarray
+    members: scipy.sparse.csr_array,
+    terms: scipy.sparse.csr_array,
+    y: np.ndarray,
+    weights: np.ndarray,
+    start: np.ndarray,
 ) -> np.ndarray:
     """The rows' terms, ``members @ terms``, are too many to write out."""
     from scipy.sparse.linalg import LinearOperator, cg
 
     to_groups, to_terms, shape = members.T, terms.T, (start.size, start.size)
     normal = LinearOperator(shape, lambda b: to_terms @ (to_groups @ (weights * (members @ (terms @ b)))) + b)
-    scales = sparse.diags_array(1 / (to_terms.power(2) @ (to_groups @ weights) + 1))
+    scales = scipy.sparse.diags_array(1 / (to_terms.power(2) @ (to_groups @ weights) + 1))
     return cg(normal, to_terms @ (to_groups @ (weights * y)), start, rtol=1e-4, maxiter=200, M=scales)[0]
 
 
