@@ -13,6 +13,7 @@ from segmentation.description.peers import Peers
 from segmentation.description.profiles import Profile, profile
 from segmentation.description.rules import Rule, find_rules
 from segmentation.description.succession import Segment, Succession
+from segmentation.description.worth import Worth, measure_worth
 from segmentation.evaluation.baseline import ColumnRule, best_column_rule
 from segmentation.evaluation.labels import LabelCheck, Score
 from segmentation.evaluation.resampling import Resampling
@@ -45,7 +46,7 @@ class Facts(Lazy):
         self._census = population.census(partition) if population.all_rows else None
         counted = self._census or self.evidence
         self.sizes, self.inertia = counted.sizes, counted.inertia
-        self.shares = weighted.shares(self._census.sizes if self._census else self.evidence.masses)
+        self.shares = weighted.shares(counted.masses)
 
     @once
     def members(self) -> list[np.ndarray]:
@@ -69,7 +70,8 @@ class Facts(Lazy):
     def profile(self, column: str) -> list[Profile]:
         progress.report("Profiling the segments")
         comparisons = self.k * len(self.population.roles)
-        return profile(self.population.variable(column), self.members(), comparisons=comparisons)
+        variable, weights = self.population.variable(column), self.population.weights
+        return profile(variable, self.members(), comparisons=comparisons, weights=weights)
 
     def profiles_of(self, *roles: RoleName) -> list[Profile]:
         return [line for column in self.population.variables(*roles) for line in self.profile(column)]
@@ -87,8 +89,13 @@ class Facts(Lazy):
         ]
 
     @once
+    def worth(self) -> Worth | None:
+        """Each cluster's part of the recipe's `total`, or of the spend or price that the table has."""
+        return measure_worth(self.population, self.members(), self._census)
+
+    @once
     def totals(self) -> np.ndarray | None:
-        """Each cluster's sum of the recipe's `total` column."""
+        """Each cluster's sum of the recipe's `total` column, under weights that have a mean of 1."""
         if (name := self.recipe.total) is None:
             return None
         variable = self.population.variable(name)
@@ -169,8 +176,8 @@ class Facts(Lazy):
         """How the label would be caught by flagging these input rows."""
         if (label := self.population.label()) is None:
             return None
-        others, chosen = label.counts(np.isin(self.prepared.index, rows), 2).sum(axis=0).tolist()
-        return Score(chosen[1], chosen[0], chosen[1] + others[1], chosen[0] + others[0])
+        others, chosen = label.sums(np.isin(self.prepared.index, rows), 2).sum(axis=0)
+        return Score.of(chosen, chosen + others)
 
     def flagged_clusters(self) -> list[int]:
         """Those that are scored against the label."""
@@ -193,9 +200,15 @@ class Facts(Lazy):
         """The plain answer on one of `TOPICS`, or on "profiles", "opinions" or "unusual"."""
         match topic:
             case "segments":
-                return findings.segments(self.names, self.sizes, self._spoken_shares(), self.population.noun)
+                return findings.headline(
+                    self.population, self.names, self.sizes, self.separation(), self.worth()
+                )
             case "profiles":
-                return findings.separation(self._spoken_shares()) if self.k > 1 else self.finding("segments")
+                return (
+                    findings.drivers(self.population, self.separation())
+                    if self.k > 1
+                    else self.finding("segments")
+                )
             case "opinions":
                 return findings.opinions(self.evidence.ward(), self.evidence.dbscan())
             case "unusual":
@@ -211,15 +224,16 @@ class Facts(Lazy):
                 return findings.restarts(self.restarts())
             case "label":
                 check = self.label_check()
-                return findings.label(check, self.column_rule(), self.names) if check else None
+                return (
+                    findings.label(check, self.column_rule(), self.names, self.population.noun)
+                    if check
+                    else None
+                )
             case "peers":
                 return self._peers_finding()
             case "moves":
                 return self.succession.finding() if self.succession else None
         raise ValueError(f"There is no finding on {topic!r}.")
-
-    def _spoken_shares(self) -> dict[str, float]:
-        return {self.population.variable(name).spoken: share for name, share in self.separation().items()}
 
     def findings(self) -> dict[str, str]:
         return {topic: text for topic in TOPICS if (text := self.finding(topic))}

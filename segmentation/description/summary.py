@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from segmentation.core import weighted
 from segmentation.core.formats import COUNT, LIFT, SCORE, SHARE, TEXT, YES_NO, Format, amounts
-from segmentation.description import crosstabs
+from segmentation.description import crosstabs, findings
 from segmentation.description.facts import Facts
 from segmentation.evaluation import choosing
 from segmentation.evaluation.labels import Score
@@ -41,6 +40,8 @@ def as_json(result: Facts, flagged: Sequence[int]) -> dict[str, Any]:
     return {
         "rows_read": result.population.n_rows,
         "rows_segmented": int(result.sizes.sum()),
+        "row_weight": result.population.weighting.column,
+        "effective_n": result.population.counted().effective_n if result.recipe.row_weight else None,
         "features": list(result.recipe.features or ()),
         "k": result.k,
         "fitted_k": len(result.evidence.partition.fitted),
@@ -168,9 +169,9 @@ def segment_columns(result: Facts) -> Iterator[BySegment]:
     yield BySegment("stability", SCORE, jaccard)
     yield BySegment("stands_apart", YES_NO, result.evidence.verdict().stands_apart)
     yield BySegment("stability_band", TEXT, [band(value) for value in jaccard])
-    if (totals := result.totals()) is not None:
-        yield BySegment(f"{result.recipe.total} (total)", amounts(totals), totals)
-        yield BySegment(f"{result.recipe.total} (share of total)", SHARE, weighted.shares(totals))
+    if worth := result.worth():
+        yield BySegment(f"{worth.title} (total)", amounts(worth.totals), worth.totals)
+        yield BySegment(f"{worth.title} (share of total)", SHARE, worth.shares)
     for name, values in result.centroids().items():
         is_year = result.population.variable(name).is_year
         yield BySegment(f"{name} (centre)", amounts(values, is_year=is_year), values)
@@ -214,9 +215,13 @@ def brief_columns(result: Facts) -> list[BySegment]:
         BySegment("Rows", COUNT, result.sizes),
         BySegment("Share", SHARE, result.shares),
     ]
-    for name in list(result.separation())[:4]:
+    if (worth := result.worth()) and worth.is_shared_out:
+        columns.append(BySegment(worth.heading, SHARE, worth.shares))
+    for name in list(result.separation())[: 3 if worth else 4]:
         for line in result.profile(name)[:1]:
             columns.append(BySegment(line.title, line.format_of(line.typical), line.typical[:-1]))
     if check := result.label_check():
-        columns.append(BySegment(f"{check.label.column} rate", SHARE, [s.precision for s in check.clusters]))
+        columns.append(
+            BySegment(findings.rate_title(check.label), SHARE, [s.precision for s in check.clusters])
+        )
     return columns

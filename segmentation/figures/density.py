@@ -16,9 +16,9 @@ def density_image(result: Segmentation, plane: Plane) -> dict[str, Any]:
     """A layout image. Each pixel mixes the colours of its rows' segments, and is stronger for more rows."""
     evidence = result.evidence
     x, y = (side.of_rows(evidence.X, slice(None)) for side in plane)
-    labels = evidence.labels
+    labels, weights = evidence.labels, evidence.rows.weights
     if (is_blank := np.isnan(x + y)).any():
-        x, y, labels = x[~is_blank], y[~is_blank], labels[~is_blank]
+        x, y, labels, weights = (values[~is_blank] for values in (x, y, labels, weights))
     # Fewer rows get larger pixels, and a column of few values no more than it can fill.
     sides = ((x, _ACROSS), (y, _UP))
     across, up = (int(min(n, n * len(x) ** 0.5 / 500, np.unique(at[:20_000]).size)) for at, n in sides)
@@ -26,12 +26,12 @@ def density_image(result: Segmentation, plane: Plane) -> dict[str, Any]:
     column = np.minimum((x - left) * (across / width), across - 1).astype(np.intp)
     line = np.minimum((y - bottom) * (up / height), up - 1).astype(np.intp)
     cells = (line * across + column) * result.k + labels
-    counts = np.bincount(cells, minlength=up * across * result.k).reshape(up, across, -1)[::-1]
+    counts = np.bincount(cells, weights, minlength=up * across * result.k).reshape(up, across, -1)[::-1]
     rows = counts.sum(axis=2, keepdims=True)
     shades = np.array([list(bytes.fromhex(shade[1:])) for shade in colours(result.model)], float)
     # A single row stays visible, however crowded the fullest pixel.
     opacity = np.where(rows, 110 + 145 * np.log(rows.clip(1)) / np.log(max(2, rows.max())), 0)
-    pixels = np.concatenate([counts @ shades / rows.clip(1), opacity], axis=2).round().astype(np.uint8)
+    pixels = np.concatenate([counts @ shades / rows.clip(1e-300), opacity], axis=2).round().astype(np.uint8)
     return {
         "source": image_array_to_data_uri(pixels, backend="pypng"),
         **{"xref": "x", "x": left, "sizex": width, "yref": "y", "y": bottom + height, "sizey": height},
