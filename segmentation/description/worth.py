@@ -56,8 +56,6 @@ def measure_worth(population: Population, members: list[np.ndarray], census: Cen
     if (money := find_money(population)) is None:
         return None
     if census:
-        if population.recipe.total is None:
-            return None
         totals, masses = census.totals, census.masses
     else:
         prepared = population.prepared()

@@ -110,9 +110,11 @@ class Population(Lazy):
         return self.fits.remember("prepared", self._prepare)
 
     def check(self) -> None:
-        """Raise now if the features cannot be segmented, or the label not used."""
+        """Raise now if the features cannot be segmented, or the label or the total not used."""
         self.check_features()
         self.label()
+        if (total := self.recipe.total) is not None and not self.variable(total).has_total:
+            raise SegmentationError(f'"{total}" is not a number, so it has no total; choose another column.')
 
     def check_features(self) -> None:
         if engine.distinct_rows(self.prepared().X, 2) < 2:

@@ -12,6 +12,7 @@ from segmentation import engine, tables
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
 from segmentation.features import target
+from segmentation.features.money import find_money
 from segmentation.features.partition import Partition
 from segmentation.features.population import Census, Population
 from segmentation.features.preparation import Preparation, Prepared
@@ -20,7 +21,7 @@ from segmentation.features.target import FOLDS, MASS, MOST_CLASSES, ROWS, Label
 from segmentation.features.variables import without
 from segmentation.features.weighting import Counted, usable
 from segmentation.partitioned.table import PartitionedTable
-from segmentation.tables import Dataset
+from segmentation.tables import Dataset, Kind
 
 MOST_PASSES = 30
 # A pass that lowers inertia by less than this share is the last.
@@ -54,6 +55,27 @@ class _Rows:
         return replace(rows, weights=weights).taking(np.flatnonzero(weights)), int((weights == 0).sum())
 
 
+@dataclass(frozen=True)
+class _Summed:
+    """A column to add up, and how the sample's was read."""
+
+    name: str
+    kind: Kind
+    is_duration: bool
+    unknown: tuple[float, ...]
+
+    @classmethod
+    def of(cls, population: Population, name: str) -> "_Summed":
+        column = population.dataset.column(name)
+        kind: Kind = "yesno" if column.kind == "yesno" else "number"
+        return cls(name, kind, column.is_duration, population.variable(name).unknown)
+
+    def values(self, dataset: Dataset) -> np.ndarray:
+        column = dataset.column(self.name)
+        column = column.as_duration() if self.is_duration else column.as_kind(self.kind)
+        return np.nan_to_num(without(self.unknown, column.values))
+
+
 class _Sums(NamedTuple):
     """Of one part. The arrays are by cluster."""
 
@@ -79,16 +101,16 @@ class Passes:
     def census(self, population: Population, partition: Partition) -> Census:
         progress.report(f"Counting all {self.table.n_rows:,} rows")
         rows, recipe, label = _Rows.of(population), population.recipe, population.label()
-        columns = [*rows.columns, *filter(None, [recipe.label, recipe.total])]
+        money = find_money(population)
+        summed = [_Summed.of(population, name) for name in (money.columns if money else ())]
+        columns = [*rows.columns, *filter(None, [recipe.label]), *(amount.name for amount in summed)]
         for column in map(population.dataset.column, filter(None, [recipe.label, recipe.total])):
             if column.tick or column.is_duration:
                 raise SegmentationError(
                     f'"{column.name}" is read from ticks or durations, so it cannot be the label or the '
                     "total across partitions; store it as numbers, or give the table as one file."
                 )
-        unknown = population.variable(recipe.total).unknown if recipe.total else ()
-        total_is_yesno = bool(recipe.total and population.dataset.column(recipe.total).kind == "yesno")
-        tasks = self.table.map(_count, columns, rows, partition, recipe, unknown, total_is_yesno)
+        tasks = self.table.map(_count, columns, rows, partition, recipe, summed)
         parts, texts = zip(*dask.compute(*tasks, traverse=False), strict=True)
         sums = _Sums(*map(sum, zip(*parts, strict=True)))
         n, mass = int(sums.sizes.sum()), float(sums.masses.sum())
@@ -175,17 +197,14 @@ def _count(
     rows: _Rows,
     partition: Partition,
     recipe: Recipe,
-    unknown: tuple[float, ...],
-    total_is_yesno: bool,
+    summed: list[_Summed],
 ) -> tuple[_Sums, pd.DataFrame | None]:
     """One part's sums, and its share of the label's tally: by text (blank as ""), fold and cluster."""
     (prepared, weightless), k = rows.prepared(dataset), partition.k
     labels, distances = partition.locate(prepared.X)
     weights, totals = prepared.weights, np.zeros(k)
-    if recipe.total:
-        total = dataset.column(recipe.total).as_kind("yesno" if total_is_yesno else "number")
-        amounts = np.nan_to_num(without(unknown, total.values)[prepared.index])
-        totals += np.bincount(labels, amounts * weights, k)
+    for amount in summed:
+        totals += np.bincount(labels, amount.values(dataset)[prepared.index] * weights, k)
     sizes, masses = np.bincount(labels, minlength=k), np.bincount(labels, weights, k)
     sums = _Sums(
         sizes, masses, totals, float((distances * weights).sum()), float((weights**2).sum()), weightless
