@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field, SerializeAsAny
@@ -13,12 +13,18 @@ from segmentation.core import phrases, progress, weighted
 from segmentation.core.documents import Record
 from segmentation.core.notices import SegmentationError
 from segmentation.core.read_options import Tick
-from segmentation.features.encoders import encoder_for, restored
-from segmentation.features.encoders.base import Encoder, snapped
+from segmentation.features import scale_use
+from segmentation.features.encoders import restored
+from segmentation.features.encoders.base import ColumnSql, Encoder, snapped
+from segmentation.features.encoders.ordered import OrderedEncoder
 from segmentation.features.encoders.scale import ScaleEncoder
+from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable
 from segmentation.tables import Dataset
+
+if TYPE_CHECKING:
+    from segmentation.sql.building import Stages
 
 _BLOCK_ROWS = 1 << 15
 
@@ -81,11 +87,15 @@ class Prepared:
     def in_canonical_order(self) -> "Prepared":
         """Rows ordered by a hash of their values, so that sorting the file cannot change the fit."""
         key = np.zeros(len(self.X), np.uint64)
+        # Nor can the direction in which a scale's codes run.
+        ordered = (e for e in self.preparation.encoders if isinstance(e, OrderedEncoder))
+        spans = self.preparation.spans
+        turned = {spans[encoder.column].start for encoder in ordered if encoder.leaning < 0}
 
         def hash_rows(start: int) -> None:
             part = key[start : start + _BLOCK_ROWS]
-            for bits in self.X[start : start + _BLOCK_ROWS].view(np.uint64).T:
-                part ^= bits
+            for at, values in enumerate(self.X[start : start + _BLOCK_ROWS].T):
+                part ^= (0.0 - values if at in turned else values).view(np.uint64)
                 part ^= part >> np.uint64(31)
                 part *= np.uint64(0x9E3779B97F4A7C15)
 
@@ -102,6 +112,8 @@ class Preparation(Record):
     encoders: tuple[Annotated[SerializeAsAny[Encoder], BeforeValidator(restored)], ...] = Field(
         min_length=1, validation_alias="steps", serialization_alias="steps"
     )
+    # Whether a battery's answers are measured from the respondent's own average.
+    is_centred: bool = Field(default=False, exclude_if=lambda is_set: not is_set)
 
     @classmethod
     def fit(cls, dataset: Dataset, recipe: Recipe, *, weights: np.ndarray | None = None) -> Self:
@@ -111,18 +123,24 @@ class Preparation(Record):
                 f"No column of {dataset.name} is set to be a feature (ids, constants and free text are not "
                 "used); choose at least one column of numbers, yes/no answers or categories."
             )
-        kinds = {c: encoder_for(c, recipe) for c in map(dataset.column, sorted(set(recipe.features)))}
+        asked = Questionnaire.of(dataset, recipe)
+        asked.check()
+        kinds = {c: asked.encoder(c, recipe) for c in map(dataset.column, sorted(set(recipe.features)))}
         for column in kinds:
             if column.ambiguity and not recipe.choice(column.name).categorical:
                 raise SegmentationError(column.ambiguity)
-        variables = {column: kind.variable(column, recipe) for column, kind in kinds.items()}
+        variables = {column: asked.variable(column, recipe) for column in kinds}
         kept = _rows_to_fit(list(variables.values()), dataset, weights)
         counted = kept.astype(float) if weights is None else weights * kept
         if not any(kind.needs_scaling for kind in kinds.values()):
             recipe = recipe.but(scale=False)
         progress.report("Preparing the features")
         fitted = engine.parallel_map(lambda c: kinds[c].fit(c, variables[c], counted, recipe), kinds)
-        return cls(encoders=tuple(fitted))
+        is_centred = recipe.centre_answers and bool(scale_use.on_one_scale(fitted))
+        if recipe.scale:
+            values = {column.name: variable.values for column, variable in variables.items()}
+            fitted = scale_use.scaled_as_one(fitted, values, counted, centre=is_centred)
+        return cls(encoders=tuple(fitted), is_centred=is_centred)
 
     @property
     def width(self) -> int:
@@ -154,14 +172,20 @@ class Preparation(Record):
         """The coordinates of each feature that has nothing between its values."""
         return [span for name, span in self.spans.items() if not self.encoder(name).is_graded]
 
+    @property
+    def centred(self) -> list[list[OrderedEncoder]]:
+        """The sets of features that are measured from their average in each row."""
+        return scale_use.on_one_scale(self.encoders) if self.is_centred else []
+
     def moved_on(self, dataset: Dataset) -> "Preparation":
         self.require(dataset.columns, dataset.name)
         dataset = dataset.with_ticks(self.ticks)
-        return Preparation(encoders=tuple(e.moved_on(dataset.column(e.column)) for e in self.encoders))
+        return self.but(encoders=tuple(e.moved_on(dataset.column(e.column)) for e in self.encoders))
 
     def resembles(self, later: "Preparation") -> bool:
         pairs = zip(self.encoders, later.encoders, strict=True)
-        return self.spans == later.spans and all(old.resembles(new) for old, new in pairs)
+        is_alike = self.spans == later.spans and self.is_centred == later.is_centred
+        return is_alike and all(old.resembles(new) for old, new in pairs)
 
     def evened(self, X: np.ndarray) -> np.ndarray:
         return np.hstack(
@@ -194,18 +218,25 @@ class Preparation(Record):
         dataset = dataset.with_ticks(self.ticks)
         read = {e.column: e.read(dataset.columns[e.column]) for e in self.encoders}
         index = np.flatnonzero(_counting([column.values for column in read.values()], dataset))
-        X = np.empty((index.size, self.width))
+        X, spans = np.empty((index.size, self.width)), self.spans
 
         def encode(start: int) -> None:
             rows, block = index[start : start + _BLOCK_ROWS], X[start : start + _BLOCK_ROWS]
-            for encoder, span in zip(self.encoders, self.spans.values(), strict=True):
+            for encoder, span in zip(self.encoders, spans.values(), strict=True):
                 block[:, span] = snapped(encoder.encode(read[encoder.column].values[rows]))
+            for items in self.centred:
+                gaps = scale_use.centred(items, [read[item.column].values[rows] for item in items])
+                for item, gap in zip(items, gaps, strict=True):
+                    block[:, spans[item.column].start] = snapped(gap * item.factor)
 
         engine.parallel_map(encode, range(0, index.size, _BLOCK_ROWS))
-        blank = {name: np.flatnonzero(np.isnan(column.values)) for name, column in read.items()}
-        capped = {name: column.capped for name, column in read.items()}
-        unreadable = {name: column.unreadable for name, column in read.items()}
-        unseen = {name: column.unseen for name, column in read.items()}
+        inside = np.ones(dataset.n_rows, bool)
+        for rows in dataset.aside.values():
+            inside[rows] = False
+        blank = {name: np.flatnonzero(np.isnan(column.values) & inside) for name, column in read.items()}
+        capped = {name: c.capped[inside[c.capped]] for name, c in read.items()}
+        unreadable = {name: c.unreadable[inside[c.unreadable]] for name, c in read.items()}
+        unseen = {name: c.unseen[inside[c.unseen]] for name, c in read.items()}
         return Prepared(
             X,
             index,
@@ -219,6 +250,13 @@ class Preparation(Record):
             dataset.aside,
             dataset.firsts,
         )
+
+    def to_sql(self, stages: "Stages") -> dict[str, ColumnSql]:
+        """The counterpart of `apply`, by feature."""
+        features = {encoder.column: encoder.to_sql(stages) for encoder in self.encoders}
+        for items in self.centred:
+            features |= scale_use.centred_sql(items, features, stages)
+        return features
 
 
 def _rows_to_fit(features: list[Variable], dataset: Dataset, weights: np.ndarray | None) -> np.ndarray:

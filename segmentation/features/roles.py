@@ -11,10 +11,12 @@ from segmentation import engine
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
 from segmentation.features import circumstances
-from segmentation.features.encoders import encoder_for
+from segmentation.features.answers.proposal import proposed_items
 from segmentation.features.headings import is_calendar_part, is_personal, named_as_code, named_as_id
 from segmentation.features.people import are_names
+from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import Recipe
+from segmentation.features.variables import Variable
 from segmentation.tables import Column, Dataset
 from segmentation.tables.cells import matches
 
@@ -45,7 +47,8 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
             f'"{recipe.label}" is both the label and a feature, so the segments would only echo it; '
             "remove it from the features or choose another label."
         )
-    proposed = engine.parallel_map(lambda column: _propose(column, recipe), dataset.columns.values())
+    asked = Questionnaire.of(dataset, recipe)
+    proposed = engine.parallel_map(lambda column: _propose(column, recipe, asked), dataset.columns.values())
     roles = dict(zip(dataset.columns, proposed, strict=True))
     for name, reason in circumstances.of_table(dataset, recipe.label).items():
         if roles[name].name == "feature" or roles[name].reserve:
@@ -62,7 +65,8 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
             roles[name] = Role(choice.role, "Your choice")
     if recipe.label:
         roles[recipe.label] = Role("label", "Checked against the segments; never used to find them")
-    _fall_back(dataset, roles)
+    if not _use_battery(dataset, asked, roles):
+        _fall_back(dataset, asked, roles)
     if recipe.features is not None:
         for name, role in roles.items():
             if name in recipe.features and role.name != "feature":
@@ -89,22 +93,32 @@ def is_code(column: Column, recipe: Recipe) -> bool:
     return is_chosen or named_as_id(column) or named_as_code(column)
 
 
-def _questions(dataset: Dataset, roles: dict[str, Role]) -> list[str]:
-    """Three or more categories with the same few answers, as a survey's "Agree" and "Disagree"."""
-    texts = (c for c in dataset.columns.values() if roles[c.name].reserve and c.kind == "text")
-    worded = (column for column in texts if not named_as_code(column))
-    answers = {column.name: set(column.tally[0].dictionary.to_pylist()) for column in worded}
-    scales = (scale for scale in answers.values() if len(scale) <= 11)
-    found = max(([n for n in answers if answers[n] <= scale] for scale in scales), key=len, default=[])
-    return found if len(found) >= 3 else []
+def _use_battery(dataset: Dataset, asked: Questionnaire, roles: dict[str, Role]) -> bool:
+    """Put a survey's best batteries in the place of its other columns, if it has any."""
+    numeric = having("feature", roles)
+    usable = {name for name, role in roles.items() if role.reserve or role.name == "feature"}
+    items = set(proposed_items(dataset, asked.batteries, usable, numeric))
+    if not items or (len(items) == 2 and len(yes_no_columns(roles)) > 2 > len(set(numeric) - items)):
+        return False
+    for name in usable:
+        battery = asked.battery_of(name)
+        if name in items:
+            roles[name] = Role("feature", "A battery of ordered answers", 2)
+        elif battery and battery.order:
+            roles[name] = Role("descriptor", "Another battery is used", 2)
+        elif name in numeric:
+            roles[name] = Role("descriptor", "The survey's battery is used instead")
+    return True
 
 
-def _fall_back(dataset: Dataset, roles: dict[str, Role]) -> None:
+def _fall_back(dataset: Dataset, asked: Questionnaire, roles: dict[str, Role]) -> None:
     """With under two numeric features, use yes/no columns or a survey's answers; or else what there is."""
     numeric, yes_no = having("feature", roles), yes_no_columns(roles)
     if len(numeric) >= 2:
         return
-    if answers := max(yes_no if len(yes_no) >= 2 else [], _questions(dataset, roles), key=len):
+    items = (name for battery in asked.batteries for name in battery.columns)
+    worded = [name for name in items if roles[name].reserve and dataset.columns[name].kind == "text"]
+    if answers := max(yes_no if len(yes_no) >= 2 else [], worded if len(worded) >= 3 else [], key=len):
         for name in numeric:
             roles[name] = Role("descriptor", "The only measurement, so the answers are used instead")
         for name in answers:
@@ -116,7 +130,7 @@ def _fall_back(dataset: Dataset, roles: dict[str, Role]) -> None:
                 roles[name] = Role("feature", "Used because the table has no measurements", role.reserve)
 
 
-def _propose(column: Column, recipe: Recipe) -> Role:
+def _propose(column: Column, recipe: Recipe, asked: Questionnaire) -> Role:
     if column.is_hidden:
         return Role("ignored", "Hidden in the workbook")
     if column.kind == "empty":
@@ -124,6 +138,8 @@ def _propose(column: Column, recipe: Recipe) -> Role:
         return Role("feature", "Formulas with no value") if column.ambiguity else Role("ignored", "Empty")
     if re.fullmatch(_OWN_OUTPUT, column.name):
         return Role("ignored", "Written by an earlier segmentation")
+    if column.name in asked.orders:
+        return _propose_ordered(column, asked.variable(column, recipe))
     if named_as_id(column):
         return Role("id", "Named like an id")
     if column.kind == "text" and (is_personal(column) or are_names(column)):
@@ -132,16 +148,17 @@ def _propose(column: Column, recipe: Recipe) -> Role:
         return _propose_text(column)
     if column.digits_only_code:
         return Role("id", "Zero-padded or very long digits")
-    values = encoder_for(column, recipe).variable(column, recipe).values
+    values = asked.variable(column, recipe).values
     known = np.sort(values[np.isfinite(values)])
     starts = np.flatnonzero(np.diff(known, prepend=-np.inf))
     if starts.size < 2:
-        return Role("ignored", "The same value in every row")
+        is_whole = known.size == values.size
+        return Role("ignored", "The same value in every row" + ("" if is_whole else " that has one"))
     blank, counts = 1 - known.size / values.size, np.sort(np.diff(starts, append=known.size))
     commonest = counts[-1] / known.size
     if blank > MOSTLY_BLANK:
         return Role("descriptor", f"{phrases.percent(blank)} blank or unknown")
-    # Cells such as "I love it!+5" hold a value, so treating them as blanks would bias the column.
+    # Cells such as "about 50" hold a value, so treating them as blanks would bias the column.
     worded = matches(column.text.take(column.unreadable), r"\d").sum() if column.unreadable.size else 0
     if worded > WORDED * values.size:
         return Role("descriptor", f"{phrases.percent(worded / values.size)} of cells mix words and numbers")
@@ -155,6 +172,16 @@ def _propose(column: Column, recipe: Recipe) -> Role:
     if known.size > 4 and counts[:-2].sum() <= (known.size >= 30):
         return Role("descriptor", "Only two values", reserve=2)
     return _propose_number(column, known[starts], known.size)
+
+
+def _propose_ordered(column: Column, variable: Variable) -> Role:
+    if np.count_nonzero(variable.histogram[0]) < 2:
+        return Role("ignored", "The same value in every row")
+    if (blank := variable.blanks / variable.values.size) > MOSTLY_BLANK:
+        return Role("descriptor", f"{phrases.percent(blank)} blank or unknown")
+    if column.kind == "number":
+        return Role("feature", "Ordered answers")
+    return Role("descriptor", "Ordered answers", reserve=2)
 
 
 def _propose_number(column: Column, distinct: np.ndarray, rows: int) -> Role:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from segmentation.core import phrases
+from segmentation.features.answers.order import Order
 from segmentation.tables import Column
 
 EPOCH = date(1970, 1, 1)
@@ -31,8 +32,9 @@ class Variable:
     levels: tuple[str, ...] = ()
     _: KW_ONLY
     question: str = ""
-    short: str = ""  # the words in which its question differs from those beside it
     battery: str = ""
+    order: Order | None = None
+    set_aside: int = 0  # rows that have no value only because they are set aside
 
     @property
     def title(self) -> str:
@@ -43,7 +45,7 @@ class Variable:
     @property
     def spoken(self) -> str:
         """For a sentence."""
-        return self.alias or self.short or phrases.spoken(self.name)
+        return self.alias or phrases.spoken(self.name)
 
     @property
     def counted_from(self) -> str:
@@ -61,7 +63,7 @@ class Variable:
 
     @cached_property
     def blanks(self) -> int:
-        return int(np.isnan(self.values).sum())
+        return int(np.isnan(self.values).sum()) - self.set_aside
 
     @cached_property
     def histogram(self) -> tuple[np.ndarray, float, float]:

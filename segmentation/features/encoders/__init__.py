@@ -4,12 +4,13 @@ from segmentation.features.encoders.base import Encoder
 from segmentation.features.encoders.category import CategoryEncoder
 from segmentation.features.encoders.date import DateEncoder
 from segmentation.features.encoders.number import NumberEncoder
+from segmentation.features.encoders.ordered import OrderedEncoder
 from segmentation.features.encoders.yesno import YesNoEncoder
 from segmentation.features.recipe import Recipe
 from segmentation.tables import Column
 
 # A column goes to the first that suits it.
-ENCODERS: list[type[Encoder]] = [CategoryEncoder, DateEncoder, YesNoEncoder, NumberEncoder]
+ENCODERS: list[type[Encoder]] = [OrderedEncoder, CategoryEncoder, DateEncoder, YesNoEncoder, NumberEncoder]
 
 
 def encoder_for(column: Column, recipe: Recipe) -> type[Encoder]:

@@ -1,0 +1,190 @@
+"""The order that answers have by their words alone: degrees of one quality, or steps of a usual ladder."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from segmentation.tables.cells import MISSING
+
+Poles = tuple[str, str]
+
+_NO_ANSWER = re.compile(
+    r"(i )?(do ?n[o']?t (know|remember|recall)|dk|refus\w+|declined?( to \w+)?|no (answer|response|opinion)"
+    r"|not (applicable|asked|answered|stated|sure)|does ?n[o']?t apply|n a|missing|unknown|unsure|skipped"
+    r"|(would |'d )?(prefer|rather) not|can ?(no|')?t (say|choose|tell|remember)|have ?n[o']?t (used|tried)"
+    r"|wei(ß|ss) nicht|keine angabe|ne sais pas|nsp|no s[eé]|ns nc|weet niet|не знаю|важко сказати"
+    r"|затрудняюсь)\b.*"
+)
+_MIDDLE = re.compile(
+    r"neutral|neither.*|undecided|indifferent|mixed|maybe|possibly|might or might not|(about )?the same"
+    r"|no (change|difference)|average|ok(ay)?|so so|in between|moderate|medium"
+)
+# Weakest first. The bare word, as in "Agree", has the place of the empty pattern.
+_DEGREES = (
+    "slightly|(only |just )?(a |very )?little|a bit|mildly",
+    "somewhat|some|partly|partially|tend to|rather|probably",
+    "moderately|fairly|a moderate amount|a fair amount|reasonably",
+    "quite|quite a (bit|lot)|mostly|pretty|generally",
+    "",
+    "very|strongly|a lot|highly|really|(very )?much",
+    "extremely|completely|totally|definitely|entirely|absolutely|fully|very strongly|a great deal",
+)
+_PLAIN = _DEGREES.index("") + 1
+_ANY_DEGREE = "|".join(filter(None, _DEGREES))
+_GRADED = re.compile(rf"(?:({_ANY_DEGREE})(?: |$))?(?P<head>.*?)(?: (?P<after>{_ANY_DEGREE}))?")
+_FILLER = re.compile(r"\b(i|i'm|am|it|is|would|will|of|the|them|this|me)\b")
+_OPPOSITES = {"bad": "good", "poor": "good", "difficult": "easy", "hard": "easy", "oppose": "support"}
+_OPPOSITES |= {"false": "true", "negative": "positive", "worse": "better", "low": "high", "less": "more"}
+_OPPOSITES |= {"no": "yes", "favor": "support", "favour": "support"}
+_SAME_SIDE = {"favor", "favour"}
+_VERBS = {"agree": "disagrees", "like": "dislikes", "approve": "disapproves", "support": "opposes"}
+_VERBS |= {"trust": "distrusts"}
+_KNOWN = {"agree", "satisfied", "important", "likely"}
+# One step a pattern. The marked ones are the five that a questionnaire most often offers.
+_LADDERS = {
+    ("rarely", "often"): (
+        "*never",
+        "(almost|nearly) never|hardly ever|very (rarely|seldom)|rarely never",
+        "*rarely|seldom|infrequently",
+        "occasionally|once in a while|sporadic(ally)?|now and then",
+        "*sometimes|some of the time",
+        "(about )?half (of )?the time",
+        "*often|frequently|regularly",
+        "very (often|frequently)|usually|most of the time",
+        "(almost|nearly) always",
+        "*always|all (of )?the time|every time",
+    ),
+    ("poor", "good"): (
+        "terrible|awful|very (poor|bad)",
+        "poor|bad",
+        "below average",
+        "(only )?fair|average|ok(ay)?|satisfactory|acceptable|neutral",
+        "above average",
+        "good",
+        "very good|great",
+        "excellent",
+        "outstanding",
+    ),
+}
+
+
+class Scale(NamedTuple):
+    """Each answer's step from the low end, with the steps that nobody chose; and words for the two ends."""
+
+    steps: dict[str, int]
+    poles: Poles | None = None
+
+
+class _Degree(NamedTuple):
+    head: str
+    strength: int  # below 0 where the head is denied
+    is_denied: bool
+
+
+def plain(text: str) -> str:
+    """Lower-case words, without marks."""
+    return " ".join(re.findall(r"[\w']+", text.lower().replace("’", "'").replace("_", " ")))
+
+
+def is_no_answer(text: str) -> bool:
+    """ "Don't know", "9 Refused" or "N/A". "None" is an answer to "How much?"."""
+    words = re.sub(r"^\d+ ", "", plain(text))
+    return bool(_NO_ANSWER.fullmatch(words)) or (text.lower() in MISSING and words != "none")
+
+
+def scale_of(answers: Collection[str]) -> Scale | None:
+    """None unless every answer has a step, and no two that are worded differently share one."""
+    if len(wordings := {plain(answer): answer for answer in sorted(answers)}) < 2:
+        return None
+    found = _on_a_ladder(wordings) or _by_degree(wordings)
+    if found is None:
+        return None
+    ranks, poles = found
+    steps = {rank: step for step, rank in enumerate(sorted(ranks.values()), 1)}
+    if len(steps) < len(ranks):
+        return None
+    unchosen = {answer: steps[rank] for answer, rank in ranks.items() if plain(answer) not in wordings}
+    return Scale({answer: steps[ranks[wordings[plain(answer)]]] for answer in answers} | unchosen, poles)
+
+
+def _on_a_ladder(wordings: dict[str, str]) -> tuple[dict[str, int], Poles] | None:
+    for poles, ladder in _LADDERS.items():
+        ranks = {
+            answer: rank
+            for words, answer in wordings.items()
+            for rank, step in enumerate(ladder)
+            if re.fullmatch(step.lstrip("*"), words)
+        }
+        if len(ranks) == len(wordings) > 2:
+            usual = {rank: step[1:].split("|")[0] for rank, step in enumerate(ladder) if step[0] == "*"}
+            # Three of the five are a scale of their own.
+            if len(ranks) == 4 and set(ranks.values()) < usual.keys():
+                ranks |= {usual[rank].capitalize(): rank for rank in usual.keys() - set(ranks.values())}
+            return ranks, poles
+    return None
+
+
+def _degree(words: str) -> _Degree:
+    words = " ".join(_FILLER.sub(" ", re.sub(r"\b(do ?n'?t|do not|won't|wouldn't)\b", "not", words)).split())
+    is_denied = bool(re.search(r"\b(not|none|nothing)\b|at all", words))
+    rest = " ".join(re.sub(r"\b(not|none|nothing|at all)\b", " ", words).split())
+    # "Not very" is the mildest denial, and "definitely not" the strongest.
+    if mild := re.fullmatch(r"not (?:very much|very|too|so|that|much|really)\b ?(.*)", words):
+        return _Degree(mild[1], -1, True)
+    graded = _GRADED.fullmatch(rest)
+    assert graded
+    degree = graded[1] or graded["after"] or ""
+    strength = next(at for at, step in enumerate(_DEGREES, 1) if re.fullmatch(step, degree))
+    if "at all" in words:
+        strength = len(_DEGREES)
+    return _Degree(graded["head"], -strength if is_denied else strength, is_denied)
+
+
+def _positive(head: str, heads: Collection[str]) -> tuple[str, int]:
+    """The quality, and -1 for a word that is its opposite."""
+    if head in _OPPOSITES:
+        return _OPPOSITES[head], 1 if head in _SAME_SIDE else -1
+    stem = re.sub(r"^(dis|un|in|im|ir)", "", head)
+    return (stem, -1) if stem != head and (stem in heads or stem in _KNOWN) else (head, 1)
+
+
+def _by_degree(wordings: dict[str, str]) -> tuple[dict[str, int], Poles | None] | None:
+    """ "Very satisfied" to "Very dissatisfied", or "Extremely well" to "Not well at all"."""
+    middle = {answer: 0 for words, answer in wordings.items() if _MIDDLE.fullmatch(words)}
+    degrees = {answer: _degree(words) for words, answer in wordings.items() if answer not in middle}
+    heads = {degree.head for degree in degrees.values()} - {""}
+    sides = {head: _positive(head, heads) for head in heads}
+    qualities = {quality for quality, _ in sides.values()}
+    if len(qualities) > 1 or not degrees:
+        return None
+    quality = min(qualities, default="")
+    is_graded = bool(middle) or any(abs(degree.strength) != _PLAIN for degree in degrees.values())
+    # "Active" and "Not active" are two kinds, and "Yes", "No" and "Maybe" three.
+    if quality not in _KNOWN and not (is_graded and len(wordings) > 2):
+        return None
+    # The "None of these" that ends a list of brands denies no quality.
+    if _Degree("", -_PLAIN, True) in degrees.values() and _Degree(quality, _PLAIN, False) in degrees.values():
+        return None
+    if quality == "yes" and all(abs(degree.strength) == _PLAIN for degree in degrees.values()):
+        return None
+    ranks = {a: degree.strength * sides.get(degree.head, ("", 1))[1] for a, degree in degrees.items()}
+    opposite = min((head for head in heads if sides[head][1] < 0), default="")
+    if opposite and not any(degree.is_denied for degree in degrees.values()):
+        ranks = _mirrored(ranks, min(heads - {opposite}, default=quality), opposite)
+    if quality in _VERBS:
+        return ranks | middle, (_VERBS[quality], f"{quality}s")
+    has_poles = quality not in ("", "high", "more") and " " not in quality
+    return ranks | middle, (opposite or f"not {quality}", quality) if has_poles else None
+
+
+def _mirrored(ranks: dict[str, int], word: str, opposite: str) -> dict[str, int]:
+    """Where there is a "Strongly agree", "Strongly disagree" was offered too."""
+    above, below = ({abs(rank) for rank in ranks.values() if rank * side > 0} for side in (1, -1))
+    if not (above <= below or below <= above):
+        return ranks
+    others = {}
+    for answer, rank in ranks.items():
+        if -rank not in ranks.values():
+            old, new = (word, opposite) if rank > 0 else (opposite, word)
+            others[re.sub(rf"\b{old}\b", new, plain(answer)).capitalize()] = -rank
+    return ranks | others

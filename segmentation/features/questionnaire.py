@@ -1,0 +1,140 @@
+"""What only the whole table tells of a column: its order, its battery, and the codes for "unknown"."""
+
+from dataclasses import dataclass, field, replace
+from weakref import WeakKeyDictionary
+
+from segmentation.core.notices import SegmentationError, Wording
+from segmentation.features.answers import batteries
+from segmentation.features.answers.batteries import Battery, is_question
+from segmentation.features.answers.codes import codes_of, is_unknown
+from segmentation.features.answers.order import Order, of_user
+from segmentation.features.encoders import encoder_for
+from segmentation.features.encoders.base import Encoder
+from segmentation.features.encoders.number import NumberEncoder
+from segmentation.features.encoders.ordered import OrderedEncoder
+from segmentation.features.recipe import ColumnChoice, Recipe
+from segmentation.features.variables import Variable
+from segmentation.tables import Column, Dataset
+
+# Each table's last one, since every column's role and variable ask for it, and few edits change it.
+_LAST: "WeakKeyDictionary[Dataset, tuple[object, Questionnaire]]" = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Questionnaire:
+    """Empty for most tables that are no surveys. `fault` is on an order of the user's that does not fit."""
+
+    orders: dict[str, Order] = field(default_factory=dict)
+    batteries: tuple[Battery, ...] = ()
+    unknown: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    fault: tuple[Wording, ...] = ()
+
+    @classmethod
+    def of(cls, dataset: Dataset, recipe: Recipe) -> "Questionnaire":
+        choices = ((name, (c.levels, c.categorical, c.unknown)) for name, c in recipe.columns.items())
+        asked = recipe.unordered, {name: choice for name, choice in choices if choice != (None, False, None)}
+        if (last := _LAST.get(dataset)) is None or last[0] != asked:
+            last = _LAST[dataset] = asked, _read(dataset, recipe)
+        return last[1]
+
+    def check(self) -> None:
+        if self.fault:
+            raise SegmentationError(*self.fault)
+
+    def battery_of(self, name: str) -> Battery | None:
+        return next((battery for battery in self.batteries if name in battery.columns), None)
+
+    def encoder(self, column: Column, recipe: Recipe) -> type[Encoder]:
+        return OrderedEncoder if column.name in self.orders else encoder_for(column, recipe)
+
+    def variable(self, column: Column, recipe: Recipe) -> Variable:
+        """The column, whatever its role, read as the recipe and the rest of the table say."""
+        choice, battery = recipe.choice(column.name), self.battery_of(column.name)
+        if choice.unknown is None and column.name in self.unknown:
+            marked = choice.model_copy(update={"unknown": self.unknown[column.name]})
+            recipe = recipe.model_copy(update={"columns": {column.name: marked}})
+        if order := self.orders.get(column.name):
+            return OrderedEncoder.variable(
+                column, recipe, order=order, battery=battery.name if battery else ""
+            )
+        variable = encoder_for(column, recipe).variable(column, recipe)
+        return replace(variable, battery=battery.name) if battery else variable
+
+
+def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
+    every = list(dataset.columns.values())
+    choices = {column: recipe.columns.get(column.name) or _UNSET for column in every}
+    found: list[Battery] = []
+    if not recipe.unordered:
+        # Found whatever the user has said of their items, so that a choice on one changes no other.
+        found += batteries.in_codes(every, every)
+    unknown = _unknown_throughout(dataset, found)
+    found += batteries.in_words(every)
+    if recipe.unordered:
+        found = [replace(battery, order=None) for battery in found]
+    taken = {name for battery in found for name in battery.columns}
+    found += batteries.of_other_grids([column for column in every if column.name not in taken])
+
+    orders = {name: battery.order for battery in found if battery.order for name in battery.columns}
+    fault: tuple[Wording, ...] = ()
+    own: dict[Order, list[Column]] = {}
+    for column, choice in choices.items():
+        if choice.categorical or choice.levels is not None:
+            orders.pop(column.name, None)
+        if choice.levels and not choice.categorical:
+            try:
+                codes = unknown.get(column.name) or _own_unknown(column, recipe)
+                orders[column.name] = of_user(column, choice.levels, choice.unknown or codes)
+                own.setdefault(orders[column.name], []).append(column)
+            except SegmentationError as error:
+                fault = fault or error.parts
+    whole = [part for battery in found for part in _still_alike(battery, orders)]
+    taken = {name for battery in whole for name in battery.columns}
+    for order, columns in own.items():
+        whole += batteries.of_order([column for column in columns if column.name not in taken], order)
+    place = {name: at for at, name in enumerate(dataset.columns)}
+    several = sorted((b for b in whole if len(b.columns) > 1), key=lambda battery: place[battery.columns[0]])
+    return Questionnaire(orders, tuple(batteries.named_apart(several)), unknown, fault)
+
+
+_UNSET = ColumnChoice()
+
+
+def _still_alike(battery: Battery, orders: dict[str, Order]) -> list[Battery]:
+    """Less the items that the user has given another order than most of them have."""
+    alike: dict[Order | None, list[str]] = {}
+    for name in battery.columns:
+        alike.setdefault(orders.get(name), []).append(name)
+    order = max(alike, key=lambda order: len(alike[order]))
+    return [replace(battery, columns=tuple(alike[order]), order=order)] if len(alike[order]) > 1 else []
+
+
+def _own_unknown(column: Column, recipe: Recipe) -> tuple[float, ...]:
+    if column.kind == "number":
+        codes = codes_of(column) or {}
+        off = [code for code in codes if is_unknown(code) and not {code - 1, code + 1, -code} & codes.keys()]
+        return (*NumberEncoder.variable(column, recipe).unknown, *off)
+    return tuple(range(-9, 0))
+
+
+def _unknown_throughout(dataset: Dataset, coded: list[Battery]) -> dict[str, tuple[float, ...]]:
+    """A code that is off a battery's scale means the same beside any other question, however rare there."""
+    found: dict[str, tuple[float, ...]] = {}
+    for battery in coded:
+        assert battery.order
+        for name in battery.columns:
+            codes = codes_of(dataset.columns[name]) or {}
+            found[name] = tuple(float(code) for code in codes if code not in battery.order.scores)
+    unknown = {code for off in found.values() for code in off if is_unknown(int(code))}
+    for name, column in dataset.columns.items() if unknown else ():
+        if name in found or column.kind != "number" or column.unit:
+            continue
+        values = column.values
+        negative = set(values[values < 0][:10_000].tolist())
+        off = negative if negative <= unknown else set()
+        if is_question(column) and (codes := codes_of(column)):
+            rest = sorted(code for code in codes if code > 0 and code not in unknown)
+            if rest and rest == list(range(1, len(rest) + 1)) and 0 not in codes:
+                off |= {code for code in unknown if code in codes and code > rest[-1] + 1}
+        found[name] = tuple(sorted(off))
+    return {name: codes for name, codes in found.items() if codes}
