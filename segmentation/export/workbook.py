@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from segmentation.core.formats import COUNT, SHARE
+from segmentation.core.sheets import QUIET, RULED, WORDS, Book, Sheet, Style, Styled, tint, writing
 from segmentation.description.summary import segment_columns
 from segmentation.evaluation.resampling import band
 from segmentation.export import reproduce, rows
 from segmentation.export.row_sheets import add_rows
-from segmentation.export.sheets import QUIET, RULED, WORDS, Book, Sheet, Style, Styled, tint, writing
 from segmentation.features.assignment import added_stem
 from segmentation.figures import method, style
 from segmentation.figures.contents import CHAPTERS

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import segmentation as sg
+from segmentation.core.sheets import LONGEST_CELL
 from segmentation.export import row_sheets
 from segmentation.export.files import FILES
-from segmentation.export.sheets import LONGEST_CELL
 
 
 def workbook(result, folder, segment=None):
