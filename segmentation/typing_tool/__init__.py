@@ -1,0 +1,1 @@
+"""The typing tool: the few questions that best recover the segments, and a workbook that applies them."""
