@@ -1,5 +1,6 @@
 """The rows as an SPSS file: its own variables as they came, other columns coded and labelled."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -16,7 +17,9 @@ import pyreadstat
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
 from segmentation.export import rows
+from segmentation.features.answers.order import Order, key
 from segmentation.features.assignment import Assignment
+from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import Recipe
 from segmentation.features.roles import is_code
 from segmentation.tables import Column
@@ -33,12 +36,13 @@ _MOST_CATEGORIES = 50
 def write_sav(assignment: Assignment, segment: int | None, path: Path) -> None:
     table, dataset = rows.typed(assignment, segment), assignment.dataset
     added = _added(assignment)
+    orders = Questionnaire.of(dataset, assignment.recipe).orders
     variables = {}
     for name, cells in zip(table.table.column_names, table.table.columns, strict=True):
         progress.checkpoint()
         column = dataset.columns.get(name)
         variables[name] = added.get(name) or (
-            _variable(column, cells, assignment.recipe) if column else _plain(cells)
+            _variable(column, cells, assignment.recipe, orders.get(name)) if column else _plain(cells)
         )
     named = {}
     for (header, variable), name in zip(variables.items(), legal_names(list(variables)), strict=True):
@@ -117,14 +121,14 @@ def _added(assignment: Assignment) -> dict[str, Declared]:
     }
 
 
-def _variable(column: Column, cells: pa.ChunkedArray, recipe: Recipe) -> Declared:
+def _variable(column: Column, cells: pa.ChunkedArray, recipe: Recipe, order: Order | None) -> Declared:
     """Numbers, dates and codes wherever they say all that the cells do; otherwise the cells as text."""
     if column.declared:
         return column.declared
     if column.codebook:
         return _relabelled(column, cells)
     if column.kind == "text":
-        return _categories(column, recipe) or _plain(cells)
+        return _categories(column, order) or _plain(cells)
     if len(column.unreadable) or column.ambiguity or column.kind == "empty":
         return _plain(cells)
     if column.kind == "yesno":
@@ -154,30 +158,29 @@ def _relabelled(column: Column, cells: pa.ChunkedArray) -> Declared:
     assert book
     missing = [book.blank_range] if book.blank_range else []
     missing += [(code, code) for code in map(number_of, book.blanks) if code is not None]
-    labels: dict[Code, str] = {**column.value_labels}  # type: ignore[dict-item]
+    labels = dict[Code, str](column.value_labels.items())
     # SPSS holds three missing codes, or a range and one.
     return replace(_plain(cells), value_labels=labels, missing=tuple(missing[: 2 if book.blank_range else 3]))
 
 
-def _categories(column: Column, recipe: Recipe) -> Declared | None:
-    """A few answers that repeat become labelled codes, in their order if they have one."""
-    texts = column.tally[0].dictionary.to_pylist()
+def _categories(column: Column, order: Order | None) -> Declared | None:
+    """A few answers that repeat become labelled codes. On a scale, those without a score are missing."""
+    encoded = column.tally[0]
+    texts = encoded.dictionary.to_pylist()
     is_few = len(texts) <= min(_MOST_CATEGORIES, (len(column.text) - column.text.null_count) / 2)
-    if not is_few or any(len(text.encode()) > _VALUE_LABEL for text in texts):
+    if not (is_few or order) or any(len(text.encode()) > _VALUE_LABEL for text in texts):
         return None
-    order = _order(column, recipe)
-    levels = [*order, *sorted(set(texts) - set(order), key=_naturally)]
-    codes = pc.add(pc.index_in(column.text, value_set=pa.array(levels, column.text.type)), 1)
+    labels: dict[Code, str] = dict(zip(order.scores, order.labels, strict=True)) if order else {}
+    codes = {text: order.spellings[key(text)] for text in texts if order and key(text) in order.spellings}
+    first = math.floor(order.scores[-1]) + 1.0 if order else 1.0
+    others = {text: first + at for at, text in enumerate(sorted(texts - codes.keys(), key=_naturally))}
+    codes |= others
     return Declared(
-        values=pa.chunked_array([codes]),
-        value_labels={float(code): level for code, level in enumerate(levels, 1)},
-        missing=((len(order) + 1.0, float(len(levels))),) if 0 < len(order) < len(levels) else (),
+        values=pa.chunked_array([pa.array(map(codes.get, texts), pa.float64()).take(encoded.indices)]),
+        value_labels=labels | {code: text for text, code in others.items()},
+        missing=((first, max(others.values())),) if order and others else (),
         measure="ordinal" if order else "nominal",
     )
-
-
-def _order(column: Column, recipe: Recipe) -> Sequence[str]:
-    return ()
 
 
 def _naturally(text: str) -> list[tuple[int, str]]:
