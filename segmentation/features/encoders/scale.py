@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 CAP_SD = 4
 LARGEST_VALUE = 1e100
+# A value with this many times the weight of those around it is a floor or a ceiling, and no typo.
+_PILE = 4
 
 
 class ScaleEncoder(Encoder):
@@ -192,15 +194,30 @@ def _is_skewed(known: Distribution) -> bool:
 
 
 def _trimmed(known: Distribution, share: float) -> Distribution:
-    """With that share of the weight clipped in each tail, and at least a typo or two."""
-    low, high = (_tail(masses.cumsum() / known.mass, share) for masses in (known.masses, known.masses[::-1]))
-    return known.at(known.values.clip(known.values[low], known.values[-1 - high]))
+    """With that share of the weight clipped in each tail, or else the value or two that may be typos."""
+    values, shares = known.values, known.masses / known.mass
+    low, high = (
+        max(int(shares[::way].cumsum().searchsorted(share + ROUNDING)), _strays(values[::way], shares[::way]))
+        for way in (1, -1)
+    )
+    return known.at(values.clip(values[low], values[-1 - high]))
 
 
-def _tail(reached: np.ndarray, share: float) -> int:
-    """How many distinct values to clip, given the share of the weight that each brings the tail to."""
-    strays = np.count_nonzero(reached[:2] <= np.array([1 / 10, 1 / 15])[: reached.size] + ROUNDING)
-    return max(int(reached.searchsorted(share + ROUNDING)), int(strays))
+def _strays(values: np.ndarray, shares: np.ndarray) -> int:
+    """How many of the first distinct values may be typos. In a small table one row outweighs any tail.
+
+    Weights leave no number of rows to go by, so a stray is told by being rare: one value among many and not
+    much commoner than the next ones, or else far beyond the few that there are.
+    """
+    for count, many, most in ((2, 30, 1 / 15), (1, 10, 1 / 10)):
+        share, rest = shares[:count].sum() - ROUNDING, values[count:]
+        if values.size >= many:
+            if share <= min(most, _PILE * count * np.median(shares[:100])):
+                return count
+        elif rest.size >= 4 and share <= most / 2 * count:
+            if abs(values[count - 1] - rest[0]) > 2 * abs(rest[-1] - rest[0]):
+                return count
+    return 0
 
 
 def _log_unit(name: str, known: Distribution, log: Log) -> float:
