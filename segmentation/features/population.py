@@ -11,9 +11,9 @@ from segmentation.core import phrases, weighted
 from segmentation.core.lazy import Lazy, once
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.features import transforms
-from segmentation.features.encoders import encoder_for
 from segmentation.features.partition import Partition
 from segmentation.features.preparation import Preparation, Prepared
+from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import Recipe
 from segmentation.features.roles import RoleName, having
 from segmentation.features.target import Label, read_label
@@ -67,6 +67,7 @@ class Population(Lazy):
             recipe = transform.recipe
         self.weighting = Weighting.of(self.dataset, recipe)
         self.weights, self.roles = self.weighting.weights, self.weighting.roles(self.dataset, recipe)
+        self.questionnaire = Questionnaire.of(self.dataset, recipe)
         self.recipe = self.weighting.recorded(recipe).but(features=having("feature", self.roles))
 
     @property
@@ -93,7 +94,7 @@ class Population(Lazy):
     @once
     def variable(self, name: str) -> Variable:
         column = self.dataset.column(name)
-        variable = encoder_for(column, self.recipe).variable(column, self.recipe)
+        variable = self.questionnaire.variable(column, self.recipe)
         is_taken = any(choice.alias == column.question for choice in self.recipe.columns.values())
         return variable if variable.alias or is_taken else replace(variable, alias=column.question)
 
@@ -117,6 +118,7 @@ class Population(Lazy):
             raise SegmentationError(f'"{total}" is not a number, so it has no total; choose another column.')
 
     def check_features(self) -> None:
+        self.questionnaire.check()
         if engine.distinct_rows(self.prepared().X, 2) < 2:
             raise SegmentationError(
                 f"All rows of {self.dataset.name} are the same on "
