@@ -142,8 +142,7 @@ def _variable(column: Column, cells: pa.ChunkedArray, recipe: Recipe, order: Ord
         )
     if column.digits_only_code or is_code(column, recipe) or not is_text(cells):
         return _plain(cells)
-    label = f"{column.question or column.name} ({column.unit})" if column.unit else ""
-    return Declared(values=_numbers(column.values), label=label, measure="scale")
+    return Declared(values=_numbers(column.values), measure="scale")
 
 
 def _relabelled(column: Column, cells: pa.ChunkedArray) -> Declared:

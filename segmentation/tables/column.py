@@ -225,6 +225,13 @@ class Column:
             return self
         return self._with(self._source, "text", self._source.read("text", self._conventions))
 
+    def as_codes(self) -> "Column":
+        """The numbers that its labels stand for; or itself, if it is not read as labels."""
+        if (codes := self._source.codes) is None:
+            return self
+        source = Origin(self.name, codes, heading=self.heading)
+        return self._with(source, "number", source.read("number", self._conventions))
+
     def as_duration(self) -> "Column":
         return self if self.is_duration else self._with(self._source, "number", read_durations(self.cells))
 

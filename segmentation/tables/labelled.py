@@ -72,7 +72,8 @@ def read_labelled(
         if (dated := _dated(cells, variable.format)) is not None:
             cells, codebook = dated, None
         exported.append(_as_stored(table[own], tags) if dated is None else dated)
-        heading = Heading(written=column, question=question)
+        # A model fitted on a CSV file may know the variable by its label.
+        heading = Heading(written=column, question=question, other_names=(question,) if question else ())
         sources.append(
             Origin(column, cells, heading=heading, declared=variable, codebook=codebook, codes=codes)
         )

@@ -134,11 +134,12 @@ def test_any_table_gets_legal_names_and_keeps_its_headers_as_labels(tmp_path):
     assert names[:4] == ["Total_spend_2", "total_spend", "v2024", "with_1"]
     assert len(names) == len(table.columns) + 4
     assert max(len(name.encode()) for name in names) <= 64
-    assert about.column_labels[:3] == ["Total spend ($)", None, "2024"]
+    assert about.column_labels[:3] == ["Total spend", None, "2024"]
     assert long.startswith(about.column_labels[4])
     assert back.iloc[0, :5].tolist() == [1200.5, 0, "007", 1, 2]
     assert about.variable_value_labels[names[4]] == {1: "5 to 9", 2: "10 to 14"}
     assert back.iloc[0, 7] == dt.date(2024, 1, 31)
+    assert segments(result.model.assign(tmp_path / "a.sav")) == segments(result.rows)
     for at in (5, 6, 8, 9):
         assert back.iloc[:, at].tolist() == table.iloc[:, at].tolist()
 
