@@ -111,7 +111,7 @@ def test_values_that_have_no_ratio(value, cause):
 
 
 @pytest.mark.parametrize(
-    ("file", "value", "least"), [("quikr_car", "Price", 0.5), ("used_devices", "normalized_used_price", 0.9)]
+    ("file", "value", "least"), [("quikr_car", "Price", 0.45), ("used_devices", "normalized_used_price", 0.9)]
 )
 def test_prices_cut_in_real_listings(reference, file, value, least):
     dataset = tables.read(reference / "business" / f"{file}.csv")

@@ -14,8 +14,8 @@ from segmentation.features.variables import Variable
 
 _BINS = 1000
 _PIECES = 12
-# The larger a term, the less its effect is shrunk: a step of a curve has many rows behind it, a word few.
-_STEP, _WORD = 3.0, 0.5
+# The larger a term, the less its effect is shrunk: a trend has all rows behind it, and a word few.
+_TREND, _BEND, _WORD = 3.0, 0.3, 0.5
 _FIRST_WORDS, _MOST_WORDS = 3, 20
 _FEW_LEVELS = 60
 
@@ -39,12 +39,13 @@ class Clue:
         edges = np.unique(known[np.linspace(0, known.size - 1, _BINS).astype(int)])
         groups = np.where(is_blank, edges.size, np.searchsorted(edges, values)).astype(np.int32)
         knots = np.unique(known[np.linspace(0, known.size - 1, _PIECES + 1).astype(int)])
-        # A broken line. A blank starts from the median, and has a term of its own.
-        at = np.append(edges, known[known.size // 2])[:, None]
-        steps = _STEP * ((at - knots[:-1]) / np.diff(knots)).clip(0, 1)
-        return cls(
-            groups, scipy.sparse.csr_array(np.column_stack([steps, np.arange(at.size) == edges.size])), True
-        )
+        # Two trends, in the value and in its rank, and the bends. A blank starts from the median.
+        at = np.append(edges, known[known.size // 2])
+        steps = ((at[:, None] - knots[:-1]) / np.diff(knots)).clip(0, 1)
+        low, high = known[[known.size // 100, -1 - known.size // 100]]
+        trends = (at.clip(low, high) - low) / (high - low or 1), steps.sum(axis=1) / max(1, knots.size - 1)
+        terms = [_TREND * np.column_stack(trends), _BEND * steps, np.arange(at.size) == edges.size]
+        return cls(groups, scipy.sparse.csr_array(np.column_stack(terms)), True)
 
 
 def _level_terms(levels: list[str], counts: np.ndarray) -> scipy.sparse.csr_array:
