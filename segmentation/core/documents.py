@@ -229,3 +229,14 @@ class Document(Record):
             return cls.from_json(Path(path).read_bytes(), name=Path(path).name)
         except OSError as error:
             raise SegmentationError(f"Could not read {path} ({error.strerror}); check the path.") from error
+
+
+def refuse_to_overwrite(target: PathLike, *inputs: PathLike | None) -> None:
+    """Raise if `target` cannot be written, or is one of `inputs` under any name or link."""
+    for source in filter(None, inputs):
+        with suppress(OSError):
+            if Path(target).resolve().samefile(source):
+                raise SegmentationError(
+                    f"Writing {target} would overwrite the input {source}; choose another place to write."
+                )
+    check_writable(Path(target))
