@@ -25,10 +25,11 @@ class Output(Flag):
 
 
 class Chart(NamedTuple):
-    """`key` is unique in a document."""
+    """`key` is unique in a document. `plotted` holds its values, for an output that draws its own charts."""
 
     key: str
     figure: Figure
+    plotted: Table | None = None
 
 
 class Remark(NamedTuple):

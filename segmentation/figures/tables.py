@@ -1,8 +1,8 @@
 """Tables of raw values with their formats, for any output to lay out."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +60,22 @@ class Table:
     rows: list[list[Cell]]
     text_columns: int = 1
     look: str = ""
+
+    @property
+    def is_heat(self) -> bool:
+        """Whether it has a column for each segment, and a last one for the whole."""
+        return self.look.startswith("heat") and "moves" not in self.look
+
+    def only(self, *columns: int) -> "Table":
+        header, *rows = ([row[at] for at in columns] for row in (self.header, *self.rows))
+        return replace(self, header=header, rows=rows)
+
+    def across(self, most: int) -> Iterator["Table"]:
+        """In even parts of at most so many figures, each with the text columns and a heat table's whole."""
+        width = len(self.header)
+        first, end = self.text_columns, width - self.is_heat
+        for part in np.array_split(np.arange(first, end), max(1, math.ceil((end - first) / most))):
+            yield self.only(*range(first), *part.tolist(), *range(end, width))
 
 
 def table(

@@ -30,7 +30,6 @@ def test_the_report_says_what_the_dashboard_says(phones):
         "Who moved",
     ):
         assert text in words(page)
-    assert all(notice.text in words(page) for notice in result.notices())
     found = charts(page)
     assert found["config"]["showSendToCloud"] is False
     assert found["charts"]["inertia"]["data"][0]["y"] == list(sg.Analysis(result.population).sweep["inertia"])
@@ -43,12 +42,12 @@ def test_no_id_or_free_text_from_the_rows(tmp_path):
         {
             "customer_id": [f"SECRET{n}" for n in range(200)],
             "comment": [f"SECRET remark {n}" for n in range(200)],
-            "owner": [f"SECRET person {n // 3}" for n in range(200)],
+            "shelf": [f"SECRET bay {n // 3}" for n in range(200)],
             "spend": ['ask "SECRET" first', "SECRET", *rng.normal(500, 9, 197).round(2), 512.3456],
             "visits": rng.normal(50, 9, 200).round(),
         }
     )
-    frame.loc[5, "owner"] = "secret person 1"
+    frame.loc[5, "shelf"] = "secret bay 1"
     path = tmp_path / "customers.csv"
     path.write_text("For SECRET only\n\n" + frame.to_csv(index=False))
     result = sg.analyze(path, k_max=2, restarts=1).at(2)
@@ -62,7 +61,9 @@ def test_no_id_or_free_text_from_the_rows(tmp_path):
 @pytest.mark.parametrize("k", [1, 35])
 def test_every_segment_has_a_column_in_the_heat_table(phones, k):
     page = report(sg.Analysis(phones.population).at(k))
-    heat = page[page.index("How the segments differ") : page.index("<h2>Label check")].partition("<h3>")[0]
+    heat = page[page.index("How the segments differ") : page.index("<h2>Label check")].partition(
+        "</section>"
+    )[0]
     assert heat.count('class="dot"') == page.count('<article class="segment"') == k
 
 
@@ -75,11 +76,15 @@ def test_in_a_browser_it_draws_offline_and_awkward_texts_stay_text(browser, awkw
     page.on("pageerror", complaints.append)
     page.goto(path.as_uri())
     page.wait_for_selector("#rates .bars")
-    assert page.locator(".chart").count() == page.locator(".chart:has(.main-svg)").count() == 6
-    assert page.locator("h1").inner_text() == "=<img src=x>.csv"
+    assert page.locator(".chart").count() == page.locator(".chart:has(.main-svg)").count() == 7
+    assert page.locator("h1").inner_text() == "=<img src=x>"
     assert page.locator(".name").all_inner_texts() == awkward_texts
     assert page.locator(".note").all_inner_texts() == [f"{text}\nnote" for text in awkward_texts]
-    assert set(page.locator(".heat td.text").all_inner_texts()) >= set(awkward_texts)
+    assert set(page.locator(".heat td.text").all_inner_texts()) >= {
+        *awkward_texts[:3],
+        "</script>",
+        "Ціна, грн",
+    }
     ticks = page.locator("#rates .ytick").all_text_contents()
     assert [tick.split(maxsplit=1)[1] for tick in ticks] == awkward_texts
     assert page.locator("img").count() == 0

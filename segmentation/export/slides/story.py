@@ -1,0 +1,189 @@
+"""Which slides there are, and where a result's sections go on them."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from pptx.enum.shapes import MSO_SHAPE
+
+from segmentation.core import progress
+from segmentation.export.slides import charts, grids, text
+from segmentation.export.slides.deck import BODY, Deck
+from segmentation.export.slides.text import QUIET, Box, Words, write
+from segmentation.figures import brief, bubbles, labels, lettering, measures, method
+from segmentation.figures.contents import CHAPTERS
+from segmentation.figures.sections import Block, Chart, Fold, Output, Remark
+from segmentation.figures.tables import Table, table
+from segmentation.result import Segmentation
+
+# Segments that fit down a chart, and across a table.
+_MOST_BARS, _ACROSS = 24, 8
+
+
+def tell(result: Segmentation) -> Deck:
+    deck, portraits = Deck(brief.title(result)), list(brief.portraits(result))
+    progress.report("Drawing the slides")
+    _cover(deck, result, portraits)
+    _overview(deck, result)
+    _targets(deck, result)
+    for portrait in portraits if result.k > 1 else ():
+        progress.report("Drawing the slides", portrait.number / result.k)
+        _segment(deck, result, portrait)
+    for chapter in CHAPTERS:
+        if chapter is method.CHAPTER and (blocks := brief.trust.blocks(result)):
+            _blocks(deck, brief.trust_in_short(result), blocks, most=6)
+        said = chapter.findings(result) if chapter.shown_in(Output.SLIDES) else []
+        for section, blocks in chapter.built(result, Output.SLIDES).items():
+            said += [block for block in blocks if isinstance(block, str)]
+            title, said = " ".join(said) or section.title or chapter.title, []
+            if section is labels.by_segment and result.k <= _MOST_BARS and (rate := measures.rate(result)):
+                charts.bars(
+                    *_headed(deck, title), brief.by_segment(result, rate, with_whole=True), 1, names=0.35
+                )
+                title = section.title
+            most = 8 if chapter is method.CHAPTER else 3
+            _blocks(deck, title, [*brief.for_readers(result, blocks), Remark(section.guide)], most=most)
+    return deck
+
+
+def _headed(deck: Deck, finding: str) -> tuple[Any, Box]:
+    """A slide under the finding's first sentence, with the others beneath, and the room that is left."""
+    first, rest = _sentence(finding)
+    slide = deck.slide(first)
+    return slide, write(slide, BODY, Words(rest, most=3, colour=QUIET)) if rest else BODY
+
+
+def _sentence(finding: str) -> tuple[str, str]:
+    """The first, and the rest. A full stop inside a quoted name ends none."""
+    stops = (stop.start() for stop in re.finditer(r"\.( (?![a-z])|$)", finding))
+    end = next((at for at in stops if finding.count('"', 0, at) % 2 == 0), len(finding))
+    return finding[:end], finding[end + 2 :]
+
+
+def _cover(deck: Deck, result: Segmentation, portraits: Sequence[brief.Portrait]) -> None:
+    deck.cover(
+        Words(_sentence(result.finding("segments") or "")[0], 20, colour=QUIET),
+        Words(brief.basis(result), 14, colour=QUIET, before=10),
+    )
+    left = 72.0
+    for portrait in portraits:
+        _patch(deck.file.slides[0], Box(left, 302, 816 * portrait.share, 7), portrait.colour)
+        left += 816 * portrait.share
+
+
+def _patch(slide: Any, box: Box, colour: str) -> None:
+    shape = slide.shapes.add_shape(MSO_SHAPE.RECTANGLE, *box.lengths)
+    shape.fill.solid()
+    text.paint(shape.fill.fore_color, colour)
+    shape.line.fill.background()
+    shape.shadow.inherit = False
+
+
+def _blocks(deck: Deck, title: str, blocks: Sequence[Block], *, most: int = 3) -> None:
+    """Each table on as many slides as it takes, with the finding above it and the small print below."""
+    small = Words(" ".join(block.text for block in blocks if isinstance(block, Remark)), 10, colour=QUIET)
+    found = (block.table if isinstance(block, Fold) else block for block in blocks)
+    parts = [part for block in found if isinstance(block, Table) for part in block.across(_ACROSS)]
+    is_first = True
+    for part in parts:
+        slide, box = _headed(deck, title if is_first else _continued(title))
+        box = box._replace(height=box.height - (small.height(box.width) + 8 if small.text else 0))
+        for at, page in enumerate(grids.lay_out(part, box, most=most).pages(box.height)):
+            slide = deck.slide(_continued(title)) if at else slide
+            rest = grids.draw(slide, page, box, "Table")
+            if small.text:
+                write(slide, rest, small)
+        is_first = False
+
+
+def _continued(title: str) -> str:
+    return f"{_sentence(title)[0]} (continued)"
+
+
+def _table_of(blocks: Sequence[Block]) -> Table:
+    return next(block for block in blocks if isinstance(block, Table))
+
+
+def _overview(deck: Deck, result: Segmentation) -> None:
+    finding = result.finding("segments") or ""
+    room = BODY.height - 40 - Words(_sentence(finding)[1], most=3).height(BODY.width)
+    for traits in (3, 2, 1):
+        blocks = brief.glance.blocks(result, traits=traits)
+        if sum(grids.lay_out(_table_of(blocks), BODY._replace(height=room)).heights()) <= room:
+            break
+    _blocks(deck, finding, blocks)
+    if not 1 < result.k <= _MOST_BARS:
+        return
+    slide, box = _headed(deck, brief.size_finding(result))
+    sizes = brief.by_segment(result, *filter(None, [measures.size(result), measures.parts_of_worth(result)]))
+    if len(sizes.header) == 2:
+        charts.bars(slide, box, sizes, 1, names=0.35)
+    else:
+        left, right = box.split(560)
+        charts.bars(slide, left, sizes, 1, names=0.52)
+        charts.bars(slide, right, sizes, 2, names=0)
+
+
+def _targets(deck: Deck, result: Segmentation) -> None:
+    for block in bubbles.targets.blocks(result):
+        if isinstance(block, Chart) and block.plotted:
+            slide, box = _headed(deck, bubbles.finding(block.plotted))
+            left, right = box._replace(height=box.height - 18).split(520, gap=12)
+            charts.bubble_chart(slide, left, block.plotted)
+            write(slide, box.below(box.height - 12), Words(bubbles.AREA, 10, colour=QUIET))
+            _key(slide, right, block.plotted.only(0, 3))
+
+
+def _key(slide: Any, box: Box, key: Table) -> None:
+    for most in (3, 2, 1):
+        if sum((layout := grids.lay_out(key, box, most=most)).heights()) <= box.height:
+            grids.draw(slide, layout, box, "Key")
+            return
+    size = min(11, int(box.height / len(key.rows) / text.LEADING))
+    write(slide, box, *(Words(f"{n} {row[0].text}", size, most=1) for n, row in enumerate(key.rows, 1)))
+
+
+def _segment(deck: Deck, result: Segmentation, portrait: brief.Portrait) -> None:
+    slide = deck.slide(f"{portrait.number}. {portrait.headline}")
+    _patch(slide, Box(0, 32, 14, 48), portrait.colour)
+    left, right = BODY.split(460, gap=34)
+    for at, (figure, about) in enumerate(portrait.figures):
+        place = left._replace(left=left.left + 158 * at, width=144)
+        write(slide, place, Words(figure, 32, bold=True), Words(about, 12, most=3, colour=QUIET))
+    rule = [
+        Words("Rule of thumb", 12, bold=True, colour=QUIET),
+        Words(portrait.rule.text, 13, most=4, before=2),
+        Words(f"{portrait.rule_in_words} {portrait.stability_in_words}", 11, colour=QUIET, before=2),
+    ]
+    rule = rule if portrait.rule.conditions else []
+    left = left.below(88)
+    room = left._replace(height=left.height - sum(words.height(left.width) for words in rule) - 16)
+    for shown in range(len(portrait.traits), 0, -1):
+        traits = table(["What sets it apart", "Segment", "All"], portrait.traits[:shown])
+        if sum((layout := grids.lay_out(traits, room)).heights()) <= room.height:
+            left = left.below(grids.draw(slide, layout, room, "What sets it apart").top - left.top + 8)
+            break
+    write(slide, left, *rule)
+    note = Words(portrait.note, 13, most=6, before=2)
+    is_short = note.lines(right.width) <= note.most
+    if portrait.note and is_short:
+        right = write(slide, right, Words("Note", 12, bold=True, colour=QUIET), note)
+    if portrait.leading and result.k <= _MOST_BARS:
+        compared = brief.by_segment(result, portrait.leading)
+        charts.bars(slide, right, compared, 1, only=portrait.number - 1, names=0.52)
+    if not is_short:
+        _long_note(deck, portrait)
+
+
+def _long_note(deck: Deck, portrait: brief.Portrait) -> None:
+    size, most = 14, 22
+    lines = [
+        (at, line)
+        for at, paragraph in enumerate(portrait.note.splitlines())
+        for line in lettering.lines(text.clean(paragraph), BODY.width / size)
+    ]
+    for start in range(0, len(lines), most):
+        paragraphs = groupby(lines[start : start + most], key=lambda found: found[0])
+        said = (Words(" ".join(line for _, line in found), size, most) for _, found in paragraphs)
+        write(deck.slide(f"{portrait.number}. {portrait.name}: note"), BODY, *said)

@@ -1,0 +1,120 @@
+"""One figure a segment, in original units, on which segments can be compared."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from segmentation.core import phrases
+from segmentation.core.formats import SHARE, Format, amounts
+from segmentation.description import findings
+from segmentation.description.portraits import shown
+from segmentation.description.profiles import Profile
+from segmentation.features.variables import Variable
+from segmentation.result import Segmentation
+
+WORTH, RATE = "worth", "rate"
+
+
+class Measure(NamedTuple):
+    """`whole` is the figure of all rows. `column` is the one that it is made from."""
+
+    title: str
+    values: np.ndarray
+    whole: float
+    format: Format
+    column: str
+
+
+def measures(result: Segmentation) -> dict[str, Measure]:
+    """By key: the worth, the label's rate, the features, most separating first, and the other numbers.
+
+    A measure that some segment lacks, or in which all are alike, would make no axis.
+    """
+    found = {WORTH: worth(result), RATE: rate(result)}
+    found |= {
+        f"{line.variable.name}: {line.level or ''}": of_line(line, spread=True) for line in _lines(result)
+    }
+    return {key: m for key, m in found.items() if m and np.isfinite(m.values).all() and np.ptp(m.values)}
+
+
+def size(result: Segmentation) -> Measure:
+    return Measure(f"Share of {result.population.noun}s", result.shares, 1, SHARE, "")
+
+
+def worth(result: Segmentation) -> Measure | None:
+    """For one row."""
+    if (found := result.worth()) is None:
+        return None
+    title = f"{phrases.capitalised(found.noun)} per {result.population.noun}" + (
+        f" ({found.unit})" if found.unit else ""
+    )
+    whole = found.totals.sum() / found.masses.sum()
+    return Measure(title, found.means, whole, amounts(found.means), found.columns[0])
+
+
+def parts_of_worth(result: Segmentation) -> Measure | None:
+    """Its `column` is the word for what is shared out."""
+    found = result.worth()
+    return (
+        Measure(found.heading, found.shares, 1, SHARE, found.noun) if found and found.is_shared_out else None
+    )
+
+
+def rate(result: Segmentation) -> Measure | None:
+    check = result.label_check()
+    if check is None or not check.is_mixed:
+        return None
+    values = np.array([score.precision if score.flagged else np.nan for score in check.clusters])
+    title = findings.rate_title(check.label)
+    return Measure(title, values, check.base_rate, SHARE, check.label.column)
+
+
+def _lines(result: Segmentation) -> Iterator[Profile]:
+    for name in result.separation():
+        # The level in which the segments differ most comes first, and so may be a default.
+        yield from sorted((p for p in result.profile(name) if p.is_common), key=lambda p: -np.ptp(p.effect))
+    for name, variable in result.population.variables("descriptor").items():
+        if variable.is_measured:
+            yield from result.profile(name)
+
+
+def of_line(line: Profile, *, spread: bool = False) -> Measure:
+    """The profile table's figures; to `spread` the segments, means where medians would pile them up."""
+    title, values = shown(line)
+    if not line.is_share and title == line.title:
+        is_piled = spread and np.unique(values[:-1]).size < min(values.size - 1, 0.75 * values.size)
+        title, values = (f"{title} (mean)", line.mean) if is_piled else (f"{title} (median)", values)
+    variable = line.variable
+    return Measure(
+        in_words(title, [variable]), values[:-1], values[-1], line.format_of(values), variable.name
+    )
+
+
+def in_words(title: str, variables: Iterable[Variable]) -> str:
+    """A line's title for a reader who has not seen the file: "Spend on wines" for "MntWines"."""
+    named = (v for v in variables if not v.alias and re.match(rf"{re.escape(v.name)}($|: | \()", title))
+    if variable := max(named, key=lambda v: len(v.name), default=None):
+        title = variable.spoken + title.removeprefix(variable.name)
+    return phrases.capitalised(title)
+
+
+def default_axes(result: Segmentation, found: dict[str, Measure]) -> tuple[str, str]:
+    """Keys across and up, of two or more measures.
+
+    Up is what a campaign is after: the label's rate, the worth, or else the main feature. Across is the
+    worth, or the feature that best tells apart the segments that are level on that.
+    """
+    check = result.label_check()
+    aims = [key for key in (RATE, WORTH) if key in found and (key == WORTH or (check and check.is_telling))]
+    if aims[1:]:
+        return WORTH, RATE
+    up = aims[0] if aims else next((key for key in found if key != RATE), RATE)
+    separation = result.separation()
+
+    def merit(key: str) -> tuple[bool, float]:
+        echo = np.corrcoef(found[key].values, found[up].values)[0, 1] ** 2
+        return found[key].column != found[up].column, separation.get(found[key].column, 1e-6) * (1.1 - echo)
+
+    return max((key for key in found if key != up), key=merit), up
