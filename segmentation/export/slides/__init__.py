@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from segmentation.core.documents import PathLike, replacing
+from segmentation.core.documents import PathLike, refuse_to_overwrite, replacing
 from segmentation.core.notices import SegmentationError
-from segmentation.export.files import refuse_to_overwrite
 from segmentation.result import Segmentation
 
 
