@@ -1,7 +1,7 @@
 """One SELECT that assigns the segments inside a database, preparation included."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import sqlglot
 from sqlglot import exp
@@ -15,6 +15,8 @@ from segmentation.features.assignment import added_stem
 from segmentation.model import Model, model_of
 from segmentation.result import Segmentation
 from segmentation.sql.building import KNOWN_DIALECTS, Reasons, Sql, Stages, call, case, null, total
+from segmentation.sql.codes import DecodingStages
+from segmentation.tables import Kind
 from segmentation.tables.names import tidy
 
 DIALECTS = tuple(KNOWN_DIALECTS)
@@ -66,23 +68,36 @@ def to_sql(
             f"Two features differ only in capitals, which {database.name} ignores; rename one and fit again."
         )
     fitted = transforms.restored(recipe, model)
-    mentioned = [recipe.label, recipe.total, *recipe.columns, *(n for t in fitted for n in t.columns())]
+    mentioned = [
+        recipe.label,
+        recipe.total,
+        *recipe.columns,
+        *recipe.derive,
+        *(n for t in fitted for n in t.columns()),
+    ]
     known = [*features, *model.preparation.sources, *model.taken_names, *columns, *filter(None, mentioned)]
     prefix = "_"
     while any(name.startswith(prefix) for name in known):
         prefix += "_"
     prefix += "sg_"
 
+    # What each transform must supply: the features, and whatever the later transforms read.
+    supplied: list[Mapping[str, Kind]] = [features]
+    for transform in reversed(fitted[1:]):
+        supplied.insert(0, transform.needs(supplied[0]))
     written = model.written_names | {tidy(name): name for name in columns}
     source: Sql = _table(table, database.name)
+    stages = DecodingStages(database, prefix, written, model.codebooks)
     left_out: Reasons = []
-    for transform in fitted:
-        source, reasons = transform.to_sql(source, Stages(database, prefix, written), features)
-        left_out, written = left_out + reasons, {}
-    stages = Stages(database, prefix, written)
-    added = _added(model, stages, left_out)
+    for transform, wanted in zip(fitted, supplied, strict=False):
+        source, reasons = transform.to_sql(source, stages, wanted)
+        left_out += reasons
+        if transform.noun:
+            stages = DecodingStages(database, prefix, {}, model.codebooks)
+    outputs = {name: derived.cell for name, derived in stages.derived.items() if name not in columns}
     stem = added_stem(known)
-    query = stages.select(source, {stem + ending: value for ending, value in added.items()}, keep=True)
+    outputs |= {stem + ending: value for ending, value in _added(model, stages, left_out).items()}
+    query = stages.select(source, outputs, keep=True)
     return query.sql(database.name, copy=False, pretty=True, max_text_width=110)
 
 
@@ -108,13 +123,14 @@ def _table(name: str, dialect: str) -> exp.Table:
 
 def _added(model: Model, stages: Stages, earlier: Reasons) -> dict[str, Sql]:
     """The segment, its name and the note, by the endings of their names."""
-    features = {encoder.column: encoder.to_sql(stages) for encoder in model.preparation.encoders}
-    unread = [(f.unreadable, f"Left out: SQL cannot read {n}") for n, f in features.items() if f.unreadable]
+    features = model.preparation.to_sql(stages)
+    doubts = {n: f.unreadable for n, f in features.items() if f.unreadable and n not in stages.derived}
+    unread = [(doubt, f"Left out: SQL cannot read {n}") for n, doubt in (stages.unread | doubts).items()]
     unseen = [(f.unseen, f"Unseen category in {n}") for n, f in features.items() if f.unseen]
     filled = [(null(f.value), f"Filled in {n}") for n, f in features.items()]
     blanks = stages.named("blanks", total([case((is_blank, 1), otherwise=0) for is_blank, _ in filled]))
     too_blank = (blanks * 2 >= len(features), "Left out: half or more of the features are blank")
-    left_out = stages.named("left_out", case(*earlier, *unread, too_blank))
+    left_out = stages.named("left_out", case(*earlier, *stages.aside, *unread, too_blank))
     point = [stages.named("x", x) for feature in features.values() for x in feature.coordinates]
     segment = stages.named("segment", segment_of(stages, point, model.partition, null(left_out)))
     return {

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -96,6 +96,9 @@ class ColumnChoice(Record):
     ] = 1
     alias: Annotated[str, Setting("Alias", "NAME=TEXT: what to call a column.", COLUMNS)] = ""
 
+    def _reading(self) -> "ColumnChoice":
+        return ColumnChoice(categorical=self.categorical, levels=self.levels, unknown=self.unknown)
+
 
 class Transactions(Record):
     """The columns that turn transactions into customers. Unset ones are found by name; "" is none."""
@@ -133,8 +136,8 @@ class Transactions(Record):
 
 def from_version_1(recipe: Fields) -> Fields:
     """Version 1 added up every row, segmented every customer, and could not say that a column was none."""
-    # It knew no ordered answers.
-    recipe = {"unordered": True} | recipe
+    # It knew no ordered answers and no row weights.
+    recipe = {"unordered": True, "row_weight": ""} | recipe
     if (parts := recipe.get("transactions")) is None:
         return recipe
     parts = {"only_returns": "segment", "cancelled": "count", "currency": ANY_CURRENCY} | parts
@@ -165,6 +168,12 @@ class Recipe(Document):
     derive: dict[Name, Name] = Field(default_factory=dict)
     where: Annotated[
         Name | None, Setting("Keep rows where", 'Segment only these rows: "tenure > 12".', MAIN)
+    ] = None
+    today: Annotated[
+        date | None,
+        Setting(
+            "CURRENT_DATE is", "The YYYY-MM-DD that CURRENT_DATE means. Default: the day of the fit.", MAIN
+        ),
     ] = None
     row_weight: Annotated[
         Name | None,
@@ -245,6 +254,22 @@ class Recipe(Document):
         single = self.label, self.total, self.peers, self.row_weight
         return set(filter(None, [*(self.features or ()), *self.columns, *single, *parts]))
 
+    def read_by(self, expressions: Iterable[str], columns: Collection[str] = ()) -> set[str]:
+        """The columns that these name, spelled as they are derived or as `columns` has them."""
+        if not (texts := list(expressions)):
+            return set()
+        from segmentation.features.expressions.syntax import names_in
+
+        return {name for text in texts for name in names_in(text, [*dict.fromkeys([*columns, *self.derive])])}
+
+    def behind(self, names: Iterable[str], columns: Collection[str] = ()) -> set[str]:
+        """These columns and the filter's, with all that they are derived from."""
+        found = {*names, *self.read_by(filter(None, [self.where]), columns)}
+        for name in reversed(self.derive):
+            if name in found:
+                found |= self.read_by([self.derive[name]], columns)
+        return found
+
     def choice(self, column: str) -> ColumnChoice:
         return self.columns.get(column.strip()) or ColumnChoice()
 
@@ -262,6 +287,8 @@ class Recipe(Document):
         features = [name for name in self.features or () if name != column]
         label = column if role == "label" else None if self.label == column else self.label
         changed = self.with_label(label).but(features=[*features, column] if role == "feature" else features)
+        if column == self.row_weight and role != "ignored":
+            changed = changed.but(row_weight="")
         return changed.with_column(column, role=None if role in ("feature", "label") else role)
 
     def within(self, columns: Collection[str]) -> "Recipe":
@@ -276,7 +303,16 @@ class Recipe(Document):
 
     def for_new_table(self, columns: Collection[str]) -> "Recipe":
         """This recipe for next month's file, which may be saved differently and lack the label."""
-        return self.within({*columns, *(self.features or ())}).but(read=ReadOptions(), reference_date=None)
+        needed, derive = self.behind(self._shaping_columns()), dict[str, str]()
+        for name, text in self.derive.items():
+            if name in needed or self.read_by([text], columns) <= {*columns, *derive}:
+                derive[name] = text
+        recipe = self.within({*columns, *(self.features or ()), self.row_weight or "", *derive})
+        return recipe.but(read=ReadOptions(), reference_date=None, today=None, derive=derive)
+
+    def _shaping_columns(self) -> list[str]:
+        """Among transactions, any column may mark a cancelled order or a currency."""
+        return [*(self.features or ()), self.row_weight or "", *(self.derive if self.transactions else ())]
 
     def fit_key(self) -> "Recipe":
         """This recipe with only what shapes a fit, for comparing. It is never stored.
@@ -286,5 +322,17 @@ class Recipe(Document):
         """
         features = tuple(sorted(self.features or ()))
         choices = {name: self.choice(name).without("role", "alias") for name in features}
+        behind = self.behind(self._shaping_columns(), self.columns)
+        derive = {name: text for name, text in self.derive.items() if name in behind}
+        texts = [*derive.values(), *filter(None, [self.where])]
+        # What means unknown in a column changes what an expression makes of it.
+        read = self.read_by(texts, self.columns) & self.columns.keys() - {*features}
+        choices |= {
+            name: choice for name in read if (choice := self.choice(name)._reading()) != ColumnChoice()
+        }
+        today = self.today if re.search("(?i)current_date|today", " ".join(texts)) else None
         shaping = self.without("k_max", "resampling", "label", "positive", "total", "peers", "title")
-        return shaping.model_copy(update={"features": features, "columns": choices})
+        shaping = shaping.model_copy(update={"features": features, "columns": choices})
+        return shaping.model_copy(
+            update={"derive": derive, "today": today, "row_weight": self.row_weight or None}
+        )

@@ -6,7 +6,7 @@ Arguments are copied, because a sqlglot node can have only one parent.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sqlglot import exp
 
@@ -98,11 +98,22 @@ def total(terms: Sequence[Sql]) -> Sql:
     return reduce(lambda left, right: exp.Add(this=left, expression=right), terms)
 
 
+class Derived(NamedTuple):
+    """A computed column: its `cell` as a table would hold it, and its `value` as it would be read."""
+
+    kind: str
+    cell: Sql
+    value: Sql
+
+
 class Stages:
     """Values computed once for each row of a table, each in the first stage after those that it uses.
 
     `prefix` begins the names of the values, and no name of the table's own columns. `written` has the
     table's name for each column that the model calls otherwise.
+
+    Expressions leave here the `derived` columns, the reasons to set a row `aside`, and, for each column that
+    they read, when its cell is `unread`.
     """
 
     def __init__(self, dialect: Dialect, prefix: str, written: Mapping[str, str] | None = None) -> None:
@@ -111,8 +122,13 @@ class Stages:
         self._stage_of: dict[str, int] = {}
         self._names: dict[str, str] = {}
         self._tables: list[exp.CTE] = []
+        self.derived: dict[str, Derived] = {}
+        self.aside: Reasons = []
+        self.unread: dict[str, Sql] = {}
 
     def cell(self, name: str) -> Sql:
+        if name in self.derived:
+            return self.derived[name].cell.copy()
         return column(self._written.get(name, name))
 
     def named(self, what: str, value: Sql) -> Sql:

@@ -113,6 +113,12 @@ def _parsed(stages: Stages, what: str, name: str, value: Sql, *signs: Sql) -> Pa
     return Parsed(value, stages.named("doubtful", doubtful))
 
 
+def _derived(stages: Stages, name: str, *kinds: Kind) -> Parsed | None:
+    """A computed value needs no reading, and would lose digits as text in some databases."""
+    found = stages.derived.get(name)
+    return Parsed(found.value.copy(), sql(False)) if found and found.kind in kinds else None
+
+
 def _cases(words: list[str]) -> set[str]:
     """A database in the C locale lowers only ASCII letters."""
     forms = (form for word in words for form in (word.upper(), word.title()))
@@ -126,6 +132,8 @@ def _one_of(words: Iterable[str]) -> str:
 
 def number(stages: Stages, name: str, *, decimal: Decimal | None, unit: str) -> Parsed:
     """1234.5; or as people write it: 4,25,000, (1 100,50), and $5 or 45,000 kms in the model's unit."""
+    if found := _derived(stages, name, "number", "yesno"):
+        return found
     written = _lowered(stages, name)
     is_plain = matches(written, _PLAIN)
     if decimal == ",":
@@ -169,6 +177,8 @@ def _amount(decimal: Decimal | None, unit: str) -> str:
 
 
 def yesno(stages: Stages, name: str) -> Parsed:
+    if found := _derived(stages, name, "yesno"):
+        return found
     word = stages.named("word", removed(_lowered(stages, name), "[.,]0*$"))
     yes, no = (among(word, sorted(_cases(words))) for words in (["1", *YES], ["0", *NO]))
     return _parsed(stages, "answer", name, double(case((yes, 1), (no, 0))))
@@ -206,6 +216,8 @@ def day(stages: Stages, name: str, *, order: DateOrder | None, first_year: int =
 
     Counted by arithmetic, because a cast stops the whole query at the first 31 February.
     """
+    if found := _derived(stages, name, "date"):
+        return found
     written = _lowered(stages, name)
     year_first = "|".join(f"{_YEAR}{mark}[0-9]{{1,2}}{mark}[0-9]{{1,2}}" for mark in ("-", "/", "[.]"))
     shapes = (("[0-9]{1,2}", "-"), ("[0-9]{1,2}", "/"), ("[0-9][0-9]", "[.]"))

@@ -15,11 +15,15 @@ if TYPE_CHECKING:
 class Transform(Record):
     """Makes one table of another. A subclass's fields are what it learns; `Model` has the same ones."""
 
-    setting: ClassVar[str]  # the field of the recipe that asks for it
-    needs_whole_table: ClassVar[str]  # its refusal of a table in partitions
+    is_row_wise: ClassVar[bool] = False  # looks at one row at a time, and so can run on each partition
+    needs_whole_table: ClassVar[str]  # otherwise, its refusal of a table in partitions
     noun: ClassVar[str | None] = None  # what its rows are, if no longer those that it was given
 
     recipe: Recipe
+
+    @classmethod
+    @abstractmethod
+    def is_asked_for(cls, recipe: Recipe) -> bool: ...
 
     @classmethod
     @abstractmethod
@@ -41,3 +45,10 @@ class Transform(Record):
     @abstractmethod
     def columns(self) -> list[str]:
         """Those that it reads."""
+
+    def needs(self, features: Mapping[str, Kind]) -> Mapping[str, Kind]:
+        """What the transform before it must supply, for this one to supply these features."""
+        return features
+
+    def learned(self) -> dict[str, object]:
+        return {name: value for name, value in self if name != "recipe"}

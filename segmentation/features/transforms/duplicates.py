@@ -14,6 +14,7 @@ from segmentation.features.headings import named_as_id
 from segmentation.features.recipe import Recipe
 from segmentation.features.transforms.base import Transform
 from segmentation.tables import Column, Dataset, Kind
+from segmentation.tables.reshaping import Kept
 
 if TYPE_CHECKING:
     from segmentation.sql.building import Reasons, Sql, Stages
@@ -45,8 +46,11 @@ class Repeats:
 class Duplicates(Transform):
     """Marks the repeats, which stay in the table: they shape no segment, and get that of their first."""
 
-    setting = "count_once"
     needs_whole_table = "Duplicates cannot be found across partitions; remove them first, or count every row."
+
+    @classmethod
+    def is_asked_for(cls, recipe: Recipe) -> bool:
+        return recipe.count_once
 
     @classmethod
     def fit(cls, dataset: Dataset, recipe: Recipe) -> tuple[Self, Dataset]:
@@ -87,7 +91,19 @@ def find_repeats(dataset: Dataset, *, exact: bool, asked: bool = False) -> Repea
     """Rows alike in every column or, unless `exact`, in all but an id of their own.
 
     Those that may be alike by chance are passed over; but if `asked`, rows alike in every column never are.
+    Rows that are set aside and derived columns play no part.
     """
+    kept = Kept.of(dataset)
+    own = {name: column for name, column in kept.dataset.columns.items() if column.heading.made_from is None}
+    found = _repeats(replace(kept.dataset, columns=own), exact, asked) if kept.dataset.n_rows else None
+    if found is None:
+        return None
+    firsts = np.arange(dataset.n_rows)
+    firsts[kept.in_whole(np.arange(found.firsts.size))] = kept.in_whole(found.firsts)
+    return replace(found, firsts=firsts)
+
+
+def _repeats(dataset: Dataset, exact: bool, asked: bool) -> Repeats | None:
     ids = [column for column in dataset.columns.values() if _is_id(column)]
     others = [column for column in dataset.columns.values() if column not in ids]
     rest = _hashed(others, dataset.n_rows)

@@ -26,7 +26,12 @@ def customers(table: Sql, stages: Stages, rfm: "Rfm", traits: Traits) -> tuple[S
     """One row a customer: the measures, the traits, and how many rows that matter were not read."""
     columns, currency, not_before = rfm.parts, rfm.currency, rfm.recency_from
     values = _line(stages, columns, rfm.spellings, traits) | _conditions(stages, rfm.cancelled_by, currency)
+    values["odd_amount"] = exp.or_(values["odd_amount"], *stages.unread.values())
+    if stages.aside:
+        values["is_aside"] = exp.or_(*(fails for fails, _ in stages.aside))
     lines = stages.select(table, values, keep=False)
+    if stages.aside:
+        lines = exp.select("*").from_(_source(lines), copy=False).where(~column("is_aside"), copy=False)
     if rfm.cancelled_by or currency:
         lines = _by_order(lines, stages, rfm)
     customer, day, amount, order = map(column, ("customer", "day", "amount", "order"))

@@ -29,6 +29,7 @@ from segmentation.features.transforms.rfm.lines import (
 from segmentation.features.variables import days_before, last_day
 from segmentation.tables import Column, Dataset, Kind, ReadOptions, read
 from segmentation.tables.cells import floats
+from segmentation.tables.reshaping import Kept, not_aside
 
 if TYPE_CHECKING:
     from segmentation.sql.building import Reasons, Sql, Stages
@@ -40,7 +41,7 @@ class Rfm(Transform):
     On a later table it counts from no earlier than in the fit, so that old customers do not look recent.
     """
 
-    setting, noun = "transactions", "customer"
+    noun = "customer"
     needs_whole_table = (
         "Transactions cannot be turned into customers across partitions; "
         "sum them by customer first, then segment that table."
@@ -52,7 +53,13 @@ class Rfm(Transform):
     currency: Currency | None = None
 
     @classmethod
+    def is_asked_for(cls, recipe: Recipe) -> bool:
+        return recipe.transactions is not None
+
+    @classmethod
     def fit(cls, dataset: Dataset, recipe: Recipe) -> tuple[Self, Dataset]:
+        whole, kept = dataset, _counted(dataset)
+        dataset = kept.dataset
         parts = guess_columns(dataset, recipe.transactions or Transactions())
         features = MEASURES if recipe.features is None else recipe.features
         lines = read_lines(dataset, parts, {})
@@ -79,18 +86,24 @@ class Rfm(Transform):
                 f"Every amount in {dataset.name} is negative, which marks a return; "
                 "make the purchases positive."
             )
-        return rfm, table
+        return rfm, _with_all_skipped(table, kept, whole)
 
     def apply(self, dataset: Dataset, features: Collection[str]) -> Dataset:
         """A table that has the features already is one of customers."""
-        if dataset.columns.keys() >= set(features):
+        wanted = {name for name in features if name not in self.recipe.derive}
+        if dataset.columns.keys() >= (wanted if len(wanted) == len(features) else {*wanted, *MEASURES}):
             return self._set_aside(dataset) if dataset.columns.keys() >= set(MEASURES) else dataset
         if missing := [name for name in self._conditions() if name not in dataset.columns]:
             raise SegmentationError(
                 f"{dataset.name} has no column {phrases.quoted(missing, last='or')}, by which the model "
                 "tells the purchases that count; add or rename the column."
             )
-        return self._customers(dataset, read_lines(dataset, self.parts, self.spellings), None)[1]
+        kept = _counted(dataset)
+        table = self._customers(kept.dataset, read_lines(kept.dataset, self.parts, self.spellings), None)[1]
+        return _with_all_skipped(table, kept, dataset)
+
+    def needs(self, features: Mapping[str, Kind]) -> Mapping[str, Kind]:
+        return dict[str, Kind].fromkeys(self.columns(), "text") | dict(features)
 
     def to_sql(self, table: "Sql", stages: "Stages", features: Mapping[str, Kind]) -> "tuple[Sql, Reasons]":
         from segmentation.features.transforms.rfm import query
@@ -189,12 +202,31 @@ class Rfm(Transform):
         reasons = {ONLY_CANCELLED: none & ~returned & bool(self.cancelled_by)}
         if self.parts.only_returns == "aside":
             reasons[ONLY_RETURNS] = none & returned
-        aside = {reason: np.flatnonzero(rows) for reason, rows in reasons.items() if rows.any()}
+        free = not_aside(customers)
+        aside = {why: np.flatnonzero(rows & free) for why, rows in reasons.items() if (rows & free).any()}
         said = phrases.listing(
             f"{phrases.count(rows.size, 'customer')} with {why}" for why, rows in aside.items()
         )
         notices = [Notice("customers_set_aside", f"Set aside, and in no segment: {said}.")] if aside else []
-        return replace(customers, aside=aside, notices=(*customers.notices, *notices))
+        return replace(customers, aside=customers.aside | aside, notices=(*customers.notices, *notices))
+
+
+def _counted(transactions: Dataset) -> Kept:
+    """Those that are not set aside, as by a filter."""
+    kept = Kept.of(transactions)
+    if not kept.dataset.n_rows:
+        raise SegmentationError(
+            f"Every transaction of {transactions.name} is left out ({next(iter(transactions.aside))}), so "
+            "there are no customers; bring others."
+        )
+    return kept
+
+
+def _with_all_skipped(customers: Dataset, kept: Kept, transactions: Dataset) -> Dataset:
+    aside = {phrases.capitalised(reason): rows for reason, rows in transactions.aside.items()}
+    return replace(
+        customers, skipped=aside | {why: kept.in_whole(at) for why, at in customers.skipped.items()}
+    )
 
 
 def _with_traits(table: pd.DataFrame, others: list[Column], lines: pd.DataFrame, name: str) -> Dataset:
