@@ -20,8 +20,7 @@ from segmentation.features.population import Population
 from segmentation.features.variables import Variable
 
 FEWEST_ROWS = 30
-# A suspect is this many robust standard deviations under its expected value, and at most this share of it.
-FAR_BELOW, HIGHEST_RATIO = 3, 0.9
+HIGHEST_RATIO = 0.9
 LIKE_ROWS, MOST_EXPLAINED = 3, 2_000
 TELLS_LITTLE = 0.8
 _PRICE_WORDS = {"price", "preis", "prix", "precio", "prezzo", "cena", "ціна", "цена", "rent", "fare"}
@@ -58,8 +57,8 @@ class Peers:
 
     @property
     def limit(self) -> float:
-        """The ratio under which a row is a suspect."""
-        return min(HIGHEST_RATIO, float(np.exp(-FAR_BELOW * self.spread)))
+        """A suspect is under half of its expected value, but from two to three standard deviations under."""
+        return min(HIGHEST_RATIO, float(np.clip(0.5, np.exp(-3 * self.spread), np.exp(-2 * self.spread))))
 
     @property
     def suspects(self) -> np.ndarray:
@@ -69,12 +68,11 @@ class Peers:
     def reasons(self) -> pa.Array:
         """For the rows that rank first: a few ordinary rows like each, with their values."""
         rows = self.ranked[: min(MOST_EXPLAINED, max(100, self.suspects.size), self.ranked.size // 3)]
-        is_ordinary = (self.ratio >= self.limit) & (self.ratio <= 1 / self.limit)
-        is_ordinary[self.suspects] = False
+        is_ordinary = (self.ratio >= self.limit**0.5) & (self.ratio <= self.limit**-0.5)
         found = self.expectation.alike(rows, np.flatnonzero(is_ordinary), LIKE_ROWS + 1)
         texts = [
-            "; ".join(
-                f"row {self.row_numbers[other]}: {self.variable.format(self.variable.values[other])}"
+            ", ".join(
+                f"{self.variable.format(self.variable.values[other])} (row {self.row_numbers[other]})"
                 for other in others[others != row][:LIKE_ROWS]
             )
             for row, others in zip(rows, found, strict=True)
@@ -103,15 +101,16 @@ class Peers:
     def finding(self, noun: str) -> str:
         name, count = self.variable.spoken, self.suspects.size
         short = f"under {phrases.percent(self.limit)} of the {name} expected from like {noun}s"
-        miss = np.median(np.abs(self.ratio[self.ranked] - 1))
         text = f"No {noun} is {short}."
         if count:
             share = phrases.percent(count / self.ranked.size)
             text = f"{phrases.count(count, noun)} ({share}) {'is' if count == 1 else 'are'} {short}."
+            if (above := np.count_nonzero(self.ratio > 1 / self.limit)) >= count:
+                text += f" That may be ordinary scatter, with {above:,} as far above."
         values = self.variable.values[self.ratio > 0]
         if self.spread > TELLS_LITTLE * spread_of(np.log(values)):
             return f"{text} The other columns say little about {name}, so the list is much the lowest values."
-        return f"{text} Half of all {noun}s are within {phrases.percent(miss)} of theirs."
+        return text
 
 
 def against_label(listed: Score, segments: Score | None, positives: str) -> str:
@@ -124,7 +123,7 @@ def against_label(listed: Score, segments: Score | None, positives: str) -> str:
         f"{phrases.percent(base)} of all, and they hold {phrases.percent(listed.recall)} of the cases."
     )
     if listed.precision_interval[0] <= base:
-        return f"{text} That is no better than picking at random."
+        return f"{text} Picking at random could do as well."
     if segments is None or not segments.flagged:
         return text
     theirs = f"{phrases.percent(segments.precision)} and {phrases.percent(segments.recall)}"

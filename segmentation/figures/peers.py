@@ -26,12 +26,17 @@ def ranking(result: Segmentation, found: Peers, *, only_suspects: bool) -> RowLi
     columns = found.columns()
     digits = max(0, 2 - int(np.log10(np.nanmedian(found.expected))))
     lead = {
-        "Ratio, %": pa.array((100 * found.ratio).round(), from_pandas=True),
-        "Expected": pa.array(found.expected.round(digits), from_pandas=True),
+        "Ratio, %": _rounded(100 * found.ratio, 0),
+        "Expected": _rounded(found.expected, digits),
         "Like rows": columns["like_rows"].combine_chunks(),
     }
     rows = found.suspects if only_suspects else found.ranked
     return RowList(result.population.dataset, rows, lead, (found.variable.name,))
+
+
+def _rounded(values: np.ndarray, digits: int) -> pa.Array:
+    found = pa.array(values.round(digits), from_pandas=True)
+    return found if digits else found.cast(pa.int64(), safe=False)
 
 
 def suspect_rows(result: Segmentation) -> pa.Table:
@@ -92,7 +97,9 @@ def scatter(found: Peers) -> style.Figure:
 def chart(result: Segmentation) -> Iterator[Block]:
     if found := result.peers():
         yield Chart("peers", scatter(found))
-        yield Remark(f"Expected from {phrases.listing(found.used, most=12)}.")
+        miss = phrases.percent(np.median(np.abs(found.ratio[found.ranked] - 1)))
+        used = phrases.listing(found.used, most=12)
+        yield Remark(f"Expected from {used}. Half of all values are within {miss} of the expected one.")
 
 
 @section(
