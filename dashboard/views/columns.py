@@ -1,6 +1,9 @@
-"""Data: one line for each column, with its shape, role, treatment and the reason for them."""
+"""Data: one line for each column or battery, with its shape, role, treatment and the reason for them."""
 
+import json
 import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
@@ -8,14 +11,18 @@ from dash import html
 
 from dashboard import components as ui
 from dashboard.components import Node
+from dashboard.views import orders, weight
 from dashboard.wiring import Action, Page, option
+from dashboard.workspace import Decisions
+from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
 from segmentation.core.settings import settings_of
+from segmentation.features.answers.batteries import Battery
 from segmentation.features.population import Population
 from segmentation.features.preparation import Preparation
-from segmentation.features.recipe import ColumnChoice
-from segmentation.features.roles import RoleName
-from segmentation.features.variables import Variable
+from segmentation.features.questionnaire import Questionnaire
+from segmentation.features.recipe import ColumnChoice, Recipe
+from segmentation.features.roles import CHOSEN, RoleName
 
 SHOWN = 60
 
@@ -30,6 +37,32 @@ _CAPS = {"": "Automatic", "True": "Cap extremes", "False": "Never cap"}
 def set_role(page: Page, *, column: str, value: str) -> None:
     table = page.backend.analysis(page.saved).dataset
     page.edit(f"the role of {column}", lambda decisions: decisions.with_role(column, value, table))
+
+
+@Action
+def set_battery_role(page: Page, *, battery: str, value: str) -> None:
+    """With "alone", its items become the only features."""
+    population = page.backend.analysis(page.saved).population
+    items = _usable(population, orders.columns_of(population, battery=battery))
+
+    def change(decisions: Decisions) -> Decisions:
+        if value == "alone":
+            decisions = decisions.but(chosen=decisions.chosen.but(features=()))
+        for name in items:
+            decisions = decisions.with_role(
+                name, "feature" if value == "alone" else value, population.dataset
+            )
+        return decisions
+
+    if value != "mixed":
+        page.edit(f"the role of {battery}", change)
+
+
+def _usable(population: Population, items: Sequence[str]) -> list[str]:
+    """Without the label, and an item that is the same in every row."""
+    roles = {name: population.roles[name] for name in items}
+    found = [n for n, r in roles.items() if r.name in ("feature", "descriptor") or r.reason == CHOSEN]
+    return found or [name for name, role in roles.items() if role.name != "label"]
 
 
 @Action
@@ -55,41 +88,133 @@ def _weight(typed: str) -> str:
 
 def finder(page: Page, population: Population) -> list[Node]:
     is_long = len(population.roles) > SHOWN
-    return [ui.entry("Find", option("find"), page.chosen("find", ""))] if is_long else []
+    # An analysis from a release that knew no ordered answers keeps its segments until the analyst asks.
+    has_orders = population.recipe.unordered and Questionnaire.of(population.dataset, Recipe()).orders
+    return [
+        ui.entry("Find", option("find"), page.chosen("find", "")) if is_long else None,
+        ui.button("Find the ordered answers", orders.find_orders.key()) if has_orders else None,
+    ]
 
 
 def column_lines(page: Page) -> Node:
-    analysis = page.backend.analysis(page.saved)
-    search = page.chosen("find", "") if len(analysis.population.roles) > SHOWN else ""
+    population = page.backend.analysis(page.saved).population
+    search = page.chosen("find", "").lower() if len(population.roles) > SHOWN else ""
     try:
-        preparation = analysis.population.preparation()
+        preparation = population.preparation()
     except SegmentationError:
         preparation = None
-    names = [name for name in analysis.population.roles if search.lower() in name.lower()]
+    columns, asked = population.dataset.columns, population.questionnaire
+    found = [name for name in population.roles if search in f"{name} {columns[name].question}".lower()]
+    entries = found if search else list(dict.fromkeys(asked.battery_of(name) or name for name in found))
+    lines, shown = [], _first(entries)
+    for entry in shown:
+        if isinstance(entry, str):
+            lines.append(_line(page, population, entry, preparation))
+            continue
+        is_open = page.chosen("battery", "") == entry.name
+        lines.append(_battery_line(page, population, entry, preparation, is_open=is_open))
+        if is_open:
+            lines += [_line(page, population, name, preparation, kind="item") for name in entry.columns]
     head = html.Tr([html.Th(title) for title in _TITLES])
-    lines = [_line(analysis.population, name, preparation) for name in names[:SHOWN]]
-    more = ui.aside(f"The first {SHOWN} of {len(names):,} columns; type in Find to reach the others.")
+    more = ui.aside(f"{SHOWN} of {len(entries):,} lines; type in Find to reach the others.")
     table = html.Table([html.Thead(head), html.Tbody(lines)], className="figures column-check")
-    return [table, more if len(names) > SHOWN else None]
+    return [table, more if len(entries) > SHOWN else None]
 
 
-def _line(population: Population, name: str, preparation: Preparation | None) -> Node:
+def _first(entries: Sequence[Battery | str]) -> list[Battery | str]:
+    """As many as are shown, in the table's order. No battery is left off for a lone column."""
+    kept = set(sorted(entries, key=lambda entry: isinstance(entry, str))[:SHOWN])
+    return [entry for entry in entries if entry in kept]
+
+
+def _battery_line(
+    page: Page, population: Population, battery: Battery, preparation: Preparation | None, *, is_open: bool
+) -> Node:
+    items = _usable(population, battery.columns)
+    roles = Counter[str](population.roles[name].name for name in items)
+    role = min(roles) if len(roles) == 1 else "mixed"
+    options = {name: words for name, words in _ROLES.items() if name not in ("label", "id") or name == role}
+    reason = Counter(population.roles[name].reason for name in items).most_common(1)[0][0]
+    if role == "mixed":
+        options = {"mixed": "Mixed"} | options
+        reason = phrases.listing(
+            f"{n} {r}" if r == "ignored" else phrases.count(n, r) for r, n in roles.items()
+        )
+    variables = [population.variable(name) for name in battery.columns]
+    features = [variable for variable in variables if population.roles[variable.name].name == "feature"]
+    # The item with the most blanks has all of the treatment.
+    fullest = max(features, key=lambda variable: variable.blanks, default=None)
+    treatment = preparation.describe(fullest) if preparation and fullest and battery.order else ""
+    is_alone = set(items) == set(population.recipe.features or ())
+    alone = set_battery_role.key(battery=battery.name, value="alone")
+    controls = [
+        None if is_alone else html.Div(ui.button("Segment on these alone", alone), className="tools"),
+        orders.editor(page, population, battery=battery.name),
+        ui.switch(
+            settings_of(Recipe)["centre_answers"].help.rstrip("."),
+            orders.centre.key(of=battery.name),
+            population.recipe.centre_answers,
+        )
+        if battery.order and features
+        else None,
+    ]
+    opener = html.Button(
+        [ui.icon("chevron-down" if is_open else "chevron-right"), html.Strong(battery.name)],
+        className="opener",
+        **ui.attributes(
+            data_do=json.dumps(option("battery") | {"value": "" if is_open else battery.name}),
+            aria_expanded=str(is_open).lower(),
+        ),
+    )
+    first = population.dataset.columns[battery.columns[0]]
+    kind = "Ordered" if battery.order else _KINDS[first.kind]
+    if battery.order:
+        values = _shape(np.sum([v.histogram[0] for v in variables], axis=0), battery.order.outline())
+    else:
+        values = _small(f"e.g. {variables[0].outline()}" if variables[0].histogram[0].any() else "")
+    blank = np.mean([variable.blanks for variable in variables]) / population.dataset.n_rows
+    cells = [
+        [
+            opener,
+            _small(f"{len(variables)} columns · {kind}"),
+            _question(first.question and f"e.g. {first.question}"),
+        ],
+        values,
+        phrases.percent(blank) if blank else "–",
+        ui.select(
+            f"Role of {battery.name}", set_battery_role.key(battery=battery.name), options, role, hidden=True
+        ),
+        ui.fold(html.Span([html.Span(reason), _small(treatment)]), html.Div(controls, className="fields")),
+    ]
+    marks = ui.attributes(id={"battery": battery.name}, data_battery=battery.name)
+    return html.Tr([html.Td(cell) for cell in cells], className=f"battery {role}", **marks)
+
+
+def _line(
+    page: Page, population: Population, name: str, preparation: Preparation | None, *, kind: str = ""
+) -> Node:
     column, role = population.dataset.columns[name], population.roles[name]
-    is_free_text = role.name == "ignored" and column.kind == "text"
+    is_free_text = (
+        role.name == "ignored" and column.kind == "text" and name not in population.questionnaire.orders
+    )
     if column.kind != "empty" and (role.name == "id" or is_free_text):
         blank, values = column.text.null_count, _small(f"e.g. {str(column.text.drop_null()[0])[:24]}")
     else:
-        blank, values = population.variable(name).blanks, _shape(population.variable(name))
+        variable = population.variable(name)
+        counts = variable.histogram[0]
+        blank, values = variable.blanks, _shape(counts, variable.outline()) if counts.any() else "–"
     reason = html.Span(role.reason)
     if role.name in ("feature", "descriptor"):
         feature = population.variable(name) if role.name == "feature" else None
         treatment = preparation.describe(feature) if preparation and feature else ""
-        reason = ui.fold(html.Span([reason, _small(treatment)]), _choices(population, name))
+        reason = ui.fold(html.Span([reason, _small(treatment)]), _choices(page, population, name))
     odd = column.unreadable.size
+    holds = "Ordered" if name in population.questionnaire.orders else _KINDS[column.kind]
     cells = [
         [
             html.Strong(name),
-            _small(" · ".join(filter(None, [_KINDS[column.kind], column.unit]))),
+            _small(" · ".join(filter(None, [holds, column.unit]))),
+            _question(column.question),
             _adjusted(population, name),
         ],
         values,
@@ -98,7 +223,11 @@ def _line(population: Population, name: str, preparation: Preparation | None) ->
         reason,
     ]
     marks = ui.attributes(id={"column": name}, data_column=name)
-    return html.Tr([html.Td(cell) for cell in cells], className=role.name, **marks)
+    return html.Tr([html.Td(cell) for cell in cells], className=f"{role.name} {kind}".strip(), **marks)
+
+
+def _question(text: str) -> Node:
+    return html.Span(text, className="aside clipped question", title=text) if text else None
 
 
 def _adjusted(population: Population, name: str) -> Node:
@@ -115,7 +244,7 @@ def _small(text: str) -> Node:
     return html.Span(text, className="aside") if text else None
 
 
-def _choices(population: Population, name: str) -> Node:
+def _choices(page: Page, population: Population, name: str) -> Node:
     choice, is_feature = population.recipe.choice(name), population.roles[name].name == "feature"
 
     def key(setting: str) -> ui.Id:
@@ -124,7 +253,7 @@ def _choices(population: Population, name: str) -> Node:
     controls = [ui.entry("Call it", key("alias"), choice.alias, placeholder=name)]
     if is_feature:
         controls.append(ui.entry("Weight", key("weight"), f"{choice.weight:g}", inputmode="decimal"))
-    if is_feature and population.variable(name).is_measured:
+    if is_feature and population.variable(name).is_measured and not population.variable(name).order:
         controls.append(ui.select("Log", key("log"), _LOGS, choice.log))
         controls.append(ui.select("Cap", key("cap"), _CAPS, choice.cap))
     if population.dataset.columns[name].kind == "number":
@@ -132,18 +261,17 @@ def _choices(population: Population, name: str) -> Node:
         hint = "Automatic; or 0; 999, or none"
         controls.append(ui.entry("Values that mean unknown", key("unknown"), unknown, placeholder=hint))
         controls.append(ui.switch("These numbers are categories", key("categorical"), choice.categorical))
+        controls.append(weight.offer(population, name))
+    controls.append(orders.editor(page, population, column=name))
     return html.Div(controls, className="fields")
 
 
-def _shape(variable: Variable) -> Node:
-    counts = variable.histogram[0]
-    if not counts.any():
-        return "–"
-    heights = np.where(counts, np.maximum(6, 100 * counts / counts.max()), 0)
+def _shape(counts: np.ndarray, outline: str) -> Node:
+    heights = np.where(counts, np.maximum(6, 100 * counts / (counts.max() or 1)), 0)
     layers = [
         f"linear-gradient(currentcolor 0 0) {100 * i / max(1, counts.size - 1):.1f}% 100% / "
         f"{86 / counts.size:.1f}% {h:.0f}% no-repeat"
         for i, h in enumerate(heights)
     ]
     bars = html.Div(className="histogram", style={"background": ", ".join(layers)})
-    return [bars, html.Span(variable.outline(), className="aside clipped")]
+    return [bars, html.Span(outline, className="aside clipped", title=outline)]

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from segmentation.core import phrases
+from segmentation.core import phrases, weighted
 from segmentation.core.formats import SHARE, Format, amounts
 from segmentation.core.weighted import Distribution, crosstab, effective_n, settled
+from segmentation.features.encoders.ordered import OrderedVariable
 from segmentation.features.variables import Variable
 
 LARGE_NUMBER = 0.5  # standard deviations
@@ -24,7 +25,8 @@ QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 class Profile:
     """One line of the profile table: a number, or the share of one `level` of a category.
 
-    `typical` is the median of a number, or the share. `effect` is the segment's difference from the
+    `typical` is the median of a number, the mean of ordered answers, or the share.
+    `effect` is the segment's difference from the
     whole (in standard deviations of rank for a number, Cohen's h for a share), and `marked` says
     where that is both large and unlikely to be chance. `count` is of the rows that have a value, and
     `holders` of all rows that have the level; everything else is weighted.
@@ -50,12 +52,14 @@ class Profile:
 
     @property
     def typical(self) -> np.ndarray:
-        return self.mean if self.quantiles is None else self.quantiles[:, 2]
+        return self.mean if self.quantiles is None or self.variable.order else self.quantiles[:, 2]
 
     @property
     def title(self) -> str:
         if self.is_share:
             return f"{self.variable.alias or self.variable.name}: {self.level or 'yes'}"
+        if order := self.variable.order:
+            return f"{self.variable.title} (mean, {order.scores[0]:g} to {order.scores[-1]:g})"
         return self.variable.title
 
     def format_of(self, values: np.ndarray) -> Format:
@@ -73,6 +77,8 @@ def profile(
     """The lines for one variable. `members` holds each segment's input rows; `weights` has one for each."""
     groups = _Groups(variable, members, weights)
     sure = -ndtri(0.005 / max(1, comparisons))
+    if isinstance(variable, OrderedVariable):
+        return [_number(variable, groups, sure), _top_two(variable, groups, sure)]
     if variable.is_measured:
         return [_number(variable, groups, sure)]
     holders, masses = groups.by_level(len(variable.levels))
@@ -125,6 +131,14 @@ def _number(variable: Variable, groups: _Groups, sure: float) -> Profile:
     return Profile(
         variable, None, groups.count, mean, quantiles, effect, groups.marks(effect, LARGE_NUMBER, sure)
     )
+
+
+def _top_two(variable: OrderedVariable, groups: _Groups, sure: float) -> Profile:
+    tops = [np.isin(values, variable.order.scores[variable.order.top]) for values in groups.values]
+    share = np.array(
+        [weighted.mean(top.astype(float), w) for top, w in zip(tops, groups.weights, strict=True)]
+    )
+    return _share(variable, variable.top_words, share, int(tops[-1].sum()), groups, sure)
 
 
 def _ranks(whole: Distribution, group: Distribution) -> Distribution:

@@ -1,6 +1,6 @@
 """All features' encoders: fitted, and replayed with an account of each row filled, capped or left out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated, Self
@@ -49,6 +49,8 @@ class Prepared:
     aside: dict[str, np.ndarray] = field(default_factory=dict)
     firsts: np.ndarray | None = None
     weightless: "Prepared | None" = None
+    # The input rows that gave one answer to all the items on a scale.
+    one_answer: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
 
     def taking(self, rows: np.ndarray) -> "Prepared":
         return replace(self, X=self.X.take(rows, axis=0), index=self.index[rows], weights=self.weights[rows])
@@ -68,16 +70,29 @@ class Prepared:
         full[self.index] = values
         return full
 
-    def for_every_row(self, values: np.ndarray, missing: float) -> np.ndarray:
-        """Like `spread`, but a duplicate that is not in `X` has the value of its first."""
+    def for_every_row(
+        self, values: np.ndarray, missing: float, *, find: Callable[[np.ndarray], np.ndarray] | None = None
+    ) -> np.ndarray:
+        """Like `spread`, but a duplicate that is not in `X` has the value of its first.
+
+        `find` gives the values of the weightless rows, from their matrix.
+        """
         full = self.spread(values, missing)
+        if self.weightless and find:
+            full[self.weightless.index] = find(self.weightless.X)
         return full if self.firsts is None else full[self.firsts]
 
     def rows(self, what: str) -> np.ndarray:
-        """The input rows that were "left out", "duplicate", "filled" or "capped"."""
+        """Input rows: "left out", "duplicate", "weightless", "one answer", "filled" or "capped"."""
+        weightless = np.sort(self.weightless.index) if self.weightless else np.empty(0, np.intp)
+        if what == "weightless":
+            return weightless
         kept = self.spread(np.ones(self.index.size, bool), False)
+        kept[weightless] = True
+        if what == "one answer":
+            return self.one_answer[kept[self.one_answer]]
         if what in ("left out", "duplicate"):
-            placed = self.for_every_row(np.ones(self.index.size, bool), False)
+            placed = kept if self.firsts is None else kept[self.firsts]
             return np.flatnonzero(~placed if what == "left out" else placed & ~kept)
         touched = np.zeros(self.n_rows, bool)
         for rows in (self.blank if what == "filled" else self.capped).values():
@@ -249,6 +264,7 @@ class Preparation(Record):
             unseen,
             dataset.aside,
             dataset.firsts,
+            one_answer=scale_use.one_answer(self.encoders, {name: c.values for name, c in read.items()}),
         )
 
     def to_sql(self, stages: "Stages") -> dict[str, ColumnSql]:

@@ -16,8 +16,8 @@ from segmentation.features.recipe import ColumnChoice, Recipe
 from segmentation.features.variables import Variable
 from segmentation.tables import Column, Dataset
 
-# Each table's last one, since every column's role and variable ask for it, and few edits change it.
-_LAST: "WeakKeyDictionary[Dataset, tuple[object, Questionnaire]]" = WeakKeyDictionary()
+# Each table's last few, since the roles, the variables and the preparation all ask, and few edits change it.
+_RECENT: "WeakKeyDictionary[Dataset, list[tuple[object, Questionnaire]]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +33,11 @@ class Questionnaire:
     def of(cls, dataset: Dataset, recipe: Recipe) -> "Questionnaire":
         choices = ((name, (c.levels, c.categorical, c.unknown)) for name, c in recipe.columns.items())
         asked = recipe.unordered, {name: choice for name, choice in choices if choice != (None, False, None)}
-        if (last := _LAST.get(dataset)) is None or last[0] != asked:
-            last = _LAST[dataset] = asked, _read(dataset, recipe)
-        return last[1]
+        recent = _RECENT.get(dataset, [])
+        if (found := next((known for choices, known in recent if choices == asked), None)) is None:
+            found = _read(dataset, recipe)
+            _RECENT[dataset] = [(asked, found), *recent[:3]]
+        return found
 
     def check(self) -> None:
         if self.fault:

@@ -25,6 +25,7 @@ RoleName = Literal["feature", "descriptor", "label", "id", "ignored"]
 MOSTLY_ONE_VALUE = 0.95
 MOSTLY_BLANK = 0.30
 WORDED = 0.10
+CHOSEN = "Your choice"
 
 _OWN_OUTPUT = r"segment\d*_(confidence|note|distance|unusual_in)"
 
@@ -62,7 +63,7 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
             roles[name] = Role("ignored", "Part of an id, a name or an address")
     for name, choice in recipe.columns.items():
         if choice.role and choice.role != roles[name].name:
-            roles[name] = Role(choice.role, "Your choice")
+            roles[name] = Role(choice.role, CHOSEN)
     if recipe.label:
         roles[recipe.label] = Role("label", "Checked against the segments; never used to find them")
     if not _use_battery(dataset, asked, roles):
@@ -70,7 +71,7 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
     if recipe.features is not None:
         for name, role in roles.items():
             if name in recipe.features and role.name != "feature":
-                roles[name] = Role("feature", "Your choice", role.reserve)
+                roles[name] = Role("feature", CHOSEN, role.reserve)
             elif name not in recipe.features and role.name == "feature":
                 roles[name] = Role("descriptor", "Not among the chosen features", role.reserve)
     return roles

@@ -1,6 +1,7 @@
 """What ordered answers do together: a battery has one spread, and a respondent one average."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 
 Items = Sequence[OrderedEncoder]
 
+# Fewer answers are often alike by chance, and say nothing of a habit.
+FEWEST_ITEMS = 5
+
 
 def on_one_scale(encoders: Sequence[Encoder]) -> list[list[OrderedEncoder]]:
     """The items of batteries, by the answers that they offer. A respondent has a habit for each scale."""
@@ -22,6 +26,19 @@ def on_one_scale(encoders: Sequence[Encoder]) -> list[list[OrderedEncoder]]:
         if isinstance(encoder, OrderedEncoder) and encoder.battery:
             scales.setdefault((encoder.levels, encoder.scores), []).append(encoder)
     return [items for items in scales.values() if len(items) > 1]
+
+
+def one_answer(encoders: Sequence[Encoder], values: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The rows that answered most items on one scale, and all of them alike."""
+    found = np.empty(0, np.intp)
+    for items in on_one_scale(encoders):
+        if len(items) >= FEWEST_ITEMS:
+            scores = [values[item.column] for item in items]
+            answered = sum((~np.isnan(column) for column in scores), np.zeros(len(scores[0]), int))
+            are_alike = reduce(np.fmin, scores) == reduce(np.fmax, scores)
+            is_most = answered >= max(FEWEST_ITEMS, 0.8 * len(items))
+            found = np.union1d(found, np.flatnonzero(are_alike & is_most))
+    return found
 
 
 def centred(items: Items, values: Sequence[np.ndarray]) -> list[np.ndarray]:

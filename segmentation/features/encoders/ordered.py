@@ -142,6 +142,8 @@ class OrderedEncoder(ScaleEncoder):
         )
 
     def read(self, column: Column) -> ColumnValues:
+        # Fitted on bare codes, it knows nothing of the labels that an SPSS file gives them.
+        column = column.as_codes() if all(map(is_number, self.levels)) else column
         values, unseen = scored(column.as_written(), self.spellings)
         return ColumnValues(values, unseen=unseen)
 
