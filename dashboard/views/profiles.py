@@ -27,7 +27,9 @@ def draw(page: Page) -> Node:
     pick_measure = ui.select("Numbers as", option("measure"), _MEASURES, measure)
     pick_column = ui.select("Column", option("column"), columns, column)
     total = population.recipe.total
-    pick_total = ui.select("Total of", set_total.key(), {"": "Choose a column"} | amounts, total)
+    found = None if total else result.worth()
+    unchosen = f"Found: {found.title}" if found else "As found" if total else "Choose a column"
+    pick_total = ui.select("Total of", set_total.key(), {"": unchosen} | amounts, total)
     copies = [notice for notice in result.notices("data") if notice.code == "near_copies"]
     totals = chapters.frame(profiles.totals, page.later(lambda: _share_of_total(page)), tools=[pick_total])
     overview = chapters.card_with(page, profiles.overview, pick_measure, means=measure == "mean")

@@ -116,7 +116,7 @@ def echoing(population: Population) -> list[str]:
 def _variable(population: Population, name: str) -> Variable:
     """Numbers that are codes, or have only two values, are read as categories: their mean says little."""
     variable, column = population.variable(name), population.dataset.column(name)
-    if not variable.is_quantity or getattr(variable, "order", None):
+    if not variable.is_quantity or variable.order:
         return variable
     low, high = np.fmin.reduce(variable.values), np.fmax.reduce(variable.values)
     if not named_as_code(column) and ((variable.values > low) & (variable.values < high)).any():
@@ -148,13 +148,9 @@ def _cross(
     means = Means.of(values, clusters, weights, k)
     test, cells = significance.compare_means(means)
     effects = np.nan_to_num(means.means - means.overall) / (np.sqrt(means.spread) or 1)
-    is_amount = (
-        variable.is_quantity
-        and not (variable.is_year or getattr(variable, "order", None))
-        and values.min() >= 0
-    )
+    is_amount = variable.is_quantity and not (variable.is_year or variable.order) and values.min() >= 0
     lines = (Line(None, np.append(means.means, means.overall), effects, cells, np.zeros(k, int), is_amount),)
-    if order := getattr(variable, "order", None):
+    if order := variable.order:
         if len(order.labels) > 3:
             top = counted(variable.top_two, 2)
             name = f"Top two: {variable.top_words}"

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from segmentation.core import weighted
+from segmentation.core import phrases
 from segmentation.core.formats import COUNT, SHARE, Format, amounts
 from segmentation.description.portraits import shown
 from segmentation.description.profiles import Profile
+from segmentation.description.summary import BySegment
 from segmentation.figures.distributions import distribution
 from segmentation.figures.sections import Block, Chapter, Chart, Output, Remark, section
-from segmentation.figures.tables import HIGHER, LOWER, Cell, Table, Tint, segment_cells, table
+from segmentation.figures.tables import HIGHER, LOWER, Cell, Table, Tint, of_columns, segment_cells, table
 from segmentation.result import Segmentation
 
 MOST_LINES = 120
@@ -128,15 +129,21 @@ def rules(result: Segmentation) -> Iterator[Block]:
     yield table(["Segment", "Rule", "Precision", "Coverage"], rows, text_columns=2)
 
 
-@section("Share of a total", outputs=Output.DRAWN | Output.TERMINAL)
+@section("Share of a total", outputs=Output.DRAWN)
 def totals(result: Segmentation) -> Iterator[Block]:
-    if (sums := result.totals()) is not None:
-        columns = segment_cells(result.named), result.shares, sums, weighted.shares(sums)
-        rows = (
-            [name, Cell(share, SHARE), Cell(total, amounts(sums)), Cell(part, SHARE)]
-            for name, share, total, part in zip(*columns, strict=True)
-        )
-        yield table(["Segment", "Share of rows", f"Total {result.recipe.total}", "Share of the total"], rows)
+    if (worth := result.worth()) is None:
+        return
+    columns = [
+        BySegment("Share of rows", SHARE, result.shares),
+        BySegment(f"Total {worth.title}", amounts(worth.totals), worth.totals),
+        BySegment("Share of the total", SHARE, worth.shares),
+        BySegment("Mean for one", amounts(worth.means), worth.means),
+    ]
+    figures = of_columns(columns)
+    rows = ([name, *row] for name, row in zip(segment_cells(result.named), figures.rows, strict=True))
+    yield table(["Segment", *figures.header], rows)
+    if len(worth.columns) > 1:
+        yield Remark(f"The sum of {phrases.quoted(worth.columns)}.")
 
 
 CHAPTER = Chapter(
