@@ -52,9 +52,6 @@ class Label:
     def sums(self, groups: np.ndarray, n_groups: int) -> np.ndarray:
         return self.rows_and_positives(self.tally(groups, n_groups))
 
-    def counts(self, groups: np.ndarray, n_groups: int) -> np.ndarray:
-        return self.sums(groups, n_groups)[..., ROWS].astype(int)
-
 
 def make_label(
     column: str,
