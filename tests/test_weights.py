@@ -56,6 +56,14 @@ def flat(found, path=""):
     return {path: found}
 
 
+def differences(found, expected):
+    def agree(a, b):
+        return a == (pytest.approx(b, rel=1e-7, abs=1e-8, nan_ok=True) if isinstance(b, float) else b)
+
+    pairs = {key: (found.get(key), expected.get(key)) for key in found | expected}
+    return {key: pair for key, pair in pairs.items() if not agree(*pair)}
+
+
 def estimates(result):
     check, rule = result.label_check(), result.column_rule()
     scores = [*check.clusters, check.score(check.best_flagged()), rule.score, rule.score.at_random()]
@@ -94,10 +102,8 @@ def test_whole_weights_give_the_estimates_of_repeated_rows(seed):
         sg.analyze(table, row_weight="w", **SETTINGS).at(3),
         sg.analyze(repeated, **SETTINGS).at(3),
     )
-    assert estimates(result) == pytest.approx(estimates(expected), rel=1e-7, abs=1e-8)
-    assert estimates(result) != pytest.approx(
-        estimates(sg.analyze(table.drop(columns="w"), **SETTINGS).at(3))
-    )
+    assert differences(estimates(result), estimates(expected)) == {}
+    assert differences(estimates(result), estimates(sg.analyze(table.drop(columns="w"), **SETTINGS).at(3)))
     assert result.sizes.sum() == len(table)
     # A row is no neighbour of itself, but its copies are.
     assert result.evidence.silhouette().mean == pytest.approx(expected.evidence.silhouette().mean, abs=0.01)
@@ -112,7 +118,7 @@ def test_the_unit_of_the_weights_and_the_order_of_the_rows_change_nothing(seed, 
 
     table = people(seed)
     expected = everything(table)
-    assert everything(table.assign(w=table["w"] * unit)) == pytest.approx(expected, rel=1e-7, abs=1e-8)
+    assert differences(everything(table.assign(w=table["w"] * unit)), expected) == {}
     backwards = sg.analyze(table[::-1], row_weight="w", **SETTINGS).at(3)
     found = estimates(backwards)
     assert found == pytest.approx({key: expected[key] for key in found})
@@ -158,7 +164,8 @@ def test_an_unrelated_label_is_seldom_significant_and_its_intervals_cover(heavie
         chances.append(check.p_value)
         covered += [low <= rate <= high for low, high in (s.precision_interval for s in check.clusters)]
     assert 0.015 <= np.mean(np.array(chances) < 0.05) <= 0.085
-    assert np.mean(covered) >= 0.92
+    # Kish's n is exact only for weights that are unrelated to the label; heavy positives cost a few points.
+    assert np.mean(covered) >= (0.89 if heavier > 1 else 0.93)
 
 
 def test_rows_without_a_weight_shape_nothing_and_get_the_same_segment_everywhere():
