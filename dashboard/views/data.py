@@ -5,7 +5,7 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
-from dashboard.views import columns, settings
+from dashboard.views import columns, settings, weight
 from dashboard.wiring import Action, Page, option
 from segmentation.core.notices import SegmentationError
 from segmentation.description import findings
@@ -19,6 +19,8 @@ _WHICH = {
     "duplicate": "Duplicates",
     "filled": "Filled in",
     "capped": "Capped",
+    "one answer": "One answer throughout",
+    "weightless": "Without a weight",
     "unreadable": "With unreadable cells",
     "skipped": "Skipped transactions",
 }
@@ -45,9 +47,15 @@ def draw(page: Page) -> Node:
         population = page.backend.analysis(page.saved).population
     except SegmentationError as error:
         another = ui.drop_zone("Or drop another file here")
-        return [ui.problem(error), *settings.repairs(page, named=error.settings), another]
+        return [
+            ui.problem(error),
+            weight.repair(page, error),
+            *settings.repairs(page, named=error.settings),
+            another,
+        ]
     yes_no = yes_no_columns(population.roles)
     tools = [
+        weight.picker(population),
         ui.button("Use the yes/no columns", use_yes_no.key()) if len(yes_no) > 1 else None,
         ui.button("Propose the roles again", use_proposal.key()),
     ]
@@ -55,7 +63,10 @@ def draw(page: Page) -> Node:
         "Features are segmented on. Descriptors only describe the segments. The label is checked against "
         "them and never enters the fit. Edits are saved at once."
     )
+    weights = population.weighting.weights
     applies = {
+        "one answer": any(battery.order for battery in population.questionnaire.batteries),
+        "weightless": weights is not None and not weights.all(),
         "skipped": bool(population.dataset.skipped),
         "duplicate": population.dataset.firsts is not None,
     }

@@ -11,10 +11,17 @@ import pyarrow as pa
 
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
+from segmentation.features.partition import Partition
 from segmentation.features.preparation import Prepared
 from segmentation.features.recipe import Recipe
 from segmentation.features.roles import is_code
 from segmentation.tables import Dataset
+
+_OF_WHOLE_ROW = {
+    "duplicate": "duplicate of an earlier row",
+    "weightless": "no weight, so not in the figures",
+    "one answer": "one answer throughout",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +42,18 @@ class Assignment:
 
     @classmethod
     def of(
-        cls, dataset: Dataset, prepared: Prepared, labels: np.ndarray, names: Sequence[str], recipe: Recipe
+        cls,
+        dataset: Dataset,
+        prepared: Prepared,
+        labels: np.ndarray,
+        names: Sequence[str],
+        recipe: Recipe,
+        *,
+        partition: Partition | None = None,
     ) -> "Assignment":
-        segment = prepared.for_every_row(labels.astype(np.int8) + 1, 0)
+        """`partition` places the rows that lack only a weight, as it would in a new table."""
+        find = (lambda X: partition.assign(X) + 1) if partition else None
+        segment = prepared.for_every_row(labels.astype(np.int8) + 1, 0, find=find)
         return cls(dataset, prepared, labels, names, segment, row_notes(prepared), recipe)
 
     def added(self) -> pa.Table:
@@ -96,7 +112,7 @@ def row_notes(prepared: Prepared) -> pa.Array:
         "new": prepared.unseen,
         "capped": prepared.capped,
         "aside": prepared.aside,
-        "duplicate": {"": prepared.rows("duplicate")},
+        **{kind: {"": prepared.rows(kind)} for kind in _OF_WHOLE_ROW},
     }
     events = [
         (kind, name, rows) for kind, found in kinds.items() for name, rows in found.items() if rows.size
@@ -126,6 +142,6 @@ def _note(events: tuple[tuple[str, str], ...]) -> str:
         }
     found = {words: [name for was, name in events if was == kind] for kind, words in wording.items()}
     text = "; ".join(f"{words} {phrases.listing(names)}" for words, names in found.items() if names)
-    if events[-1][0] == "duplicate":
-        text = "; ".join(filter(None, ["duplicate of an earlier row", text]))
+    remarks = [words for kind, words in _OF_WHOLE_ROW.items() if (kind, "") in events]
+    text = "; ".join(filter(None, [*remarks, text]))
     return f"Left out: {text}" if events[0][0] == "left out" else phrases.capitalised(text)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class Transform(Record):
     """Makes one table of another. A subclass's fields are what it learns; `Model` has the same ones."""
 
+    setting: ClassVar[str]  # the field of the recipe that asks for it
     is_row_wise: ClassVar[bool] = False  # looks at one row at a time, and so can run on each partition
     needs_whole_table: ClassVar[str]  # otherwise, its refusal of a table in partitions
     noun: ClassVar[str | None] = None  # what its rows are, if no longer those that it was given
@@ -22,8 +23,8 @@ class Transform(Record):
     recipe: Recipe
 
     @classmethod
-    @abstractmethod
-    def is_asked_for(cls, recipe: Recipe) -> bool: ...
+    def is_asked_for(cls, recipe: Recipe) -> bool:
+        return bool(getattr(recipe, cls.setting))
 
     @classmethod
     @abstractmethod

@@ -46,11 +46,8 @@ class Repeats:
 class Duplicates(Transform):
     """Marks the repeats, which stay in the table: they shape no segment, and get that of their first."""
 
+    setting = "count_once"
     needs_whole_table = "Duplicates cannot be found across partitions; remove them first, or count every row."
-
-    @classmethod
-    def is_asked_for(cls, recipe: Recipe) -> bool:
-        return recipe.count_once
 
     @classmethod
     def fit(cls, dataset: Dataset, recipe: Recipe) -> tuple[Self, Dataset]:

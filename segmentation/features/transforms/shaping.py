@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Shaping(Transform):
     """On the rows as they were read. Rows that fail the filter stay in the table, set aside."""
 
-    is_row_wise = True
+    setting, is_row_wise = "where", True
     on_customers: ClassVar[bool] = False
 
     operands: dict[str, Operand] = Field(default_factory=dict)

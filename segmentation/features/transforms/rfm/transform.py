@@ -41,7 +41,7 @@ class Rfm(Transform):
     On a later table it counts from no earlier than in the fit, so that old customers do not look recent.
     """
 
-    noun = "customer"
+    setting, noun = "transactions", "customer"
     needs_whole_table = (
         "Transactions cannot be turned into customers across partitions; "
         "sum them by customer first, then segment that table."
@@ -51,10 +51,6 @@ class Rfm(Transform):
     spellings: dict[str, Spelling] = Field(default_factory=dict)
     cancelled_by: dict[str, Mark] = Field(default_factory=dict)
     currency: Currency | None = None
-
-    @classmethod
-    def is_asked_for(cls, recipe: Recipe) -> bool:
-        return recipe.transactions is not None
 
     @classmethod
     def fit(cls, dataset: Dataset, recipe: Recipe) -> tuple[Self, Dataset]:
