@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from threading import Timer
+from typing import NamedTuple
+from uuid import NAMESPACE_OID, uuid5
 
 from dashboard.cache import Cache
 from dashboard.jobs import Jobs
@@ -17,7 +19,13 @@ from segmentation.core import progress
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.data import SAMPLES, sample_path
 from segmentation.description.movement import Movement
-from segmentation.description.succession import Succession, names_left_behind, worded
+from segmentation.description.succession import (
+    Succession,
+    edits_left_behind,
+    names_left_behind,
+    not_replayed,
+    worded,
+)
 from segmentation.features.population import Population
 from segmentation.features.recipe import Recipe
 from segmentation.model import Model, Scoring
@@ -39,13 +47,30 @@ def _coloured(result: Segmentation, before: Model) -> Model:
     return result.model
 
 
+def _id_of(*parts: str) -> str:
+    """For a fit that follows from others."""
+    return uuid5(NAMESPACE_OID, " ".join(parts)).hex
+
+
 @dataclass(frozen=True)
 class Shown:
-    """A fit under the analyst's decisions. `identities` has each cluster's position among theirs."""
+    """A fit under the analyst's decisions. `identities` has each cluster's position among theirs.
+
+    `plain` is the fit that the recipe and k give, which is `fit` itself until that is merged or split.
+    """
 
     fit: str
     result: Segmentation
     identities: dict[int, int]
+    plain: str = ""
+
+
+class Offer(NamedTuple):
+    """The name of an identity, at `position`, that a segment nearly matches."""
+
+    position: int
+    name: str
+    reason: str
 
 
 class Backend:
@@ -152,16 +177,56 @@ class Backend:
         fit = self.workspace.find_fit(saved.id, analysis.recipe, decisions.k)
         if fit is None:
             result = analysis.at(decisions.k or analysis.quick_k)
-            before = self._fit_before(saved, None) or self._stored(decisions.compared_with)
+            before = self.fit_before(saved, None) or self._stored(decisions.compared_with)
             fit = self.workspace.add_fit(
                 saved.id, _coloured(result, before.model) if before else result.model
             )
-        return self._decided(analysis, fit, decisions)
+        self._replay(saved, fit)
+        return replace(self._decided(analysis, self._as_edited(fit, decisions), decisions), plain=fit.id)
+
+    def reshaped(self, saved: Saved, change: Callable[[Segmentation], Segmentation]) -> Decisions:
+        """The decisions after a merge or a split, or after going back from them. Flags follow their rows."""
+        shown = self.shown(saved)
+        model, plain = change(shown.result).model, self.workspace.fit(shown.plain)
+        fit, decisions = plain.id, saved.decisions.but(k=model.fitted_k)
+        if model.partition != plain.model.partition:
+            # The same edits give the same id, so that what was written on them, or kept, is found again.
+            fit = _id_of(plain.id, *(edit.model_dump_json() for edit in model.edits))
+            bare = model.but(segments=worded(model.segments, {}), flags=None)
+            self.workspace.import_model(saved.id, bare, fit=fit)
+        if model.flags is not None and (model.edits or decisions.flags_of(fit) is None):
+            decisions = decisions.with_flags(fit, model.flags)
+        return decisions.but(edited=decisions.edited | {plain.id: fit})
+
+    def _as_edited(self, plain: StoredFit, decisions: Decisions) -> StoredFit:
+        """By the analyst or else, on a refit, as the earlier model was."""
+        replayed = decisions.compared_with and _id_of(plain.id, decisions.compared_with)
+        return self._stored(decisions.edited.get(plain.id, replayed)) or plain
+
+    def _replay(self, saved: Saved, plain: StoredFit) -> Notice | None:
+        """Store the fit with the earlier model's edits, if they are wanted. Tells of those that failed."""
+        earlier, analysis = self._stored(saved.decisions.compared_with), self.analysis(saved)
+        if earlier is None or not earlier.model.edits or earlier.model.fitted_k != plain.model.k:
+            return None
+        if plain.id in saved.decisions.edited or plain.model.edits:
+            return None
+        fit, model = _id_of(plain.id, earlier.id), earlier.model
+
+        def replay() -> Notice | None:
+            try:
+                result, notice = analysis.restore(plain.model).replaying(model)
+            except SegmentationError:
+                return not_replayed(model.edits, "it cannot place these rows")
+            if result.model.edits:
+                self.workspace.import_model(saved.id, _coloured(result, model), fit=fit)
+            return notice
+
+        return analysis.remember(("replayed", fit), replay)
 
     def shown_as(self, saved: Saved, fit: str, decisions: Decisions) -> Shown:
         """Any fit of the analysis, such as the one that a tab still shows, under these decisions."""
         stored, recipe = self.workspace.fit(fit), decisions.recipe
-        is_current = self.workspace.find_fit(saved.id, recipe, stored.model.k) == stored
+        is_current = recipe.fit_key() == stored.model.recipe.fit_key()
         return self._decided(
             self.analysis(saved, recipe if is_current else stored.model.recipe), stored, decisions
         )
@@ -173,19 +238,38 @@ class Backend:
         """The names that the segments would have at another k."""
         analysis = self.analysis(saved)
         model, stored = analysis.at(k).model, self.workspace.find_fit(saved.id, analysis.recipe, k)
-        fit = stored if stored and stored.model.centres == model.centres else StoredFit(f"k = {k}", model)
+        fit = stored if stored and stored.model.partition == model.partition else StoredFit(f"k = {k}", model)
         return self._decided(analysis, fit, saved.decisions.but(compared_with=None)).result.names
 
-    def beside_fit_before(self, saved: Saved, shown: Shown) -> Segmentation | None:
-        """The result, compared with the fit from before the last edit that changed the segments."""
-        # After a change of sheet or of transactions, that fit may not apply to these rows.
-        with suppress(SegmentationError):
-            if before := self._fit_before(saved, shown.fit):
-                return shown.result.beside(self.shown_as(saved, before.id, saved.decisions).result.model)
-        return None
+    def offers(self, saved: Saved, shown: Shown) -> dict[int, Offer]:
+        """For unnamed clusters, the names that this fit does not show and that nearly match them."""
+        offers: dict[int, Offer] = {}
+        for position, identity in enumerate(saved.decisions.identities):
+            if (
+                not identity.name
+                or identity.name in shown.result.names
+                or position in shown.identities.values()
+            ):
+                continue
+            for on in identity.written_on:
+                if (found := self._succession(shown.result, shown.fit, on.fit)) is None:
+                    continue
+                for new, old in found.near_matches.items():
+                    is_free = position not in (offer.position for offer in offers.values())
+                    if old == on.cluster and is_free and not shown.result.named[new].own_name:
+                        offers[new] = Offer(position, identity.name, found.likeness(new, identity.name))
+        return offers
 
     def left_behind(self, saved: Saved, shown: Shown) -> list[Notice]:
-        """On the last names written that this fit does not show, until something is written on it."""
+        """On the analyst's names, merges and splits that this fit does not show."""
+        found = [self._replay(saved, self.workspace.fit(shown.plain)), *self._names_left_behind(saved, shown)]
+        if saved.decisions.edited and shown.plain not in saved.decisions.edited:
+            before = self.fit_before(saved, shown.fit)
+            found.append(edits_left_behind(before.model.fitted_k) if before and before.model.edits else None)
+        return [notice for notice in found if notice]
+
+    def _names_left_behind(self, saved: Saved, shown: Shown) -> list[Notice]:
+        """The last ones written, until something is written on this fit."""
         identities = saved.decisions.identities
         fits = [on.fit for identity in identities for on in identity.written_on]
         if not fits or shown.fit in fits or (last := self._stored(fits[-1])) is None:
@@ -195,7 +279,7 @@ class Backend:
             for i, identity in enumerate(identities)
             if identity.name and i not in shown.identities.values() and last.id in dict(identity.written_on)
         ]
-        return [names_left_behind(lost, last.model.k)] if lost else []
+        return [names_left_behind(lost, last.model.fitted_k)] if lost else []
 
     def new_rows(self, saved: Saved, model: Model) -> Dataset:
         reader = partial(self.dataset, saved.new_file or "", saved.new_name or "")
@@ -209,25 +293,25 @@ class Backend:
         """The one place where decisions meet a fit."""
         bare = analysis.remember(("restored", fit.id), lambda: analysis.restore(fit.model))
 
-        def succession(earlier: str | None) -> Succession | None:
-            def match() -> Succession | None:
-                # A column of the same name may hold something that the earlier model cannot read.
-                with suppress(SegmentationError):
-                    stored = self._stored(earlier)
-                    return bare.beside(stored.model).succession if stored else None
-                return None
-
-            return bare.population.fits.remember(("succession", earlier, fit.id), match)
-
         def matches(earlier: str) -> dict[int, int]:
-            found = succession(earlier)
+            found = self._succession(bare, fit.id, earlier)
             return {old: new for new, old in found.matches.items()} if found else {}
 
         held = decisions.identities_in(fit.id, matches)
         words = {c: (decisions.identities[i].name, decisions.identities[i].note) for c, i in held.items()}
         model = bare.model.but(segments=worded(bare.named, words), flags=decisions.flags_of(fit.id))
-        result = Segmentation(bare.population, bare.sweep, model, succession(decisions.compared_with))
-        return Shown(fit.id, result, held)
+        succession = self._succession(bare, fit.id, decisions.compared_with)
+        return Shown(fit.id, Segmentation(bare.population, bare.sweep, model, succession), held)
+
+    def _succession(self, result: Segmentation, fit: str, earlier: str | None) -> Succession | None:
+        def match() -> Succession | None:
+            # A column of the same name may hold something that the earlier model cannot read.
+            with suppress(SegmentationError):
+                stored = self._stored(earlier)
+                return result.beside(stored.model).succession if stored else None
+            return None
+
+        return result.population.fits.remember(("succession", earlier, fit), match)
 
     def _stored(self, fit: str | None) -> StoredFit | None:
         """None for a damaged fit, which the workspace reports."""
@@ -235,13 +319,15 @@ class Backend:
             return self.workspace.fit(fit) if fit else None
         return None
 
-    def _fit_before(self, saved: Saved, present: str | None) -> StoredFit | None:
+    def fit_before(self, saved: Saved, present: str | None) -> StoredFit | None:
+        """The one shown before the last edit that changed the segments."""
         for decisions in self.workspace.earlier_decisions(saved):
             with suppress(SegmentationError):
                 recipe = decisions.recipe
                 if recipe.features is None:
                     is_same_table = recipe.read == saved.recipe.read
                     recipe = self.analysis(saved, recipe).recipe if is_same_table else recipe
-                if (fit := self.workspace.find_fit(saved.id, recipe, decisions.k)) and fit.id != present:
+                plain = self.workspace.find_fit(saved.id, recipe, decisions.k)
+                if plain and (fit := self._as_edited(plain, decisions)).id != present:
                     return fit
         return None

@@ -13,7 +13,7 @@ from segmentation import engine
 from segmentation.core import phrases, progress
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.core.weighted import crosstab
-from segmentation.description import crosstabs, summary
+from segmentation.description import crosstabs, peers, summary
 from segmentation.description.facts import Facts
 from segmentation.description.names import name_segments
 from segmentation.description.succession import Succession, inherited, not_replayed
@@ -84,7 +84,11 @@ class Segmentation(Facts):
         """Those that are scored against the label: the analyst's, or else those with the best F1."""
         if self.model.flags is not None:
             return [segment - 1 for segment in self.model.flags]
-        return sorted(check.best_flagged()) if (check := self.label_check()) else []
+        return super().flagged_clusters()
+
+    def against_peers(self, value: str) -> pd.DataFrame:
+        """Every input row, in order: the `value` expected from like rows, the ratio to that, and its rank."""
+        return peers.find(self.population, value).frame(self.population.dataset.frame().index)
 
     def summary(self, *, flagged: Collection[int] | None = None) -> dict[str, Any]:
         """The figures, findings and notices as plain JSON values; with `flagged`, as if after `flagged`."""

@@ -18,8 +18,8 @@ def choose_k(page: Page, *, k: int) -> None:
 
 def draw(page: Page) -> Node:
     result = page.result
-    k = result.suggested_k
-    use = ui.button(f"Use k = {k}", choose_k.key(k=int(k)), kind="primary") if k != result.k else None
+    k, fitted = result.suggested_k, result.model.fitted_k
+    use = ui.button(f"Use k = {k}", choose_k.key(k=int(k)), kind="primary") if k != fitted else None
     own = {section: _curve(page, section) for section in choosing.CURVES}
     own[choosing.splits] = page.later(lambda: _splits(page), around=partial(chapters.frame, choosing.splits))
     curves, *others = chapters.cards(page, choosing.CHAPTER, own)
@@ -34,7 +34,7 @@ def draw(page: Page) -> Node:
 
 def _splits(page: Page) -> Node:
     ks = choosing.flow_ks(page.result) if page.saved.decisions.identities else []
-    names = {k: page.backend.names_at(page.saved, k) for k in ks if k != page.result.k}
+    names = {k: page.backend.names_at(page.saved, k) for k in ks if k != page.result.model.fitted_k}
     return chapters.frame(choosing.splits, *chapters.body(page, choosing.splits, names=names))
 
 

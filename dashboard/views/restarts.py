@@ -13,7 +13,7 @@ from segmentation.figures import restarts, row_lists, style
 
 
 def draw(page: Page) -> Node:
-    result, both = page.result, page.chosen("both", False)
+    result, both = page.result.unedited(), page.chosen("both", False)
     options, worst = restarts.choices(result)
     # Each fit has restarts of its own.
     which = f"restart of {page.fit}"
@@ -23,7 +23,7 @@ def draw(page: Page) -> Node:
     pick = ui.select("Restart", option(which), options, restart)
     legend = ui.legend(result.names, style.colours(result.model))
     return [
-        ui.finding(result.finding("restarts")),
+        ui.finding(page.result.finding("restarts")),
         *chapters.cards(page, restarts.CHAPTER, {restarts.inertias: every}),
         ui.card("A restart beside the best", legend, tools=[pick]),
         *_one_restart(page, restart),
@@ -46,4 +46,4 @@ def _one_restart(page: Page, restart: str) -> list[Node]:
 
 @Grid
 def moved_rows(page: Page, restart: str) -> row_lists.RowList:
-    return row_lists.moved(page.result, int(restart))
+    return row_lists.moved(page.result.unedited(), int(restart))

@@ -7,7 +7,9 @@ import dash_bootstrap_components as dbc
 from dash import html
 
 from dashboard import components as ui
+from dashboard.backend import Offer
 from dashboard.components import Node
+from dashboard.views import reshaping
 from dashboard.views.map import map_and_rows
 from dashboard.wiring import Action, Page
 from dashboard.workspace.decisions import Decisions, FitCluster
@@ -30,6 +32,21 @@ def write_note(page: Page, *, segment: int, value: str) -> None:
     _write(page, segment, "note", lambda model: model.noted(segment, value).segments[segment - 1].note)
 
 
+@Action
+def take_name(page: Page, *, segment: int) -> None:
+    """The offered name, with its note unless the segment has one of its own."""
+
+    def change(decisions: Decisions) -> Decisions:
+        shown, cluster = page.backend.shown_as(page.saved, page.fit, decisions), segment - 1
+        if (offer := page.backend.offers(page.saved.under(decisions), shown).get(cluster)) is None:
+            return decisions
+        position = shown.identities.get(cluster, offer.position)
+        written = decisions.with_words(FitCluster(page.fit, cluster), position, name=offer.name)
+        return written.but(k=decisions.k or shown.result.model.fitted_k)
+
+    page.edit(f"the name of segment {segment}", change)
+
+
 def _write(page: Page, segment: int, what: str, checked: Callable[[Model], str]) -> None:
     """On the fit that the card was drawn for. The analysis keeps to that k, if it had none of its own."""
 
@@ -41,7 +58,7 @@ def _write(page: Page, segment: int, what: str, checked: Callable[[Model], str])
         written = decisions.with_words(
             FitCluster(page.fit, cluster), shown.identities.get(cluster), **{what: text}
         )
-        return written.but(k=decisions.k or shown.result.k)
+        return written.but(k=decisions.k or shown.result.model.fitted_k)
 
     page.edit(f"the {what} of segment {segment}", change)
 
@@ -50,7 +67,7 @@ def draw(page: Page) -> Node:
     chart, rows = map_and_rows(page)
     return [
         page.later(lambda: _overview(page)),
-        ui.side_by_side(chart, page.later(lambda: _cards(page.result)), kind="map-and-cards"),
+        ui.side_by_side(chart, page.later(lambda: _cards(page)), kind="map-and-cards"),
         rows,
     ]
 
@@ -64,7 +81,8 @@ def _overview(page: Page) -> Node:
     )
     shapes = page.later(lambda: ui.notices(result.notices("shapes")), small=True)
     return [
-        ui.finding(result.finding("segments")),
+        ui.finding(result.finding("segments"), reshaping.keep_button(page)),
+        reshaping.bar(page),
         ui.notices(
             [*page.backend.left_behind(page.saved, page.shown()), *unscaled, *result.notices("segments")]
         ),
@@ -72,11 +90,12 @@ def _overview(page: Page) -> Node:
     ]
 
 
-def _cards(result: Segmentation) -> Node:
+def _cards(page: Page) -> Node:
+    result, offers = page.result, page.backend.offers(page.saved, page.shown())
     lines, descriptions = result.profiles_of("feature"), result.descriptions()
     most = 3 if result.k < 4 else 2
     cards = [
-        _card(result, c, highlights(c, lines, most=most), descriptions[c], overlap)
+        _card(result, c, highlights(c, lines, most=most), descriptions[c], overlap, offers.get(c))
         for c, overlap in enumerate(result.resampling().jaccard)
     ]
     about = ui.aside(
@@ -85,7 +104,19 @@ def _cards(result: Segmentation) -> Node:
     return html.Div([html.Div(cards, className="cards"), about], className="segments")
 
 
-def _card(result: Segmentation, c: int, lines: list[Highlight], description: str, overlap: float) -> Node:
+def _offer(segment: int, offer: Offer) -> Node:
+    button = ui.button(f'Call it "{offer.name}", as before', take_name.key(segment=segment))
+    return html.Div([button, ui.info(f"It {offer.reason}.")], className="tools offer")
+
+
+def _card(
+    result: Segmentation,
+    c: int,
+    lines: list[Highlight],
+    description: str,
+    overlap: float,
+    offer: Offer | None,
+) -> Node:
     segment, sizes = result.model.segments[c], result.sizes
 
     def text_box(key: ui.Id, value: str, **settings: Any) -> Node:
@@ -118,7 +149,10 @@ def _card(result: Segmentation, c: int, lines: list[Highlight], description: str
     )
     body = [
         html.Div(head, className="name"),
-        html.Div([html.Span(size, className="size"), badge], className="facts"),
+        _offer(c + 1, offer) if offer else None,
+        html.Div(
+            [html.Span(size, className="size"), reshaping.controls(result, c), badge], className="facts"
+        ),
         html.Dl(values),
         ui.fold("Description and note", html.P(description), note, is_open=bool(segment.note)),
     ]

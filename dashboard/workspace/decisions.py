@@ -1,13 +1,16 @@
 """Everything that the analyst has decided about one analysis, as one value. An edit gives a new one."""
 
 from collections.abc import Callable, Collection
+from itertools import chain, count
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
 from dashboard.workspace.following import Following
+from segmentation.core import phrases
 from segmentation.core.documents import Document, Record
-from segmentation.description.succession import LONGEST_NAME, LONGEST_NOTE
+from segmentation.core.notices import SegmentationError
+from segmentation.description.succession import LONGEST_NAME, LONGEST_NOTE, numbered_name
 from segmentation.features.circumstances import scores
 from segmentation.features.recipe import MAX_K, Recipe
 from segmentation.model import Model
@@ -57,12 +60,23 @@ class SetAside(Record):
         return (self.sheet, self.columns) == (table.layout.sheet, tuple(table.columns))
 
 
+class Kept(Record):
+    """A solution under a name: the recipe and k of the `plain` fit, and the `fit` that edits made of it."""
+
+    name: str = Field(min_length=1, max_length=LONGEST_NAME)
+    recipe: StoredRecipe
+    k: K
+    plain: str
+    fit: str
+
+
 class Decisions(Document):
     """`k` is None until the analyst chooses. Fits are named by their ids in the workspace.
 
     In `chosen`, the label also keeps the role that it had before, and so gets it back. `earlier_labels` has
     the columns that it took the place of, last one last, each with its class to look for.
     `label_scores` has, for each label, the features that would give it away, and so stay out meanwhile.
+    `edited` has, for a fit that a recipe and k give, the one that merges and splits have made of it.
     """
 
     NOUN = "analysis"
@@ -74,6 +88,8 @@ class Decisions(Document):
     label_scores: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     identities: tuple[Identity, ...] = ()
     flags: tuple[Flags, ...] = ()
+    edited: dict[str, str] = Field(default_factory=dict)
+    kept: tuple[Kept, ...] = ()
     set_aside: tuple[SetAside, ...] = ()
     compared_with: str | None = None
     scored_with: str | None = None  # in place of this analysis's own model
@@ -164,6 +180,43 @@ class Decisions(Document):
             for cluster, segment in enumerate(model.segments)
         )
         return self.but(identities=[each for each in (*self.identities, *given) if each.name or each.note])
+
+    def keeping(self, plain: str, fit: str, model: Model) -> Self:
+        """With the solution that these decisions show kept, under a name that says what it is."""
+        if any(kept.fit == fit for kept in self.kept):
+            return self
+        stem = f"{phrases.count(model.k, 'segment')}{', edited' if model.edits else ''}"
+        names = chain([stem], (numbered_name(stem, number) for number in count(2)))
+        name = next(name for name in names if all(kept.name != name for kept in self.kept))
+        new = Kept(name=name, recipe=self.recipe, k=model.fitted_k, plain=plain, fit=fit)
+        return self.but(kept=[*self.kept, new])
+
+    def kept_as(self, fit: str) -> Kept:
+        for kept in self.kept:
+            if kept.fit == fit:
+                return kept
+        raise SegmentationError("That solution is no longer kept; undo its removal, or choose another.")
+
+    def with_kept_name(self, fit: str, name: str) -> Self:
+        name, old = " ".join(name.split())[:LONGEST_NAME], self.kept_as(fit)
+        if any(kept.name == name for kept in self.kept if kept is not old):
+            raise SegmentationError(f'Another solution is already called "{name}"; choose a different name.')
+        return self.but(kept=[kept.but(name=name or old.name) if kept is old else kept for kept in self.kept])
+
+    def reopening(self, kept: Kept) -> Self:
+        """With a kept solution's settings, k and edits. The label stays, if it can be used with them."""
+        recipe, now, features = kept.recipe, self.chosen, kept.recipe.features or ()
+        has_label = (now.read, now.transactions) == (recipe.read, recipe.transactions) and (
+            now.label not in now.derive or now.label in recipe.derive
+        )
+        if now.label and has_label and now.label not in (*features, recipe.row_weight):
+            recipe = recipe.but(label=now.label, positive=now.positive)
+        scores = {
+            label: [name for name in names if label != recipe.label or name not in features]
+            for label, names in self.label_scores.items()
+        }
+        edited = self.edited | {kept.plain: kept.fit}
+        return self.but(chosen=recipe, k=kept.k, edited=edited, label_scores=scores)
 
     def setting_aside(self, table: Dataset) -> Self:
         """With the present choices kept for `table`: one set for its rows, and one for its customers."""

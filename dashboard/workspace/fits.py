@@ -15,12 +15,15 @@ class Fits:
         # Of the fits that were read, since parsing every model is slow.
         self._keys: dict[str, Recipe] = {}
 
-    def add(self, db: sqlite3.Connection, analysis: str, model: Model, *, imported: bool) -> StoredFit:
-        """An `imported` model was fitted on another table, so it is never found as a fit of this one."""
-        fit = new_id()
-        db.execute(
-            "INSERT INTO fits VALUES (?, ?, ?, ?, ?)", (fit, analysis, model.k, imported, model.to_json())
-        )
+    def add(
+        self, db: sqlite3.Connection, analysis: str, model: Model, *, imported: bool, fit: str = ""
+    ) -> StoredFit:
+        """An `imported` model is of another table, or an edited one, so a recipe and k never find it.
+
+        If it is given an id, `fit`, and that is taken, the one stored first stands.
+        """
+        row = (fit := fit or new_id(), analysis, model.fitted_k, imported, model.to_json())
+        db.execute("INSERT OR IGNORE INTO fits VALUES (?, ?, ?, ?, ?)", row)
         return read_fit(db, fit)
 
     def find(self, db: sqlite3.Connection, analysis: str, recipe: Recipe, k: int | None) -> StoredFit | None:

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 
@@ -74,6 +74,10 @@ class Saved:
     def recipe(self) -> Recipe:
         return self.decisions.recipe
 
+    def under(self, decisions: Decisions) -> "Saved":
+        """As it would be with other decisions. Nothing is stored."""
+        return replace(self, revision=replace(self.revision, decisions=decisions))
+
 
 @dataclass(frozen=True)
 class Deleted:
@@ -136,7 +140,7 @@ def read_fit(db: sqlite3.Connection, fit: str) -> StoredFit:
         raise Gone
     try:
         model = _model_of(row["model"])
-        if model.k != row["k"]:
+        if model.fitted_k != row["k"]:
             raise ValueError("filed under another k")
     except (ValueError, TypeError) as error:
         raise Damaged(

@@ -91,7 +91,7 @@ class Workspace:
         with self._storing(stream, name) as (db, file):
             _add_analysis(db, key, name, file)
             fit = self._fits.add(db, key, model, imported=False).id
-            decisions = Decisions(chosen=model.recipe, k=model.k).with_words_of(fit, model)
+            decisions = Decisions(chosen=model.recipe, k=model.fitted_k).with_words_of(fit, model)
             if model.flags is not None:
                 decisions = decisions.with_flags(fit, model.flags)
             _add_revision(db, key, None, "", decisions)
@@ -207,14 +207,14 @@ class Workspace:
         """Store a new fit. If another tab was first, its fit stands."""
         with self._transaction() as db:
             read_analysis(db, key)
-            found = self._fits.find(db, key, model.recipe, model.k)
+            found = self._fits.find(db, key, model.recipe, model.fitted_k)
             return found or self._fits.add(db, key, model, imported=False)
 
-    def import_model(self, key: str, model: Model) -> str:
-        """Store a model of another table, for decisions to name by the id that this gives."""
+    def import_model(self, key: str, model: Model, *, fit: str = "") -> str:
+        """Store a model of another table, or an edited one, for decisions to name by the id that this gives."""
         with self._transaction() as db:
             read_analysis(db, key)
-            return self._fits.add(db, key, model, imported=True).id
+            return self._fits.add(db, key, model, imported=True, fit=fit).id
 
     def export_path(self, key: str, token: str) -> Path:
         """Where a finished download waits."""

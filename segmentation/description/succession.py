@@ -66,6 +66,13 @@ def names_left_behind(names: Sequence[str], k: int) -> Notice:
     )
 
 
+def edits_left_behind(k: int) -> Notice:
+    return Notice(
+        "edits_left_behind",
+        f"This is a fresh fit. Your merges and splits stay with the one before (k = {k}), and come back with it.",
+    )
+
+
 def not_replayed(edits: Sequence[Edit], reason: str) -> Notice:
     return Notice(
         "edits_not_replayed",

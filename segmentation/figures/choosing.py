@@ -47,7 +47,7 @@ def index_curve(result: Segmentation, index: Literal["inertia", "silhouette", "s
     sweep = result.sweep.candidates()
     rows = [row for row in sweep if getattr(row, index) is not None]
     ks, values = [row.k for row in rows], [getattr(row, index) for row in rows]
-    trace = over_k(ks, values, result.k)
+    trace = over_k(ks, values, result.model.fitted_k)
     trace |= {
         "hovertext": [f"k = {k}: {phrases.number(v)}" for k, v in zip(ks, values, strict=True)],
         "hoverinfo": "text",
@@ -94,8 +94,9 @@ def silhouette_plot(result: Segmentation) -> Figure:
 
 def flow_ks(result: Segmentation) -> list[int]:
     """The k around the chosen one that `flow` shows."""
-    last = min(max(result.k + 2, FLOW_COLUMNS + 1), max(result.sweep.ks[-1], result.k))
-    return list(range(max(min(2, result.k), last - FLOW_COLUMNS + 1), last + 1))
+    k = result.model.fitted_k
+    last = min(max(k + 2, FLOW_COLUMNS + 1), max(result.sweep.ks[-1], k))
+    return list(range(max(min(2, k), last - FLOW_COLUMNS + 1), last + 1))
 
 
 def flow(result: Segmentation, *, names: Mapping[int, Sequence[str]] | None = None) -> Figure:
@@ -103,6 +104,7 @@ def flow(result: Segmentation, *, names: Mapping[int, Sequence[str]] | None = No
 
     `names` has the analyst's own for any other k, in the order of its segments.
     """
+    result = result.unedited()
     sweep, ks, known = result.sweep, flow_ks(result), {**(names or {}), result.k: result.names}
     last = ks[-1]
     shades = style.colours(result.model)
@@ -220,10 +222,11 @@ def borders(result: Segmentation) -> Iterator[Block]:
 )
 def figures(result: Segmentation) -> Iterator[Block]:
     sweep, suggested, rows = result.sweep.candidates(), result.sweep.suggestion().k, []
+    fitted, shown = result.model.fitted_k, "before edits" if result.model.edits else "shown"
     inertias = amounts((row.inertia for row in sweep), digits=4)
     indices = amounts(row.calinski_harabasz or 0 for row in sweep)
     for row in sweep:
-        marks = ", ".join(mark for mark, k in (("shown", result.k), ("suggested", suggested)) if k == row.k)
+        marks = ", ".join(mark for mark, k in ((shown, fitted), ("suggested", suggested)) if k == row.k)
         values = (
             (row.k, Format(f"{{}} ({marks})".format, f'0" ({marks})"') if marks else COUNT),
             (row.inertia, inertias),
@@ -234,7 +237,7 @@ def figures(result: Segmentation) -> Iterator[Block]:
             (row.smallest, COUNT),
             (row.verdict and VERDICTS[row.verdict], TEXT),
         )
-        tint = Tint(LOWER, 0.12) if row.k == result.k else None
+        tint = Tint(LOWER, 0.12) if row.k == fitted else None
         rows.append([Cell(value, form, tint=tint, strong=row.k == suggested) for value, form in values])
     yield table(
         [
@@ -249,8 +252,8 @@ def figures(result: Segmentation) -> Iterator[Block]:
         ],
         rows,
     )
-    if result.k > sweep[-1].k:
-        yield Remark(f"The comparison ends at {sweep[-1].k}; raise the largest k to reach {result.k}.")
+    if fitted > sweep[-1].k:
+        yield Remark(f"The comparison ends at {sweep[-1].k}; raise the largest k to reach {fitted}.")
 
 
 @section(

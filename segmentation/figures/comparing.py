@@ -1,4 +1,4 @@
-"""Two segments side by side, two fits, and new rows against the fitted ones."""
+"""Two segments side by side, two models, and new rows against the fitted ones."""
 
 from collections.abc import Iterator
 
@@ -15,17 +15,15 @@ from segmentation.result import Segmentation
 COMPARED_LINES = 15
 
 
-def pair_finding(result: Segmentation, a: int, b: int) -> str:
-    return findings.comparison(_by_difference(result, a, b)[0], result.names, a, b)
-
-
 def _by_difference(result: Segmentation, a: int, b: int) -> list[Profile]:
     return sorted(result.profiles_of("feature", "descriptor"), key=lambda p: -abs(p.effect[a] - p.effect[b]))
 
 
-@section("Side by side", MARKS, outputs=Output.PAGE)
+@section("Two segments side by side", MARKS, outputs=Output.PAGE)
 def pair(result: Segmentation, *, a: int, b: int) -> Iterator[Block]:
-    yield heat_table(result, _by_difference(result, a, b)[:COMPARED_LINES], pair=(a, b), with_sizes=True)
+    lines = _by_difference(result, a, b)
+    yield findings.comparison(lines[0], result.names, a, b)
+    yield heat_table(result, lines[:COMPARED_LINES], pair=(a, b), with_sizes=True)
 
 
 @section(
@@ -37,7 +35,10 @@ def pair(result: Segmentation, *, a: int, b: int) -> Iterator[Block]:
 def moves(result: Segmentation) -> Iterator[Block]:
     if found := result.succession:
         yield cross_table(
-            "Earlier ↓ now →", found.table, segment_cells(found.earlier), segment_cells(result.named)
+            "Earlier model ↓ this one →",
+            found.table,
+            segment_cells(found.earlier),
+            segment_cells(result.named),
         )
 
 
@@ -74,4 +75,4 @@ def shifts(result: Segmentation, *, scoring: Scoring) -> Iterator[Block]:
     yield table(["Compared", "Reading", "Shift (PSI)"], rows, text_columns=2, look="short")
 
 
-CHAPTER = Chapter("Who moved", "Who moved", ("moves",), (moves,))
+CHAPTER = Chapter("Against the earlier model", "Earlier model", ("moves",), (moves,))

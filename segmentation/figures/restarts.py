@@ -98,11 +98,12 @@ def solutions(result: Segmentation) -> Iterator[Block]:
 
 @section("The best", outputs=Output.PAGE, narrow=True)
 def best_map(result: Segmentation) -> Iterator[Block]:
-    yield Chart("best", maps.segment_map(result, small=True))
+    yield Chart("best", maps.segment_map(result.unedited(), small=True))
 
 
 @section("This restart, with the rows that move in full colour", outputs=Output.PAGE, narrow=True)
 def restart_map(result: Segmentation, *, restart: int) -> Iterator[Block]:
+    result = result.unedited()
     ending, labels = result.restarts().endings[restart], labels_of(result, restart)
     yield Chart("restart", maps.restart_map(result, ending.restart.centres))
     yield findings.restart(restart + 1, ending, int((labels != result.evidence.labels).sum()), labels.size)
@@ -114,6 +115,7 @@ def restart_map(result: Segmentation, *, restart: int) -> Iterator[Block]:
     outputs=Output.PAGE,
 )
 def steps(result: Segmentation, *, restart: int) -> Iterator[Block]:
+    result = result.unedited()
     run, sample = result.restarts().endings[restart].restart, result.evidence.shown()
     yield Chart("replay", maps.replay(result, run.start, run.centres))
     if not sample.is_whole or sample_sizes(len(result.prepared.X), result.k):

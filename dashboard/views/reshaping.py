@@ -1,0 +1,139 @@
+"""Segments: merging and splitting them, and keeping a solution under a name."""
+
+from collections.abc import Callable
+
+from dash import html
+
+from dashboard import components as ui
+from dashboard.components import Node
+from dashboard.wiring import Action, Outcome, Page
+from dashboard.workspace import Saved
+from dashboard.workspace.decisions import Decisions, Kept
+from segmentation.core import phrases
+from segmentation.core.notices import SegmentationError
+from segmentation.description.succession import LONGEST_NAME
+from segmentation.result import Segmentation
+
+MOST_PARTS = 6
+
+
+@Action
+def merge(page: Page, *, segment: int, value: str) -> Outcome | None:
+    if not value:
+        return None
+    first, second = sorted((segment, int(value)))
+    _reshape(page, f"merging segments {first} and {second}", lambda result: result.merged([first, second]))
+    return Outcome(done=f"Merged segments {first} and {second} into segment {first}.")
+
+
+@Action
+def split(page: Page, *, segment: int, value: str) -> Outcome | None:
+    if not value:
+        return None
+    parts, k = int(value), page.workspace.fit(page.fit).model.k
+    _reshape(page, f"splitting segment {segment}", lambda result: result.split(segment, into=parts))
+    numbers = phrases.listing([segment, *range(k + 1, k + parts)])
+    return Outcome(done=f"Split segment {segment} into segments {numbers}.")
+
+
+@Action
+def back_to_fit(page: Page) -> None:
+    _reshape(page, "going back to the fit", Segmentation.unedited)
+
+
+def _reshape(page: Page, title: str, change: Callable[[Segmentation], Segmentation]) -> None:
+    page.edit(title, lambda decisions: page.backend.reshaped(_as_drawn(page, decisions), change))
+
+
+def _as_drawn(page: Page, decisions: Decisions) -> Saved:
+    """The analysis, if it still has the segments that the control was drawn for; numbers mean no others."""
+    saved = page.saved.under(decisions)
+    if page.backend.shown(saved).fit != page.fit:
+        raise SegmentationError(
+            "The segments have changed since; check what this page now shows, and try again."
+        )
+    return saved
+
+
+@Action
+def keep(page: Page) -> Outcome:
+    def change(decisions: Decisions) -> Decisions:
+        shown = page.backend.shown(_as_drawn(page, decisions))
+        return decisions.keeping(shown.plain, shown.fit, shown.result.model)
+
+    page.edit("keeping a solution", change)
+    return Outcome(done="Kept. You can name, compare and reopen it under Compare.")
+
+
+@Action
+def name_kept(page: Page, *, kept: str, value: str) -> None:
+    page.edit("the name of a solution", lambda decisions: decisions.with_kept_name(kept, value))
+
+
+@Action
+def reopen(page: Page, *, kept: str) -> Outcome:
+    page.edit("reopening a solution", lambda decisions: decisions.reopening(decisions.kept_as(kept)))
+    return Outcome(address=page.address("segments"))
+
+
+@Action
+def remove(page: Page, *, kept: str) -> None:
+    page.edit("removing a solution", lambda old: old.but(kept=[k for k in old.kept if k.fit != kept]))
+
+
+def controls(result: Segmentation, cluster: int) -> Node:
+    """For a segment's card."""
+    segment = cluster + 1
+    others = {str(n): f"{n}  {name}" for n, name in enumerate(result.names, 1) if n != segment}
+    parts = {str(n): f"into {n}" for n in range(2, MOST_PARTS + 1)}
+    menus = [
+        ui.select(
+            f"{label} segment {segment}", action.key(segment=segment), {"": label} | options, "", hidden=True
+        )
+        for label, action, options in (("Merge", merge, others), ("Split", split, parts))
+        if options
+    ]
+    return html.Div(menus, className="reshape")
+
+
+def bar(page: Page) -> Node:
+    """What was done to the fit, and the way back."""
+    model = page.result.model
+    if not model.edits:
+        return None
+    back = ui.button(f"Back to the {phrases.count(model.fitted_k, 'fitted segment')}", back_to_fit.key())
+    compare = ui.link("Compare", page.address("segments/compare"))
+    return html.Div([html.Span(model.edits_in_words()), compare, back], className="tools edited")
+
+
+def keep_button(page: Page) -> Node:
+    if page.shown().fit in (kept.fit for kept in page.saved.decisions.kept):
+        return ui.button([ui.icon("bookmark-check-fill"), " Kept"], keep.key(), disabled=True)
+    return ui.button([ui.icon("bookmark"), " Keep this solution"], keep.key())
+
+
+def kept_card(page: Page) -> Node:
+    rows = [_kept_row(page, number, kept) for number, kept in enumerate(page.saved.decisions.kept, 1)]
+    hint = "Keep a solution before you try another k, features or filter, to compare it or come back to it."
+    return ui.card("Kept solutions", *(rows or [ui.aside(hint)]), tools=[keep_button(page)])
+
+
+def _kept_row(page: Page, number: int, kept: Kept) -> Node:
+    name = ui.entry(
+        f"Name of solution {number}",
+        name_kept.key(kept=kept.fit),
+        kept.name,
+        hidden=True,
+        maxlength=LONGEST_NAME,
+    )
+    is_shown = kept.fit == page.shown().fit
+    about = f"k = {kept.k}{', edited' if kept.fit != kept.plain else ''}, on "
+    parts = [
+        name,
+        ui.aside(about + phrases.listing(kept.recipe.features or (), most=3)),
+        html.Span("Shown now", className="chip")
+        if is_shown
+        else ui.button("Reopen", reopen.key(kept=kept.fit)),
+        ui.button(ui.icon("trash"), remove.key(kept=kept.fit), kind="bare", hint=f"Remove {kept.name}"),
+    ]
+    return html.Div(parts, className="tools kept")
