@@ -19,7 +19,7 @@ from segmentation.description import checks, findings
 from segmentation.description.following import follow
 from segmentation.description.succession import LONGEST_NAME, LONGEST_NOTE, Segment, Succession
 from segmentation.evaluation import drift
-from segmentation.features import transforms
+from segmentation.features import transforms, weighting
 from segmentation.features.assignment import Assignment, check_segment
 from segmentation.features.partition import Edit, Partition
 from segmentation.features.preparation import Preparation, Prepared
@@ -181,7 +181,8 @@ class Model(Document):
                 "or the command segmentation assign, which checks a folder for drift too."
             )
         placed = self.place(self.rows_of(source, read=read))
-        now = drift.describe(placed.prepared, self.partition, placed.labels, self.baseline)
+        weights = weighting.later_weights(placed.dataset, self.recipe)
+        now = drift.describe(placed.prepared, self.partition, placed.labels, self.baseline, weights=weights)
         change = drift.compare(self.baseline, now)
         finding = findings.drift(change, self.names)
         notices = [
@@ -189,6 +190,7 @@ class Model(Document):
             *checks.of_later_columns(self.preparation, placed.dataset),
             *(checks.of_period(self.preparation, self.baseline, placed.dataset) if self.recency_from else ()),
             *checks.of_rows(placed.prepared),
+            *weighting.later_notices(placed.dataset, self.recipe),
             *checks.of_output(placed.dataset),
         ]
         if change.needs_refit:

@@ -161,7 +161,9 @@ class Segmentation(Facts):
 
         def describe() -> tuple[np.ndarray, list[str], drift.Baseline]:
             return (
-                crosstab(self.evidence.labels, evidence.labels, (self.k, evidence.k)),
+                crosstab(
+                    self.evidence.labels, evidence.labels, (self.k, evidence.k), weights=self.prepared.weights
+                ),
                 name_segments(evidence, self.population.variables("feature")),
                 drift.describe(self.prepared, partition, evidence.labels),
             )

@@ -133,6 +133,8 @@ def _card(
     )
     head = [html.Span(c + 1, className="number"), ui.field(f"Name of segment {c + 1}", name, hidden=True)]
     size = f"{phrases.count(int(sizes[c]), result.population.noun)} · {phrases.percent(result.shares[c])}"
+    if (worth := result.worth()) and worth.is_shared_out:
+        size += f" · {worth.of(c)}"
     hint = f"Overlap with refits on resampled rows: {overlap:.2f}"
     badge = html.Span(phrases.capitalised(band(overlap)), className=f"chip {band(overlap)}", title=hint)
     values = [

@@ -211,7 +211,7 @@ class Workspace:
             return found or self._fits.add(db, key, model, imported=False)
 
     def import_model(self, key: str, model: Model, *, fit: str = "") -> str:
-        """Store a model of another table, or an edited one, for decisions to name by the id that this gives."""
+        """Store a model of another table, or an edited one, for decisions to name by its id."""
         with self._transaction() as db:
             read_analysis(db, key)
             return self._fits.add(db, key, model, imported=True, fit=fit).id

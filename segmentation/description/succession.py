@@ -10,7 +10,7 @@ from pydantic import Field
 from segmentation.core import phrases
 from segmentation.core.documents import Record
 from segmentation.core.notices import Notice, Option
-from segmentation.core.weighted import crosstab
+from segmentation.core.weighted import are_even, crosstab
 from segmentation.description import findings
 from segmentation.features.assignment import Assignment
 from segmentation.features.partition import NEAR, Edit
@@ -69,7 +69,7 @@ def names_left_behind(names: Sequence[str], k: int) -> Notice:
 def edits_left_behind(k: int) -> Notice:
     return Notice(
         "edits_left_behind",
-        f"This is a fresh fit. Your merges and splits stay with the one before (k = {k}), and come back with it.",
+        f"This is a fresh fit. Your merges and splits are kept with the one before (k = {k}).",
     )
 
 
@@ -112,13 +112,14 @@ def coloured(k: int, kept: Mapping[int, int], earlier: Sequence[Segment]) -> lis
 class Succession:
     """Today's rows by their segment under the `earlier` model's segments and under the new ones.
 
-    `before` is each row's earlier segment, from 1, or 0 if it had none. `matches` maps each new cluster with
-    a clear match to its earlier one.
+    `before` is each row's earlier segment, from 1, or 0 if it had none. `table` counts rows and `masses`
+    weighs them. `matches` maps each new cluster with a clear match to its earlier one.
     """
 
     earlier: tuple[Segment, ...]
     before: np.ndarray
     table: np.ndarray
+    masses: np.ndarray
     matches: dict[int, int]
     relative: bool = False  # the earlier centres were taken in today's scale, as after a rise in all prices
     is_followed: bool = False  # the new segments took over the earlier one's words
@@ -126,18 +127,21 @@ class Succession:
 
     @classmethod
     def of(cls, earlier: tuple[Segment, ...], before: np.ndarray, now: Assignment) -> "Succession":
-        table = crosstab(before, now.segment, (len(earlier) + 1, len(now.names) + 1))[1:, 1:]
-        return cls(earlier, before, table, matches_in(table))
+        shape, rows = (len(earlier) + 1, len(now.names) + 1), now.prepared
+        table = masses = crosstab(before, now.segment, shape)[1:, 1:]
+        if not are_even(rows.weights):
+            masses = crosstab(before[rows.index], now.labels + 1, shape, weights=rows.weights)[1:, 1:]
+        return cls(earlier, before, table, masses, matches_in(masses))
 
     def again(self, now: Assignment) -> "Succession":
         """For other segments of the same rows."""
         found = self.of(self.earlier, self.before, now)
-        return replace(self, table=found.table, matches=found.matches)
+        return replace(self, table=found.table, masses=found.masses, matches=found.matches)
 
     @property
     def near_matches(self) -> dict[int, int]:
         """Like `matches`, for those that fall short of a clear one."""
-        found = matches_in(self.table, is_clear=False)
+        found = matches_in(self.masses, is_clear=False)
         return {new: old for new, old in found.items() if new not in self.matches}
 
     @property
@@ -152,7 +156,7 @@ class Succession:
     def likeness(self, new: int, name: str) -> str:
         """How near a cluster comes to its near match, which is called `name`."""
         old = self.near_matches[new]
-        of_old, of_new = self.table[old, new] / np.array([self.table[old].sum(), self.table[:, new].sum()])
+        of_old, of_new = self.masses[old, new] / np.array([self.masses[old].sum(), self.masses[:, new].sum()])
         return (
             f'nearly matches the earlier "{name}": it holds {phrases.percent(of_old)} of that segment, '
             f"and those are {phrases.percent(of_new)} of its own rows"
@@ -184,7 +188,7 @@ class Succession:
 def inherited(
     before: Sequence[Segment], table: np.ndarray, names: Sequence[str], same: Mapping[int, int]
 ) -> list[Segment]:
-    """The segments after merges or splits; `table` counts the rows by their segment before and after.
+    """The segments after merges or splits; `table` weighs the rows by their segment before and after.
 
     Those in `same` stay as they were. A new one gets its automatic name from `names`, the words of a clear
     match, and the colour of the segment that gave it most rows, unless that gave another more.

@@ -74,12 +74,12 @@ class Evidence(Lazy):
     @once
     def ward(self) -> opinions.Ward:
         progress.report("Asking Ward's hierarchy for a second opinion")
-        return opinions.ward(self.X, self.labels, self.k, self.seed)
+        return opinions.ward(self.X, self.labels, self.k, self.seed, weights=self.rows.weights)
 
     @once
     def dbscan(self) -> opinions.Dbscan:
         progress.report("Looking for shapes that k-means cannot follow")
-        return opinions.dbscan(self.X, self.labels, self.k, self.seed)
+        return opinions.dbscan(self.X, self.labels, self.k, self.seed, weights=self.rows.weights)
 
     @once
     def components(self) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmentation import engine
+from segmentation.core import weighted
 from segmentation.evaluation.sampling import Sample
+from segmentation.evaluation.weighted_silhouette import silhouette_values
 
 EXACT_ROWS = 10_000
 SAMPLE_ROWS = 3_000
@@ -26,7 +28,7 @@ class Silhouette:
     def error(self) -> float:
         """How far another table of this size from the same population would move `mean`."""
         variance = np.average((self.values - self.mean) ** 2, weights=self.sample.weights)
-        return float(np.sqrt(variance / self.values.size))
+        return float(np.sqrt(variance / weighted.effective_n(self.sample.weights)))
 
 
 def sample_size(X: np.ndarray) -> int:
@@ -36,7 +38,12 @@ def sample_size(X: np.ndarray) -> int:
 
 def measure(X: np.ndarray, labels: np.ndarray, k: int, sample: Sample) -> Silhouette:
     """A row's value is 0 where there is no other cluster to compare with."""
-    own = labels[sample.rows]
-    values = engine.silhouette_samples(X[sample.rows], own) if own.min() < own.max() else np.zeros(own.size)
-    by_cluster = np.bincount(own, values, k) / np.maximum(np.bincount(own, minlength=k), 1)
+    own, weights = labels[sample.rows], sample.weights
+    if own.min() == own.max():
+        values = np.zeros(own.size)
+    elif all(weighted.are_even(weights[own == cluster]) for cluster in np.unique(own)):
+        values = engine.silhouette_samples(X[sample.rows], own)
+    else:
+        values = silhouette_values(X[sample.rows], own, weights)
+    by_cluster = np.bincount(own, values * weights, k) / np.bincount(own, weights, k).clip(1e-300)
     return Silhouette(float(np.average(values, weights=sample.weights)), by_cluster, values, sample)

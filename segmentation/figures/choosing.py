@@ -81,7 +81,8 @@ def silhouette_plot(result: Segmentation) -> Figure:
     tops = np.cumsum(heights + 0.02) - heights
     traces = []
     for c in np.unique(labels):
-        values = np.quantile(found.values[labels == c], np.linspace(1, 0, 80)).round(4)
+        own, weights = found.values[labels == c], found.sample.weights[labels == c]
+        values = weighted.quantile(own, np.linspace(1, 0, 80), weights).round(4)
         y = np.linspace(tops[c], tops[c] + heights[c], values.size).round(5)
         outline = {"x": [0, *values, 0], "y": [y[0], *y, y[-1]], "fill": "toself", "fillcolor": shades[c]}
         text = f"{safe(result.names[c])}: mean {phrases.score(found.by_cluster[c])}"

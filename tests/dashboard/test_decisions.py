@@ -193,7 +193,7 @@ def test_a_refit_on_a_blank_label_exports_and_keeps_its_comparison(demo, run):
     pd.read_csv(sample_path("phones"))[50:].assign(fraud=None).to_csv("next.csv", index=False)
     demo.upload(Path("next.csv").read_bytes(), "next.csv", to="new-rows").use("score.refit")
     compared = demo.text(type="Section")
-    assert "Who moved since the earlier model" in compared
+    assert "under the earlier model and this one" in compared
     assert compared in demo.step_to(4).step_to(3).text(type="Section")
     assert demo.visit("labels").values("labels.set_label") == [""]
     assert all(demo.download(file) for file in FILES)

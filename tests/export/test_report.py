@@ -27,13 +27,13 @@ def test_the_report_says_what_the_dashboard_says(phones):
         *result.descriptions(),
         *rules,
         "Call them first.",
-        "Who moved",
+        "Against the earlier model",
     ):
         assert text in words(page)
     found = charts(page)
     assert found["config"]["showSendToCloud"] is False
     assert found["charts"]["inertia"]["data"][0]["y"] == list(sg.Analysis(result.population).sweep["inertia"])
-    assert "Who moved" not in words(report(phones))
+    assert "Against the earlier model" not in words(report(phones))
 
 
 def test_no_id_or_free_text_from_the_rows(tmp_path):
