@@ -20,6 +20,7 @@ from segmentation.features.target import Label, read_label
 from segmentation.features.variables import Variable
 from segmentation.features.weighting import Counted, Weighting
 from segmentation.tables import Dataset
+from segmentation.tables.reshaping import Kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +61,17 @@ class Population(Lazy):
         self.all_rows, self.fits = all_rows, Lazy()
         self.transforms: list[transforms.Transform] = []
         for asked in transforms.asked_for(recipe):
-            if all_rows:
+            if all_rows and not asked.is_row_wise:
                 raise SegmentationError(asked.needs_whole_table)
             transform, self.dataset = asked.fit(self.dataset, recipe)
             self.transforms.append(transform)
             recipe = transform.recipe
-        self.weighting = Weighting.of(self.dataset, recipe)
-        self.weights, self.roles = self.weighting.weights, self.weighting.roles(self.dataset, recipe)
-        self.questionnaire = Questionnaire.of(self.dataset, recipe)
+        # Whatever is decided from the data is decided without the rows that are set aside.
+        self.kept = Kept.of(self.dataset)
+        self.weighting = Weighting.of(self.kept.dataset, recipe)
+        weights, self.roles = self.weighting.weights, self.weighting.roles(self.kept.dataset, recipe)
+        self.weights = None if weights is None else self.kept.spread(weights, 0)
+        self.questionnaire = Questionnaire.of(self.kept.dataset, recipe)
         self.recipe = self.weighting.recorded(recipe).but(features=having("feature", self.roles))
 
     @property
@@ -93,8 +97,12 @@ class Population(Lazy):
 
     @once
     def variable(self, name: str) -> Variable:
-        column = self.dataset.column(name)
+        column = self.kept.dataset.column(name)
         variable = self.questionnaire.variable(column, self.recipe)
+        if set_aside := self.dataset.n_rows - self.kept.dataset.n_rows:
+            variable = replace(
+                variable, values=self.kept.spread(variable.values, np.nan), set_aside=set_aside
+            )
         is_taken = any(choice.alias == column.question for choice in self.recipe.columns.values())
         return variable if variable.alias or is_taken else replace(variable, alias=column.question)
 
@@ -104,7 +112,8 @@ class Population(Lazy):
 
     def preparation(self) -> Preparation:
         return self.fits.remember(
-            "preparation", lambda: Preparation.fit(self.dataset, self.recipe, weights=self.weights)
+            "preparation",
+            lambda: Preparation.fit(self.kept.dataset, self.recipe, weights=self.weighting.weights),
         )
 
     def prepared(self) -> Prepared:
@@ -129,9 +138,11 @@ class Population(Lazy):
     def label(self) -> Label | None:
         if self.recipe.label is None:
             return None
-        column = self.dataset.column(self.recipe.label)
+        column = self.kept.dataset.column(self.recipe.label)
         rows, recipe = self.prepared(), self.recipe
-        return read_label(column, rows.index, recipe.positive, recipe.seed, weights=rows.weights)
+        return read_label(
+            column, self.kept.in_kept(rows.index), recipe.positive, recipe.seed, weights=rows.weights
+        )
 
     @once
     def census(self, partition: Partition) -> Census:

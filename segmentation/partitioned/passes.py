@@ -1,7 +1,9 @@
 """Passes over all rows. Each partition returns a few sums, and only those travel."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import dask
 import numpy as np
@@ -11,13 +13,14 @@ from distributed import default_client
 from segmentation import engine, tables
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
-from segmentation.features import target
+from segmentation.features import target, transforms
 from segmentation.features.money import find_money
 from segmentation.features.partition import Partition
 from segmentation.features.population import Census, Population
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import Recipe
 from segmentation.features.target import FOLDS, MASS, MOST_CLASSES, ROWS, Label
+from segmentation.features.transforms.base import Transform
 from segmentation.features.variables import without
 from segmentation.features.weighting import Counted, usable
 from segmentation.partitioned.table import PartitionedTable
@@ -37,14 +40,24 @@ class _Rows:
     preparation: Preparation
     weight: str | None
     unit: float
+    shaping: tuple[Transform, ...]
 
     @classmethod
     def of(cls, population: Population) -> "_Rows":
-        return cls(population.preparation(), population.weighting.column, population.weighting.unit)
+        weighting, shaping = population.weighting, tuple(population.transforms)
+        return cls(population.preparation(), weighting.column, weighting.unit, shaping)
 
     @property
     def columns(self) -> list[str]:
         return [*self.preparation.sources, *filter(None, [self.weight])]
+
+    def map(
+        self, table: PartitionedTable, function: Callable[..., Any], more: list[str], *arguments: Any
+    ) -> list[Any]:
+        """`table.map` on filtered parts that have its own columns and `more`, derived ones included."""
+        columns = [*self.columns, *more]
+        shaped = partial(_call_shaped, function, self.shaping, columns)
+        return table.map(shaped, transforms.sources(self.shaping, columns), self, *arguments)
 
     def prepared(self, dataset: Dataset) -> tuple[Prepared, int]:
         """The rows that count, and the number that lack only a weight."""
@@ -53,6 +66,17 @@ class _Rows:
             return rows, 0
         weights = usable(dataset.column(self.weight))[rows.index] / self.unit
         return replace(rows, weights=weights).taking(np.flatnonzero(weights)), int((weights == 0).sum())
+
+
+def _call_shaped(
+    function: Callable[..., Any],
+    shaping: tuple[Transform, ...],
+    columns: list[str],
+    number: int,
+    dataset: Dataset,
+    *arguments: Any,
+) -> Any:
+    return function(number, transforms.replayed(shaping, dataset, columns), *arguments)
 
 
 @dataclass(frozen=True)
@@ -103,14 +127,14 @@ class Passes:
         rows, recipe, label = _Rows.of(population), population.recipe, population.label()
         money = find_money(population)
         summed = [_Summed.of(population, name) for name in (money.columns if money else ())]
-        columns = [*rows.columns, *filter(None, [recipe.label]), *(amount.name for amount in summed)]
+        columns = [*filter(None, [recipe.label]), *(amount.name for amount in summed)]
         for column in map(population.dataset.column, filter(None, [recipe.label, recipe.total])):
             if column.tick or column.is_duration:
                 raise SegmentationError(
                     f'"{column.name}" is read from ticks or durations, so it cannot be the label or the '
                     "total across partitions; store it as numbers, or give the table as one file."
                 )
-        tasks = self.table.map(_count, columns, rows, partition, recipe, summed)
+        tasks = rows.map(self.table, _count, columns, partition, recipe, summed)
         parts, texts = zip(*dask.compute(*tasks, traverse=False), strict=True)
         sums = _Sums(*map(sum, zip(*parts, strict=True)))
         n, mass = int(sums.sizes.sum()), float(sums.masses.sum())
@@ -152,7 +176,7 @@ def _settle(table: PartitionedTable, rows: _Rows, centres: np.ndarray) -> np.nda
     """Lloyd's passes from the sample's centres."""
     if table.sample.n_rows == table.n_rows:
         return centres
-    matrices = table.map(_prepared, rows.columns, rows)
+    matrices = rows.map(table, _prepared, [])
     if table.n_rows * (rows.preparation.width + 1) * 8 <= KEPT_SHARE * _worker_memory():
         matrices = list(dask.persist(*matrices))
     before = np.inf

@@ -1,6 +1,6 @@
 """Every row of a partitioned table with its segment, as a Dask DataFrame or as Parquet files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,24 +12,51 @@ import pyarrow.compute as pc
 from pyarrow import parquet
 
 from segmentation.core import progress
+from segmentation.core.read_options import Codebook
 from segmentation.features.assignment import Assignment, added_stem
 from segmentation.features.preparation import Preparation
+from segmentation.features.transforms import replayed
+from segmentation.features.transforms.base import Transform
 from segmentation.partitioned.sources import Adding, FolderSource, Frame, FrameSource, pandas_dtype, shared
 from segmentation.partitioned.table import PartitionedTable
 from segmentation.tables import Dataset
+from segmentation.tables.column import Pattern
+from segmentation.tables.reader import read_part
 
 Placing = Callable[[Dataset], Assignment]
 
 
 class PlacedRows:
-    """`place` is a model's, and is given only the features of each partition."""
+    """`place` is a model's, and is given only the columns of each partition that the model reads.
 
-    def __init__(self, table: PartitionedTable, preparation: Preparation, place: Placing) -> None:
-        preparation.require(table.source.columns, table.source.name)
-        self._table, self._features = table, preparation.sources
-        stem, text = added_stem(table.source.columns), pa.large_string()
-        self._added = pa.schema({stem: pa.int64(), f"{stem}_name": text, f"{stem}_note": text})
-        self._add = partial(_added, read=table.reading(self._features), place=place, schema=self._added)
+    The columns that `shaping` derives are added too.
+    """
+
+    def __init__(
+        self,
+        table: PartitionedTable,
+        preparation: Preparation,
+        place: Placing,
+        *,
+        shaping: Sequence[Transform] = (),
+        codebooks: Mapping[str, Codebook] | None = None,
+    ) -> None:
+        source = table.source
+        shape = partial(_shaped, shaping=shaping, codebooks=codebooks or {}, features=list(preparation.spans))
+        # No rows are needed to learn which columns are lacking, and which will be derived.
+        none = pa.table({name: pa.array([], pa.float64()) for name in source.columns})
+        outline = shape(read_part(none, dict.fromkeys(source.columns, Pattern()), name=source.name))
+        preparation.require(outline.columns, source.name)
+        read = {*preparation.sources, *(name for t in shaping for name in (*t.columns(), *t.recipe.derive))}
+        self._table, self._features = table, [name for name in source.columns if name in read]
+        derived = [field for field in outline.cells.schema if field.name not in source.columns]
+        stem, text = added_stem(list(outline.columns)), pa.large_string()
+        self._added = pa.schema(
+            [*derived, (stem, pa.int64()), (f"{stem}_name", text), (f"{stem}_note", text)]
+        )
+        self._add = partial(
+            _added, read=table.reading(self._features), shape=shape, place=place, schema=self._added
+        )
 
     def frame(self) -> dd.DataFrame:
         return self._table.source.frame(self._add, self._features, self._added)
@@ -53,10 +80,29 @@ class PlacedRows:
         return sum(dask.compute(*map(task, partitions, paths)))
 
 
-def _added(cells: Frame, *, read: Callable[[Frame], Dataset], place: Placing, schema: pa.Schema) -> pa.Table:
+def _shaped(
+    dataset: Dataset, *, shaping: Sequence[Transform], codebooks: Mapping[str, Codebook], features: list[str]
+) -> Dataset:
+    return replayed(shaping, dataset.with_codebooks(codebooks), features)
+
+
+def _added(
+    cells: Frame,
+    *,
+    read: Callable[[Frame], Dataset],
+    shape: Callable[[Dataset], Dataset],
+    place: Placing,
+    schema: pa.Schema,
+) -> pa.Table:
     if not len(cells):
         return schema.empty_table()
-    return place(read(cells)).added().rename_columns(schema.names)
+    dataset = shape(read(cells))
+    added = place(dataset).added().columns
+    derived = [
+        dataset.cells[field.name] if field.name in dataset.columns else pa.nulls(len(cells), field.type)
+        for field in list(schema)[: -len(added)]
+    ]
+    return pa.table([*derived, *added], names=schema.names)
 
 
 def _write(
@@ -73,11 +119,11 @@ def _write(
     columns = [*kind.table(cells, schema).columns, *added.columns]
     table = pa.table(columns, schema=_with_dtypes(pa.schema([*schema, *added.schema])))
     if segment is not None:
-        table = table.filter(pc.equal(added[0], segment))
+        table = table.filter(pc.equal(added[-3], segment))
     # Measurements seldom repeat, so trying a dictionary on them only costs time.
     repeating = [field.name for field in table.schema if field.type != pa.float64()]
     parquet.write_table(table, path, use_dictionary=repeating)
-    return len(table) - table[added.column_names[0]].null_count
+    return len(table) - table[added.column_names[-3]].null_count
 
 
 def _with_dtypes(schema: pa.Schema) -> pa.Schema:
