@@ -108,6 +108,9 @@ def add_routes(server: Flask, backend: Backend) -> None:
 
         def apply(decisions: Decisions) -> Decisions:
             decisions = decisions.but(chosen=recipe, earlier_labels={}, label_scores={})
+            if model and (plain := workspace.find_fit(key, recipe, model.fitted_k)):
+                # The model's merges and splits take the place of any made here.
+                decisions = decisions.but(edited={p: f for p, f in decisions.edited.items() if p != plain.id})
             return (
                 decisions.with_words_of(fit, model).but(k=model.fitted_k, compared_with=fit)
                 if model

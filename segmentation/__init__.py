@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from segmentation.engine import silhouette_samples
     from segmentation.engine.estimator import KMeans
     from segmentation.export import save, save_rows
+    from segmentation.export.slides import save_slides
     from segmentation.export.sql import to_sql
     from segmentation.features.recipe import ColumnChoice, Recipe, Transactions
+    from segmentation.figures.solutions import compare
     from segmentation.model import Model
     from segmentation.result import Segmentation
     from segmentation.tables import ReadOptions
@@ -27,9 +29,11 @@ _HOMES = {
     "Segmentation": "result",
     "Transactions": "features.recipe",
     "analyze": "analysis",
+    "compare": "figures.solutions",
     "refit": "analysis",
     "save": "export",
     "save_rows": "export",
+    "save_slides": "export.slides",
     "silhouette_samples": "engine",
     "to_sql": "export.sql",
 }
@@ -46,9 +50,11 @@ __all__ = [
     "SegmentationError",
     "Transactions",
     "analyze",
+    "compare",
     "refit",
     "save",
     "save_rows",
+    "save_slides",
     "silhouette_samples",
     "to_sql",
 ]

@@ -20,6 +20,7 @@ from dashboard.views import (
     settings,
     stability,
     suspects,
+    targets,
 )
 from dashboard.wiring import Page
 
@@ -52,6 +53,7 @@ VIEWS = {
         {
             "": Tab("Overview", segments.draw),
             "profiles": Tab("Profiles", profiles.draw),
+            "targets": Tab("Targets", targets.draw),
             "compare": Tab("Compare", compare.draw),
             "movement": Tab("Movement", movement.draw),
         },

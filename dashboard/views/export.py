@@ -16,14 +16,21 @@ from segmentation.core import phrases
 from segmentation.core.progress import Cancelled
 from segmentation.export import reproduce
 from segmentation.export.files import FILES, is_for_spss
+from segmentation.figures import brief
 
 _EARLIER_MODEL = "earlier-model.json"
 _GROUPS = (
     (
         "Report",
         "file-earmark-richtext",
-        "One page for a manager: findings, charts and profiles. It opens offline and holds no ids.",
+        "One page for a manager, then the detail and an appendix. It opens offline and holds no ids.",
         {"report.html": "HTML"},
+    ),
+    (
+        "Slides",
+        "easel",
+        "An overview, each segment, the profile and the method, with charts and tables that you can edit.",
+        {"slides.pptx": "PowerPoint"},
     ),
     (
         "Workbook",
@@ -106,7 +113,12 @@ def draw(page: Page) -> Node:
     result = page.result
     options = {"": "All segments"} | segment_options(result)
     which = ui.select("Rows of", option("rows of"), options, _segment(page))
-    title = ui.entry("Title of the report and slides", set_title.key(), result.recipe.title)
+    title = ui.entry(
+        "Title of the report and slides",
+        set_title.key(),
+        result.recipe.title,
+        placeholder=brief.title(result),
+    )
     read = result.population.n_rows
     placed = int((result.assignment(confidence=False).segment > 0).sum())
     rows = phrases.count(placed, result.population.noun)

@@ -1,6 +1,7 @@
 """`segmentation fit`."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -15,6 +16,7 @@ from segmentation.core.settings import settings_of
 from segmentation.features.recipe import COLUMNS, MAIN, RFM, ColumnChoice, Recipe, Transactions
 
 if TYPE_CHECKING:
+    from segmentation.export.files import Writer
     from segmentation.result import Segmentation
 
 OUT = "Output"
@@ -41,6 +43,7 @@ def fit(
         option(OUT, "Of the tables; sav is the rows for SPSS.", "--format"),
     ] = "csv",
     segment: Annotated[int | None, option(OUT, "Write the rows of this segment only.")] = None,
+    slides: Annotated[bool, option(OUT, "Write slides.pptx too.", "--slides")] = False,
     as_json: Annotated[bool, option(OUT, "Print the summary as JSON.", "--json")] = False,
     flag: Annotated[
         list[int] | None, option(OUT, "A segment to score against the label; repeat it, or 0 for none.")
@@ -66,7 +69,8 @@ def fit(
 
         steps = edits.steps(ctx, merge, split)
         inputs = [path for path in (file, from_model, compare_with) if path]
-        _check_outputs(out, save_recipe, table_format, inputs)
+        extras = _extras(out, slides=slides)
+        _check_outputs(out, save_recipe, table_format, inputs, extras)
         earlier = sg.Model.load(from_model) if from_model else None
         compared = sg.Model.load(compare_with) if compare_with else None
         base = Recipe.load(recipe) if recipe else Recipe()
@@ -98,7 +102,11 @@ def fit(
         if compared:
             result = result.beside(compared)
         summary = result.summary()
-        written = sg.save(result, out, format=table_format, segment=segment, inputs=inputs) if out else []
+        written = (
+            sg.save(result, out, format=table_format, segment=segment, extras=extras, inputs=inputs)
+            if out
+            else []
+        )
         if save_recipe:
             analysis.recipe.save(save_recipe)
     if as_json:
@@ -109,14 +117,25 @@ def fit(
         console.say(f"Wrote {', '.join(path.name for path in written)} to {out}", aside=True)
 
 
-def _check_outputs(out: str | None, save_recipe: str | None, table_format: str, inputs: list[str]) -> None:
+def _extras(out: str | None, *, slides: bool) -> "dict[str, Writer]":
+    """The files that are written only when asked for."""
+    from segmentation.export.files import FILES
+
+    if slides and not out:
+        raise SegmentationError("--slides writes into a folder; name one with --out.")
+    return {"slides.pptx": FILES["slides.pptx"]} if slides else {}
+
+
+def _check_outputs(
+    out: str | None, save_recipe: str | None, table_format: str, inputs: list[str], extras: Iterable[str]
+) -> None:
     """Before the fit, so that nobody waits for a result that cannot be kept."""
     from segmentation import export
 
     taken = []
     if out:
         output = export.fit_folder(
-            out, format=table_format, partitioned=Path(inputs[0]).is_dir(), inputs=inputs
+            out, format=table_format, partitioned=Path(inputs[0]).is_dir(), extras=extras, inputs=inputs
         )
         output.check()
         taken = [path.resolve() for path in (output.folder, *output.paths)]

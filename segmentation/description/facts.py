@@ -7,7 +7,7 @@ import numpy as np
 from segmentation.core import progress, weighted
 from segmentation.core.lazy import Lazy, once
 from segmentation.core.notices import Notice, SegmentationError
-from segmentation.description import checks, findings, peers, portraits
+from segmentation.description import answers, checks, findings, peers, portraits
 from segmentation.description.names import name_segments
 from segmentation.description.peers import Peers
 from segmentation.description.profiles import Profile, profile
@@ -243,7 +243,10 @@ class Facts(Lazy):
         found = {
             "data": lambda: checks.of_population(self.population),
             "output": lambda: checks.of_output(self.population.dataset),
-            "segments": lambda: checks.of_segments(self.separation(), self.sizes, self.names),
+            "segments": lambda: [
+                *checks.of_segments(self.separation(), self.sizes, self.names),
+                *answers.of_scale_use(self.evidence),
+            ],
             "k": lambda: checks.of_sweep(self.sweep.candidates(), self.sweep.suggestion(), self.recipe.k_max),
             "samples": lambda: checks.of_estimates(self.evidence),
             "shapes": lambda: checks.of_shapes(self.evidence.dbscan()),

@@ -155,7 +155,10 @@ def _label(result: Facts, flagged: Sequence[int]) -> dict[str, Any] | None:
 
 def column_table(population: Population) -> pd.DataFrame:
     columns = population.dataset.columns
-    rows = [(name, columns[name].kind, role.name, role.reason) for name, role in population.roles.items()]
+    kinds = {name: c.kind for name, c in columns.items()} | dict.fromkeys(
+        population.questionnaire.orders, "ordered"
+    )
+    rows = [(name, kinds[name], role.name, role.reason) for name, role in population.roles.items()]
     return pd.DataFrame(rows, columns=["column", "kind", "role", "reason"])
 
 

@@ -135,6 +135,7 @@ def _interactions(
 ) -> np.ndarray:
     """What boosted trees add, as when one brand ages faster than another."""
     from sklearn.ensemble import HistGradientBoostingRegressor
+    from threadpoolctl import threadpool_limits
 
     def inputs(rows: np.ndarray) -> np.ndarray:
         each = (
@@ -149,7 +150,9 @@ def _interactions(
     trees = HistGradientBoostingRegressor(
         max_iter=100 if is_large else 40, max_leaf_nodes=31 if is_large else 8, early_stopping=False
     )
-    return trees.fit(inputs(taught), errors.clip(-reach, reach)).predict(inputs(asked))
+    # OpenMP's threads wait by spinning, which on a busy machine takes ten times as long.
+    with threadpool_limits(1, "openmp"):
+        return trees.fit(inputs(taught), errors.clip(-reach, reach)).predict(inputs(asked))
 
 
 def spread_of(errors: np.ndarray) -> float:

@@ -53,7 +53,7 @@ class Server:
 class User:
     VIEWS = (
         *("data", "data/settings", "data/open", "k", "segments", "segments/profiles", "segments/compare"),
-        "segments/movement",
+        *("segments/targets", "segments/movement"),
         *(
             "stability",
             "stability/restarts",
