@@ -59,7 +59,10 @@ class Profile:
         if self.is_share:
             return f"{self.variable.alias or self.variable.name}: {self.level or 'yes'}"
         if order := self.variable.order:
-            return f"{self.variable.title} (mean, {order.scores[0]:g} to {order.scores[-1]:g})"
+            # Unless it is said, a high mean would be taken for agreement.
+            low, high = (f"{order.scores[at]:g}" for at in (0, -1))
+            first = order.labels[0] if low in order.labels[0] else f"{low} = {order.labels[0]}"
+            return f"{self.variable.title} (mean, {f'{low} to {high}' if order.rises else first})"
         return self.variable.title
 
     def format_of(self, values: np.ndarray) -> Format:

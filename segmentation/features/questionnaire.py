@@ -12,7 +12,7 @@ from segmentation.features.encoders import encoder_for
 from segmentation.features.encoders.base import Encoder
 from segmentation.features.encoders.number import NumberEncoder
 from segmentation.features.encoders.ordered import OrderedEncoder
-from segmentation.features.recipe import ColumnChoice, Recipe
+from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable
 from segmentation.tables import Column, Dataset
 
@@ -64,13 +64,12 @@ class Questionnaire:
 
 
 def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
-    every = list(dataset.columns.values())
-    choices = {column: recipe.columns.get(column.name) or _UNSET for column in every}
+    every = [column for column in dataset.columns.values() if column.heading.made_from is None]
     found: list[Battery] = []
     if not recipe.unordered:
         # Found whatever the user has said of their items, so that a choice on one changes no other.
         found += batteries.in_codes(every, every)
-    unknown = _unknown_throughout(dataset, found)
+    unknown = _unknown_throughout(every, found)
     found += batteries.in_words(every)
     if recipe.unordered:
         found = [replace(battery, order=None) for battery in found]
@@ -80,7 +79,8 @@ def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
     orders = {name: battery.order for battery in found if battery.order for name in battery.columns}
     fault: tuple[Wording, ...] = ()
     own: dict[Order, list[Column]] = {}
-    for column, choice in choices.items():
+    for column in (column for name, column in dataset.columns.items() if name in recipe.columns):
+        choice = recipe.choice(column.name)
         if choice.categorical or choice.levels is not None:
             orders.pop(column.name, None)
         if choice.levels and not choice.categorical:
@@ -97,9 +97,6 @@ def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
     place = {name: at for at, name in enumerate(dataset.columns)}
     several = sorted((b for b in whole if len(b.columns) > 1), key=lambda battery: place[battery.columns[0]])
     return Questionnaire(orders, tuple(batteries.named_apart(several)), unknown, fault)
-
-
-_UNSET = ColumnChoice()
 
 
 def _still_alike(battery: Battery, orders: dict[str, Order]) -> list[Battery]:
@@ -119,16 +116,16 @@ def _own_unknown(column: Column, recipe: Recipe) -> tuple[float, ...]:
     return tuple(range(-9, 0))
 
 
-def _unknown_throughout(dataset: Dataset, coded: list[Battery]) -> dict[str, tuple[float, ...]]:
+def _unknown_throughout(every: list[Column], coded: list[Battery]) -> dict[str, tuple[float, ...]]:
     """A code that is off a battery's scale means the same beside any other question, however rare there."""
-    found: dict[str, tuple[float, ...]] = {}
+    columns, found = {column.name: column for column in every}, dict[str, tuple[float, ...]]()
     for battery in coded:
         assert battery.order
         for name in battery.columns:
-            codes = codes_of(dataset.columns[name]) or {}
+            codes = codes_of(columns[name]) or {}
             found[name] = tuple(float(code) for code in codes if code not in battery.order.scores)
     unknown = {code for off in found.values() for code in off if is_unknown(int(code))}
-    for name, column in dataset.columns.items() if unknown else ():
+    for name, column in columns.items() if unknown else ():
         if name in found or column.kind != "number" or column.unit:
             continue
         values = column.values

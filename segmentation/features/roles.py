@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from segmentation import engine
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
-from segmentation.features import circumstances
+from segmentation.features import circumstances, lineage
 from segmentation.features.answers.proposal import proposed_items
 from segmentation.features.headings import is_calendar_part, is_personal, named_as_code, named_as_id
 from segmentation.features.people import are_names
@@ -68,6 +68,8 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
         roles[recipe.label] = Role("label", "Checked against the segments; never used to find them")
     if not _use_battery(dataset, asked, roles):
         _fall_back(dataset, asked, roles)
+    for name, reason in lineage.superseded(dataset, having("feature", roles), recipe.label).items():
+        roles[name] = Role("descriptor", reason)
     if recipe.features is not None:
         for name, role in roles.items():
             if name in recipe.features and role.name != "feature":

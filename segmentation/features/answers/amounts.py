@@ -49,7 +49,9 @@ def _rate(answer: str) -> float | None:
         return 0
     if re.fullmatch(r"less (often|frequently)( than that)?|rarely|seldom|hardly ever|almost never", words):
         return 1e-6
-    rate = re.fullmatch(rf"(.*?)\b(?:a|an|per|each|every|in)\b(.*?)\b{_PERIOD}[a-z ]*", words)
+    if words in ("occasionally", "sometimes"):
+        return 2e-6
+    rate = re.fullmatch(rf"(.*)\b(?:a|an|per|each|every|in)\b(.*?)\b{_PERIOD}[a-z ]*", words)
     if rate is None or re.search(r"[$€£]", answer):
         return None
 

@@ -20,7 +20,7 @@ TYPOS = 0.01
 
 _NUMBERED = (
     r"[(\[]?(?P<number>[-+]?\d{1,2})(?:[.,]0+)?(?:[)\].:=+]|\s|$|-(?!\d))[-–\s=:]*(?P<words>\D*)",
-    r"(?P<words>\D*?)\s*[(\[=]?(?P<number>[-+]?\d{1,2})[)\]]?",
+    r"(?P<words>\D*?)\s*[(\[=]?(?<![^\W\d])(?P<number>[-+]?\d{1,2})[)\]]?",
 )
 _OPEN_END = r"(or|and) (more|over|above|less|fewer|under)|"
 
@@ -178,7 +178,10 @@ def _of_answers(answers: Sequence[str], is_shared: bool) -> Order | None:
     # "1 North, 2 South" and "Store 1, Store 2" are numbered, and no more.
     are_ends = sum(map(bool, said)) <= 3 and not all(said)
     is_known = scale_of(said) or _runs_between_opposites(said, is_shared)
-    if not (are_ends or is_known or (is_shared and len(set(said)) == len(said))):
+    # "1 star" to "5 stars", where the number comes first.
+    is_tallied = len({text.rstrip("s") for text in said}) == 1 and all(a[0].isdigit() for a in answers)
+    is_tallied &= numbers[-1] - numbers[0] < len(numbers)
+    if not (are_ends or is_known or is_tallied or (is_shared and len(set(said)) == len(said))):
         return None
     scores = {answer: float(number) for answer, (number, _) in parts.items()}
     unchosen = {str(n): float(n) for n in range(numbers[0], numbers[-1]) if n not in by_number}

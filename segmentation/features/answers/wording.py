@@ -16,23 +16,29 @@ _NO_ANSWER = re.compile(
     r"|затрудняюсь)\b.*"
 )
 _MIDDLE = re.compile(
-    r"neutral|neither.*|undecided|indifferent|mixed|maybe|possibly|might or might not|(about )?the same"
+    r"neutral|neither.*|undecided|indifferent|mixed|maybe|possibly|(might|may) or (might|may) not.*|(about )?the same"
     r"|no (change|difference)|average|ok(ay)?|so so|in between|moderate|medium"
 )
 # Weakest first. The bare word, as in "Agree", has the place of the empty pattern.
 _DEGREES = (
-    "slightly|(only |just )?(a |very )?little|a bit|mildly",
+    "slightly|(only |just )?(a )?little|a bit|mildly",
     "somewhat|some|partly|partially|tend to|rather|probably",
     "moderately|fairly|a moderate amount|a fair amount|reasonably",
-    "quite|quite a (bit|lot)|mostly|pretty|generally",
+    "quite a (bit|lot)|quite|mostly|pretty|generally",
     "",
-    "very|strongly|a lot|highly|really|(very )?much",
+    "(very )?much|very|strongly|a lot|highly|really",
     "extremely|completely|totally|definitely|entirely|absolutely|fully|very strongly|a great deal",
 )
 _PLAIN = _DEGREES.index("") + 1
-_ANY_DEGREE = "|".join(filter(None, _DEGREES))
+_ANY_DEGREE = "|".join(reversed([degree for degree in _DEGREES if degree]))
 _GRADED = re.compile(rf"(?:({_ANY_DEGREE})(?: |$))?(?P<head>.*?)(?: (?P<after>{_ANY_DEGREE}))?")
-_FILLER = re.compile(r"\b(i|i'm|am|it|is|would|will|of|the|them|this|me)\b")
+_REWORDED = {
+    "do ?n'?t|do not|won't|wouldn't|no(?= import)": "not",
+    "(low|very little)(?= [a-z])": "not very",
+    "importance": "important",
+    "(absolutely )?(essential|crucial|critical|vital)$": "extremely important",
+    "i'm|i|am|it|is|would|will|of|the|them|this|me": "",
+}
 _OPPOSITES = {"bad": "good", "poor": "good", "difficult": "easy", "hard": "easy", "oppose": "support"}
 _OPPOSITES |= {"false": "true", "negative": "positive", "worse": "better", "low": "high", "less": "more"}
 _OPPOSITES |= {"no": "yes", "favor": "support", "favour": "support"}
@@ -45,11 +51,11 @@ _LADDERS = {
     ("rarely", "often"): (
         "*never",
         "(almost|nearly) never|hardly ever|very (rarely|seldom)|rarely never",
-        "*rarely|seldom|infrequently",
+        "*rarely|seldom|infrequently|not (very |so |too )?often",
         "occasionally|once in a while|sporadic(ally)?|now and then",
         "*sometimes|some of the time",
         "(about )?half (of )?the time",
-        "*often|frequently|regularly",
+        "*often|frequently|regularly|(quite|fairly) often",
         "very (often|frequently)|usually|most of the time",
         "(almost|nearly) always",
         "*always|all (of )?the time|every time",
@@ -125,7 +131,8 @@ def _on_a_ladder(wordings: dict[str, str]) -> tuple[dict[str, int], Poles] | Non
 
 
 def _degree(words: str) -> _Degree:
-    words = " ".join(_FILLER.sub(" ", re.sub(r"\b(do ?n'?t|do not|won't|wouldn't)\b", "not", words)).split())
+    for written, meant in _REWORDED.items():
+        words = " ".join(re.sub(rf"\b({written})\b", meant, words).split())
     is_denied = bool(re.search(r"\b(not|none|nothing)\b|at all", words))
     rest = " ".join(re.sub(r"\b(not|none|nothing|at all)\b", " ", words).split())
     # "Not very" is the mildest denial, and "definitely not" the strongest.
@@ -169,10 +176,12 @@ def _by_degree(wordings: dict[str, str]) -> tuple[dict[str, int], Poles | None] 
         return None
     ranks = {a: degree.strength * sides.get(degree.head, ("", 1))[1] for a, degree in degrees.items()}
     opposite = min((head for head in heads if sides[head][1] < 0), default="")
-    if opposite and not any(degree.is_denied for degree in degrees.values()):
+    if opposite and (middle or quality in _KNOWN) and not any(d.is_denied for d in degrees.values()):
         ranks = _mirrored(ranks, min(heads - {opposite}, default=quality), opposite)
     if quality in _VERBS:
         return ranks | middle, (_VERBS[quality], f"{quality}s")
+    if any(re.search("definitely|probably", words) for words in wordings) and quality != "true":
+        return ranks | middle, ("unlikely", "likely")
     has_poles = quality not in ("", "high", "more") and " " not in quality
     return ranks | middle, (opposite or f"not {quality}", quality) if has_poles else None
 
@@ -180,7 +189,7 @@ def _by_degree(wordings: dict[str, str]) -> tuple[dict[str, int], Poles | None] 
 def _mirrored(ranks: dict[str, int], word: str, opposite: str) -> dict[str, int]:
     """Where there is a "Strongly agree", "Strongly disagree" was offered too."""
     above, below = ({abs(rank) for rank in ranks.values() if rank * side > 0} for side in (1, -1))
-    if not (above <= below or below <= above):
+    if not (above <= below or below <= above) or (len(above ^ below) > 1 and above and below):
         return ranks
     others = {}
     for answer, rank in ranks.items():

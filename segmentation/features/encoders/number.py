@@ -50,7 +50,10 @@ class NumberEncoder(ScaleEncoder):
     @classmethod
     def variable(cls, column: Column, recipe: Recipe) -> Variable:
         choice, values = recipe.choice(column.name), column.values
-        unknown = _negative_codes(values) + _high_code(values) if choice.unknown is None else choice.unknown
+        unknown = choice.unknown or ()
+        # A -1 that an expression has worked out is no code.
+        if choice.unknown is None and column.heading.made_from is None:
+            unknown = _negative_codes(values) + _high_code(values)
         return NumberVariable(column.name, without(unknown, values), choice.alias, column.unit, unknown)
 
     def _typed(self, column: Column) -> Column:
