@@ -16,7 +16,7 @@ from segmentation.description.succession import Segment, Succession
 from segmentation.description.worth import Worth, measure_worth
 from segmentation.evaluation.baseline import ColumnRule, best_column_rule
 from segmentation.evaluation.labels import LabelCheck, Score
-from segmentation.evaluation.resampling import Resampling
+from segmentation.evaluation.resampling import Resampling, confidence
 from segmentation.evaluation.restarts import Restarts
 from segmentation.evaluation.sweep import Sweep
 from segmentation.evaluation.unusual import Unusual, find_unusual, most_typical
@@ -136,12 +136,18 @@ class Facts(Lazy):
 
     @once
     def _assignment(self, with_confidence: bool) -> Assignment:
+        evidence, method = self.evidence, self.recipe.resampling
         if not with_confidence:
+            dataset, partition = self.population.dataset, evidence.partition
             return Assignment.of(
-                self.population.dataset, self.prepared, self.evidence.labels, (), self.recipe
+                dataset, self.prepared, evidence.labels, (), self.recipe, partition=partition
             )
-        confidence = self.prepared.for_every_row(self.evidence.confidence(self.recipe.resampling), 0)
-        return replace(self._assignment(False), confidence=confidence)
+
+        def measure(X: np.ndarray) -> np.ndarray:
+            return confidence(X, evidence.partition.assign(X), evidence.resampling(method))
+
+        found = self.prepared.for_every_row(evidence.confidence(method), 0, find=measure)
+        return replace(self._assignment(False), confidence=found)
 
     @once
     def label_check(self) -> LabelCheck | None:
