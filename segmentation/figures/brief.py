@@ -97,15 +97,9 @@ def for_readers(result: Segmentation, blocks: list[Block]) -> list[Block]:
     return [worded(block) if isinstance(block, Table) and block.is_heat else block for block in blocks]
 
 
-def size_finding(result: Segmentation) -> str:
-    parts = measures.parts_of_worth(result)
-    c = int((parts.values if parts else result.shares).argmax())
-    size = f"{SHARE.spell(result.shares[c])} of {result.population.noun}s"
-    if parts is None:
-        return f'"{result.names[c]}" is the largest segment, with {size}.'
-    return (
-        f'"{result.names[c]}" is worth most: {size} and {SHARE.spell(parts.values[c])} of the {parts.column}.'
-    )
+def largest(result: Segmentation) -> str:
+    c, noun = int(result.shares.argmax()), result.population.noun
+    return f'"{result.names[c]}" is the largest segment, with {SHARE.spell(result.shares[c])} of the {noun}s.'
 
 
 def portraits(result: Segmentation) -> Iterator[Portrait]:
@@ -154,8 +148,10 @@ def glance(result: Segmentation, *, traits: int = 3) -> Iterator[Block]:
     columns += [(measure.title, measure.values, measure.format) for measure in found if measure]
     rows = []
     for c, (name, portrait) in enumerate(zip(segment_cells(result.named), portraits(result), strict=True)):
-        said = (f"{trait.title}: {trait.own} (all: {trait.whole})" for trait in portrait.traits[:traits])
-        apart = "\n".join(" ".join(line.split()) for line in said) or "Close to the whole in every way"
+        said = (
+            f"{' '.join(t.title.split())}: {t.own}\xa0(all:\xa0{t.whole})" for t in portrait.traits[:traits]
+        )
+        apart = "\n".join(said) or "Close to the whole in every way"
         rows.append([name, *(Cell(values[c], form) for _, values, form in columns), Cell(apart)])
     yield table(["Segment", *(name for name, _, _ in columns), "What sets it apart"], rows, look="glance")
     typical = "What sets a segment apart is its typical value (the median) or a share, beside that of all."

@@ -47,9 +47,8 @@ class Span(NamedTuple):
         )
 
     def on_ticks(self) -> "Span":
-        """Widened to whole steps, for a program that counts its ticks from the low end."""
-        ends = math.floor(self.low / self.step), math.ceil(self.high / self.step), 1
-        return Span(*(float(f"{steps * self.step:.12g}") for steps in ends))
+        """Starting on a whole step, for a program that counts its ticks from the low end."""
+        return self._replace(low=float(f"{math.floor(self.low / self.step) * self.step:.12g}"))
 
     def ticks(self) -> np.ndarray:
         return np.arange(math.ceil(self.low / self.step), math.floor(self.high / self.step) + 1) * self.step
@@ -133,11 +132,11 @@ def _names(
     at, stretch = plot.pixels(centres), np.array([[1, 1], [_WIDEST / _NARROWEST, 1]])
     anchors = at[:, None] * stretch
     # A box is its middle in the narrowest and in the widest plot, and half its size.
-    boxes = [(anchor, np.full(2, 0.92 * radius)) for anchor, radius in zip(anchors, sizes, strict=True)]
+    boxes = [(anchor, np.full(2, radius + 1)) for anchor, radius in zip(anchors, sizes, strict=True)]
     boxes += [(a + shift, np.full(2, 9)) for a, shift in zip(anchors, plot.pixels(badges) - at, strict=True)]
     directions, notes = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]), []
     for c, name in enumerate(names):
-        lines = lettering.lines(lettering.fitted(f"{c + 1} {name}", 15, most), 15)
+        lines = lettering.name_lines(f"{c + 1} {name}", 15, most)
         half = np.array([6.6 * max(map(lettering.width, lines)) + 3, 8 * len(lines) + 1])
         reach = (half / np.maximum(np.abs(directions), 1e-9)).min(axis=1, keepdims=True)
         tried = (

@@ -42,12 +42,16 @@ def lines(text: str, room: float, *, bold: bool = False) -> list[str]:
     return found
 
 
-def fitted(text: str, room: float, most: int, *, bold: bool = False) -> str:
-    """Shortened to so many lines. An ending such as ": yes" or " (mean)" tells lines apart, so it stays."""
+def name_lines(name: str, room: float, most: int) -> list[str]:
+    return lines(fitted(name, room, most, is_name=True), room)
+
+
+def fitted(text: str, room: float, most: int, *, bold: bool = False, is_name: bool = False) -> str:
+    """Shortened to so many lines. An ending such as ": yes" or " (mean)" stays, except in a segment's name."""
     text = " ".join(text.split())
     if len(lines(text, room, bold=bold)) <= most:
         return text
-    ending = _ENDING.search(text)
+    ending = None if is_name else _ENDING.search(text)
     tail = ending[0] if ending and width(ending[0], bold=bold) < 0.6 * room * most else ""
     head = text.removesuffix(tail)[: int(room * most / min(_WIDTHS.values()))]
     while head[1:] and len(lines(f"{head}…{tail}", room, bold=bold)) > most:

@@ -15,7 +15,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 
 from segmentation.export.slides import text
 from segmentation.export.slides.text import Box, Words
-from segmentation.figures import bubbles
+from segmentation.figures import bubbles, lettering
 from segmentation.figures.bubbles import Span
 from segmentation.figures.tables import Cell, Table
 
@@ -110,8 +110,13 @@ def bars(
     most = max(1, min(3, int(band / size / 1.3)))
     known = [None if cell.value is None or math.isnan(cell.value) else float(cell.value) for cell in cells]
     data = _Bars(number_format=cells[0].format.pattern or "General")
-    labels = [Words(_numbered(row[0]), size, most).fitted(left - 16) for row in table.rows]
-    data.categories = labels if names else [label.partition(" ")[0] for label in labels]
+    # Broken here, since programs differ in where they wrap a label, and in whether they do.
+    labels = (
+        ["\n".join(lettering.name_lines(_numbered(row[0]), (left - 16) / size, most)) for row in table.rows]
+        if names
+        else []
+    )
+    data.categories = labels or [str(n) for n in range(1, len(cells) + 1)]
     data.add_series(text.clean(title), known)
     chart = _add(
         slide,

@@ -32,16 +32,11 @@ class SetTable:
     def paragraphs(self, cell: Cell, *, is_header: bool) -> list[Words]:
         said = [f"{_DOT}{cell.badge.number} {cell.text}"] if cell.badge else cell.text.split("\n")[:6]
         if is_header:
-            return [
-                Words(
-                    " ".join(said),
-                    10 if self.table.is_heat and self.widths[-2] < 110 else min(self.size, 12),
-                    5,
-                    bold=True,
-                    colour=text.QUIET,
-                )
-            ]
-        return [Words(line, self.size, self.most, bold=cell.strong) for line in said]
+            size = 10 if self.table.is_heat and self.widths[-2] < 110 else min(self.size, 12)
+            return [Words(" ".join(said), size, 5, bold=True, colour=text.QUIET, is_name=bool(cell.badge))]
+        return [
+            Words(line, self.size, self.most, bold=cell.strong, is_name=bool(cell.badge)) for line in said
+        ]
 
     def heights(self) -> list[float]:
         def height(cell: Cell, width: float, is_header: bool) -> float:
@@ -56,9 +51,16 @@ class SetTable:
         """In as few parts as fit, each with the header, and none much emptier than the others."""
         header, *heights = self.heights()
 
+        # A crosstab's levels stay with the row that names their column.
+        is_grouped = "crosstab" in self.table.look
+        firsts = [at for at, row in enumerate(self.table.rows) if not at or not is_grouped or row[0].strong]
+        groups = np.add.reduceat(heights, firsts)
+        if groups.max() + header > room:
+            firsts, groups = list(range(len(heights))), np.array(heights)
+
         def starts(room: float) -> list[int]:
             found, used = [0], header
-            for at, height in enumerate(heights):
+            for at, height in zip(firsts, groups, strict=True):
                 if used + height > room and at > found[-1]:
                     found, used = [*found, at], header
                 used += height

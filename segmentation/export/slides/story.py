@@ -41,7 +41,7 @@ def tell(result: Segmentation) -> Deck:
                 charts.bars(
                     *_headed(deck, title), brief.by_segment(result, rate, with_whole=True), 1, names=0.35
                 )
-                title = section.title
+                title = f"{rate.title} in each segment, and how sure it is"
             most = 8 if chapter is method.CHAPTER else 3
             _blocks(deck, title, [*brief.for_readers(result, blocks), Remark(section.guide)], most=most)
     return deck
@@ -56,7 +56,7 @@ def _headed(deck: Deck, finding: str) -> tuple[Any, Box]:
 
 def _sentence(finding: str) -> tuple[str, str]:
     """The first, and the rest. A full stop inside a quoted name ends none."""
-    stops = (stop.start() for stop in re.finditer(r"\.( (?![a-z])|$)", finding))
+    stops = (stop.start() for stop in re.finditer(r"[.;]( (?![a-z])|$)", finding))
     end = next((at for at in stops if finding.count('"', 0, at) % 2 == 0), len(finding))
     return finding[:end], finding[end + 2 :]
 
@@ -106,16 +106,18 @@ def _table_of(blocks: Sequence[Block]) -> Table:
 
 
 def _overview(deck: Deck, result: Segmentation) -> None:
-    finding = result.finding("segments") or ""
-    room = BODY.height - 40 - Words(_sentence(finding)[1], most=3).height(BODY.width)
+    finding, has_bars = result.finding("segments") or "", 1 < result.k <= _MOST_BARS
+    # What follows the first sentence is on the segments' worth, which has a slide of its own.
+    first, worth = _sentence(finding)
+    room = BODY._replace(height=BODY.height - 34)
     for traits in (3, 2, 1):
         blocks = brief.glance.blocks(result, traits=traits)
-        if sum(grids.lay_out(_table_of(blocks), BODY._replace(height=room)).heights()) <= room:
+        if sum(grids.lay_out(_table_of(blocks), room).heights()) <= room.height:
             break
-    _blocks(deck, finding, blocks)
-    if not 1 < result.k <= _MOST_BARS:
+    _blocks(deck, first if has_bars else finding, blocks)
+    if not has_bars:
         return
-    slide, box = _headed(deck, brief.size_finding(result))
+    slide, box = _headed(deck, worth or brief.largest(result))
     sizes = brief.by_segment(result, *filter(None, [measures.size(result), measures.parts_of_worth(result)]))
     if len(sizes.header) == 2:
         charts.bars(slide, box, sizes, 1, names=0.35)
@@ -141,7 +143,11 @@ def _key(slide: Any, box: Box, key: Table) -> None:
             grids.draw(slide, layout, box, "Key")
             return
     size = min(11, int(box.height / len(key.rows) / text.LEADING))
-    write(slide, box, *(Words(f"{n} {row[0].text}", size, most=1) for n, row in enumerate(key.rows, 1)))
+    write(
+        slide,
+        box,
+        *(Words(f"{n} {row[0].text}", size, most=1, is_name=True) for n, row in enumerate(key.rows, 1)),
+    )
 
 
 def _segment(deck: Deck, result: Segmentation, portrait: brief.Portrait) -> None:

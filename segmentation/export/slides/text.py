@@ -45,9 +45,12 @@ class Words(NamedTuple):
     bold: bool = False
     colour: Colour = INK
     before: float = 0
+    is_name: bool = False
 
     def fitted(self, width: float) -> str:
-        return lettering.fitted(clean(self.text), width / self.size, self.most, bold=self.bold)
+        return lettering.fitted(
+            clean(self.text), width / self.size, self.most, bold=self.bold, is_name=self.is_name
+        )
 
     def lines(self, width: float) -> int:
         """Before any is cut."""
