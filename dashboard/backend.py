@@ -182,7 +182,7 @@ class Backend:
                 saved.id, _coloured(result, before.model) if before else result.model
             )
         self._replay(saved, fit)
-        return replace(self._decided(analysis, self._as_edited(fit, decisions), decisions), plain=fit.id)
+        return replace(self._decided(analysis, self.as_edited(fit, decisions), decisions), plain=fit.id)
 
     def reshaped(self, saved: Saved, change: Callable[[Segmentation], Segmentation]) -> Decisions:
         """The decisions after a merge or a split, or after going back from them. Flags follow their rows."""
@@ -198,7 +198,7 @@ class Backend:
             decisions = decisions.with_flags(fit, model.flags)
         return decisions.but(edited=decisions.edited | {plain.id: fit})
 
-    def _as_edited(self, plain: StoredFit, decisions: Decisions) -> StoredFit:
+    def as_edited(self, plain: StoredFit, decisions: Decisions) -> StoredFit:
         """By the analyst or else, on a refit, as the earlier model was."""
         replayed = decisions.compared_with and _id_of(plain.id, decisions.compared_with)
         return self._stored(decisions.edited.get(plain.id, replayed)) or plain
@@ -328,6 +328,6 @@ class Backend:
                     is_same_table = recipe.read == saved.recipe.read
                     recipe = self.analysis(saved, recipe).recipe if is_same_table else recipe
                 plain = self.workspace.find_fit(saved.id, recipe, decisions.k)
-                if plain and (fit := self._as_edited(plain, decisions)).id != present:
+                if plain and (fit := self.as_edited(plain, decisions)).id != present:
                     return fit
         return None

@@ -72,7 +72,9 @@ class Analysis(Lazy):
         if any(model.recipe.choice(name).alias != self.recipe.choice(name).alias for name in stored.spans):
             named = zip(model.segments, self._names_anew(model), strict=True)
             model = model.but(segments=[segment.but(automatic_name=name) for segment, name in named])
-        return Segmentation(self.population, self._sweep, model.but(recipe=self.recipe))
+        # A column that was derived since the fit, to describe the segments, reads columns of its own.
+        operands = transforms.learned(each for each in self.population.transforms if each.is_row_wise)
+        return Segmentation(self.population, self._sweep, model.but(recipe=self.recipe, **operands))
 
     @property
     def suggested_k(self) -> int:

@@ -24,6 +24,7 @@ from segmentation.features.assignment import Assignment, check_segment
 from segmentation.features.partition import Edit, Partition
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.recipe import MAX_K, Recipe, from_version_1
+from segmentation.features.transforms.operands import Operand
 from segmentation.features.transforms.rfm.cancellations import Mark
 from segmentation.features.transforms.rfm.columns import Spelling
 from segmentation.features.transforms.rfm.currencies import Currency
@@ -76,6 +77,8 @@ class Model(Document):
     spellings: dict[str, Spelling] = Field(default_factory=dict)
     cancelled_by: dict[str, Mark] = Field(default_factory=dict)
     currency: Currency | None = None
+    operands: dict[str, Operand] = Field(default_factory=dict, exclude_if=lambda found: not found)
+    customer_operands: dict[str, Operand] = Field(default_factory=dict, exclude_if=lambda found: not found)
     taken_names: tuple[str, ...] = ()
     # The names that the file wrote otherwise, as with a line break, and that a database would keep so.
     written_names: dict[str, str] = Field(default_factory=dict, exclude_if=lambda names: not names)
@@ -253,7 +256,7 @@ class Model(Document):
         written = self.preparation.scales
         found = [
             Notation(column=name, decimal=how.decimal, date_order=how.date_order)
-            for name, how in (written | self.spellings).items()
+            for name, how in (self.operands | written | self.spellings).items()
             if how.decimal or how.date_order
         ]
         # The model has no record of the total's mark, but a table seldom mixes the two.
@@ -270,13 +273,11 @@ class Model(Document):
     def rows_of(self, source: Source, *, read: ReadOptions | None = None) -> Dataset:
         """Read new data into the rows that this model segments: for an RFM model, customers."""
         dataset = self.read(lambda options: tables.read(source, options), read or ReadOptions())
-        for transform in transforms.restored(self.recipe, self):
-            dataset = transform.apply(dataset, self.preparation.spans)
+        dataset = transforms.replayed(transforms.restored(self.recipe, self), dataset, self.preparation.spans)
         return dataset.with_ticks(self.preparation.ticks)
 
     def place(self, dataset: Dataset, prepared: Prepared | None = None) -> Assignment:
         """Put each row into its segment. Give `prepared` if this preparation is already applied."""
-        dataset = dataset.with_codebooks(self.codebooks)  # a partition has not been through `read`
         prepared = prepared or self.preparation.apply(dataset)
         return Assignment.of(dataset, prepared, self.partition.assign(prepared.X), self.names, self.recipe)
 
@@ -284,12 +285,14 @@ class Model(Document):
         """`place` for every partition of a table, once its rows are asked for."""
         from segmentation.partitioned.rows import PlacedRows
 
-        if self.recipe.transactions and not self.preparation.spans.keys() <= set(table.source.columns):
+        given = {*table.source.columns, *self.recipe.derive}
+        if self.recipe.transactions and not self.preparation.spans.keys() <= given:
             raise SegmentationError(
                 "Transactions cannot be turned into customers across partitions; give them as one file, "
                 f"or give a table of customers with {phrases.quoted(self.preparation.spans)}."
             )
-        return PlacedRows(table, self.preparation, self.place)
+        row_wise = [each for each in transforms.restored(self.recipe, self) if each.is_row_wise]
+        return PlacedRows(table, self.preparation, self.place, shaping=row_wise, codebooks=self.codebooks)
 
     def succession(self, now: Assignment) -> Succession:
         """Score a later fit's rows with this model, and match the two sets of segments by shared rows."""

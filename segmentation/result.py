@@ -24,6 +24,7 @@ from segmentation.features.partition import Edit, Partition, split
 from segmentation.features.population import Population
 from segmentation.features.recipe import MAX_K
 from segmentation.model import MOST_EDITS, Model
+from segmentation.typing_tool.tool import TypingTool
 
 
 class Segmentation(Facts):
@@ -89,6 +90,10 @@ class Segmentation(Facts):
     def against_peers(self, value: str) -> pd.DataFrame:
         """Every input row, in order: the `value` expected from like rows, the ratio to that, and its rank."""
         return peers.find(self.population, value).frame(self.population.dataset.frame().index)
+
+    def typing_tool(self, questions: int | None = None) -> TypingTool:
+        """The few features that best recover the segments: by default eight, or half of a short list."""
+        return TypingTool(self, self.model, questions)
 
     def summary(self, *, flagged: Collection[int] | None = None) -> dict[str, Any]:
         """The figures, findings and notices as plain JSON values; with `flagged`, as if after `flagged`."""

@@ -9,7 +9,7 @@ from dash import html
 from dashboard import components as ui
 from dashboard.backend import Offer
 from dashboard.components import Node
-from dashboard.views import reshaping
+from dashboard.views import orders, reshaping
 from dashboard.views.map import map_and_rows
 from dashboard.wiring import Action, Page
 from dashboard.workspace.decisions import Decisions, FitCluster
@@ -86,6 +86,7 @@ def _overview(page: Page) -> Node:
         ui.notices(
             [*page.backend.left_behind(page.saved, page.shown()), *unscaled, *result.notices("segments")]
         ),
+        orders.centring(result.recipe, result.notices("segments")),
         html.Div(shapes, className="quietly"),
     ]
 
