@@ -80,16 +80,21 @@ class Distribution:
     @classmethod
     def of(cls, values: np.ndarray, weights: np.ndarray | None = None) -> "Distribution":
         """Each distinct value once, without blanks and rows of no weight."""
-        known = np.isfinite(values) if weights is None else np.isfinite(values) & (weights > 0)
-        values, weights = values[known], np.ones(1) if weights is None else weights[known]
-        if not values.size:
-            return cls(values, np.empty(0))
-        if are_even(weights):
-            values, counts = np.unique(values, return_counts=True)
-            return cls(values, counts * float(weights[0]))
-        order = np.argsort(weights)
-        distinct, places = np.unique(values[order], return_inverse=True)
-        return cls(distinct, np.bincount(places, weights[order]))
+        if weights is not None and not are_even(weights):
+            known = np.isfinite(values) & (weights > 0)
+            values, weights = values[known], weights[known]
+            if not are_even(weights):
+                order = np.argsort(weights)
+                distinct, places = np.unique(values[order], return_inverse=True)
+                return cls(distinct, np.bincount(places, weights[order]))
+        weight = 1.0 if weights is None else float(weights[:1].sum())
+        values = np.sort(values if weight else values[:0])
+        values = values[values.searchsorted(-np.inf, "right") : values.searchsorted(np.inf)]
+        is_new = values[1:] != values[:-1]
+        if is_new.all():
+            return cls(values, np.broadcast_to(weight, values.shape))
+        starts = np.flatnonzero(np.append(True, is_new))
+        return cls(values[starts], np.diff(starts, append=values.size) * weight)
 
     @cached_property
     def mass(self) -> float:
@@ -98,11 +103,12 @@ class Distribution:
     @cached_property
     def reached(self) -> np.ndarray:
         """The share of the weight at or below each value."""
-        return self.masses.cumsum() / self.mass
+        reached = self.masses.cumsum()
+        return np.divide(reached, self.mass, out=reached)
 
     def average(self, amounts: np.ndarray) -> float:
         """Of one amount for each value."""
-        return float((amounts * self.masses).sum() / (self.mass or np.nan))
+        return float(np.einsum("i,i", amounts, self.masses) / (self.mass or np.nan))
 
     @cached_property
     def mean(self) -> float:
@@ -110,7 +116,8 @@ class Distribution:
 
     @cached_property
     def sd(self) -> float:
-        return float(np.sqrt(self.average((self.values - self.mean) ** 2)))
+        gaps = self.values - self.mean
+        return float(np.sqrt(self.average(np.square(gaps, out=gaps))))
 
     @property
     def median(self) -> float:

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 CAP_SD = 4
 LARGEST_VALUE = 1e100
-# A value with this many times the weight of those around it is a floor or a ceiling, and no typo.
-_PILE = 4
+# A value with this many times the weight of so many around it is a floor or a ceiling, and no typo.
+_PILE, _AROUND = 4, 100
 
 
 class ScaleEncoder(Encoder):
@@ -55,10 +55,14 @@ class ScaleEncoder(Encoder):
         notation = ("decimal", "date_order", "first_year", "is_duration", "tick")
         reading |= {name: getattr(column, name) for name in notation if name in cls.model_fields}
         encoder = cls(column=column.name, fill=known.median, **reading)._shaped(known, recipe)
-        at, blank = known.values.searchsorted(encoder.fill), np.sort(weights[np.isnan(variable.values)]).sum()
-        filled = Distribution(np.insert(known.values, at, encoder.fill), np.insert(known.masses, at, blank))
+        filled = known
+        if (blank := np.sort(weights[np.isnan(variable.values)]).sum()) > 0:
+            at = known.values.searchsorted(encoder.fill)
+            filled = Distribution(
+                np.insert(known.values, at, encoder.fill), np.insert(known.masses, at, blank)
+            )
         coordinates = filled.at(encoder.encode(filled.values)[:, 0])
-        spread = coordinates.sd if recipe.scale and np.ptp(coordinates.values) else 1
+        spread = coordinates.sd if recipe.scale and coordinates.values[0] < coordinates.values[-1] else 1
         return encoder.but(mean=coordinates.mean, factor=recipe.choice(column.name).weight / (spread or 1))
 
     def _shaped(self, known: Distribution, recipe: Recipe) -> Self:
@@ -68,7 +72,7 @@ class ScaleEncoder(Encoder):
         log = choice.log or ("scaled" if recipe.scale and _is_skewed(known) else "none")
         logging = self.but(log=log, log_unit=_log_unit(self.column, known, log))
         should_cap = recipe.cap and recipe.scale if choice.cap is None else choice.cap
-        typical = _trimmed(known.at(logging.logged(known.values)), 0.005)
+        typical = _trimmed(known, 0.005, logging.logged(known.values))
         if not should_cap or typical.values[0] == typical.values[-1]:
             return logging
         with np.errstate(over="ignore"):
@@ -185,7 +189,7 @@ class ScaleEncoder(Encoder):
 
 def _is_skewed(known: Distribution) -> bool:
     """Whether the values have a long right tail, ten times as far from zero as their low end."""
-    typical = _trimmed(known, 0.01)
+    typical = _trimmed(known, 0.01, known.values)
     low, high = typical.values[[0, -1]]
     if low == high or high < 10 * abs(low):
         return False
@@ -193,14 +197,12 @@ def _is_skewed(known: Distribution) -> bool:
     return typical.average(z * z * z) > 1
 
 
-def _trimmed(known: Distribution, share: float) -> Distribution:
-    """With that share of the weight clipped in each tail, or else the value or two that may be typos."""
-    values, shares = known.values, known.masses / known.mass
-    low, high = (
-        max(int(shares[::way].cumsum().searchsorted(share + ROUNDING)), _strays(values[::way], shares[::way]))
-        for way in (1, -1)
-    )
-    return known.at(values.clip(values[low], values[-1 - high]))
+def _trimmed(known: Distribution, share: float, values: np.ndarray) -> Distribution:
+    """`values` for its own, with that share of the weight clipped in each tail, or else any likely typos."""
+    below, up_to = known.reached.searchsorted([share + ROUNDING, 1 - share - ROUNDING])
+    low = max(below, _strays(values, known.masses[:_AROUND] / known.mass))
+    high = min(up_to, values.size - 1 - _strays(values[::-1], known.masses[::-1][:_AROUND] / known.mass))
+    return known.at(values.clip(values[low], values[high]))
 
 
 def _strays(values: np.ndarray, shares: np.ndarray) -> int:
@@ -212,7 +214,7 @@ def _strays(values: np.ndarray, shares: np.ndarray) -> int:
     for count, many, most in ((2, 30, 1 / 15), (1, 10, 1 / 10)):
         share, rest = shares[:count].sum() - ROUNDING, values[count:]
         if values.size >= many:
-            if share <= min(most, _PILE * count * np.median(shares[:100])):
+            if share <= min(most, _PILE * count * np.median(shares)):
                 return count
         elif rest.size >= 4 and share <= most / 2 * count:
             if abs(values[count - 1] - rest[0]) > 2 * abs(rest[-1] - rest[0]):
@@ -228,5 +230,8 @@ def _log_unit(name: str, known: Distribution, log: Log) -> float:
                 "use the scaled log or name that value as unknown."
             )
         return float(least)
-    positive = Distribution(known.values[known.values > 0], known.masses[known.values > 0])
-    return float(positive.cuts(0.1)) if log == "scaled" and positive.values.size else 1.0
+    first = known.values.searchsorted(0, "right")
+    if log != "scaled" or first == known.values.size:
+        return 1.0
+    not_positive = known.reached[first - 1] if first else 0
+    return float(known.cuts(not_positive + 0.1 * (1 - not_positive)))
