@@ -156,7 +156,10 @@ class Population(Lazy):
             return self.census(Partition.around(np.zeros((1, self.preparation().width)))).counted
         rows = self.prepared()
         weightless = rows.weightless.index.size if rows.weightless else 0
-        return Counted(rows.index.size, weighted.effective_n(rows.weights), weightless)
+        counted = Counted(rows.index.size, weighted.effective_n(rows.weights), weightless)
+        if self.weights is None or (n := int(np.count_nonzero(self.weights))) == counted.rows:
+            return counted
+        return counted._replace(whole=(n, weighted.effective_n(self.weights)))
 
     def weighted_by(self) -> str | None:
         """The sentence that says so, if the figures are weighted."""

@@ -18,11 +18,15 @@ _LIGHTEST = 1e-12
 
 
 class Counted(NamedTuple):
-    """The segmented rows, Kish's n of them, and the rows that lack only a weight."""
+    """The segmented rows, Kish's n of them, and the rows that lack only a weight.
+
+    `whole` is the first two for all rows with a weight, if those are more and are at hand.
+    """
 
     rows: int
     effective_n: float
     weightless: int
+    whole: tuple[int, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +75,12 @@ class Weighting:
         return assign_roles(dataset, recipe) | {name: Role("ignored", why) for name, why in reasons.items()}
 
     def said(self, counted: Counted, noun: str) -> str:
+        # The figure that the survey's own documentation gives.
+        whole = " ({1:,.0f} for all {0:,})".format(*counted.whole) if counted.whole else ""
         return (
             f'Figures are weighted by "{self.column}", but counts are not: the '
             f"{phrases.count(counted.rows, noun)} have an effective sample size of "
-            f"{counted.effective_n:,.0f}."
+            f"{counted.effective_n:,.0f}{whole}."
         )
 
     def notices(self, counted: Counted, recipe: Recipe, noun: str) -> Iterator[Notice]:
