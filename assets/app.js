@@ -19,7 +19,7 @@
     if (!file) return;
     if (file.size > Number(chooser.dataset.limit)) return complain(chooser.dataset.tooLarge);
     const request = new XMLHttpRequest();
-    request.open("POST", `${to}?name=${encodeURIComponent(file.name)}`);
+    request.open("POST", `.${to}?name=${encodeURIComponent(file.name)}`);
     request.responseType = "json";
     banner.textContent = `Loading ${file.name}…`;
     banner.hidden = false;

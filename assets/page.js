@@ -10,7 +10,10 @@
   // Options and unfinished downloads outlast a reload.
   const kept = { options: {}, downloads: {}, ...JSON.parse(sessionStorage.getItem("tab")) };
   const tab = `${Math.random()}`;
-  const analysisOf = (address) => address.split("/")[2] ?? "";
+  // The server's addresses leave out the path under which a proxy may serve it.
+  const base = new URL(document.baseURI).pathname.slice(0, -1);
+  const here = () => location.pathname.slice(base.length);
+  const analysisHere = () => here().split("/")[2] ?? "";
   let uses = [];
   let [tree, revision, isPending, wantsAnew, request] = [null, null, false, false, null];
   let [typing, isMessageSeen] = [null, false];
@@ -63,8 +66,8 @@
     kept.downloads = answer.downloads;
     if (answer.tray.length || document.querySelector("#tray > *")) setProps("tray", { children: answer.tray });
     for (const { name, address } of answer.files) {
-      Object.assign(document.createElement("a"), { href: address, download: name }).click();
-      say("done", ["Downloaded ", { namespace: "dash_html_components", type: "A", props: { href: address, download: name, children: name } }]);
+      Object.assign(document.createElement("a"), { href: base + address, download: name }).click();
+      say("done", ["Downloaded ", { namespace: "dash_html_components", type: "A", props: { href: base + address, download: name, children: name } }]);
     }
     // One click can end an edit and make another; the first one's refusal must still be read.
     if (answer.problem || (asked.uses.length && isMessageSeen)) say("message", answer.problem);
@@ -80,8 +83,8 @@
 
   async function ask() {
     if (request) return request.isIdle && request.abort();
-    const options = kept.options[analysisOf(location.pathname)];
-    const asked = { tab, address: location.pathname, anew: wantsAnew, pending: isPending, revision, uses, options, downloads: kept.downloads };
+    const options = kept.options[analysisHere()];
+    const asked = { tab, address: here(), anew: wantsAnew, pending: isPending, revision, uses, options, downloads: kept.downloads };
     request = Object.assign(new AbortController(), { isIdle: !wantsAnew && !uses.length });
     const { signal, isIdle } = request;
     [uses, wantsAnew] = [[], false];
@@ -89,7 +92,7 @@
     let wantsMore = false;
     try {
       const headers = { "Content-Type": "application/json" };
-      const response = await fetch("/page", { method: "POST", headers, body: JSON.stringify(asked), signal });
+      const response = await fetch("page", { method: "POST", headers, body: JSON.stringify(asked), signal });
       if (!response.ok) throw new Error(response.statusText);
       receive(await response.json(), asked);
       wantsMore = isPending || Object.keys(kept.downloads).length;
@@ -110,16 +113,16 @@
       wantsAnew = true;
       ask();
     },
-    go: (address) => (address === location.pathname ? page.redraw() : setProps("url", { href: address })),
+    go: (address) => (address === here() ? page.redraw() : setProps("url", { href: base + address })),
     visit() {
       // The very click that leaves a view may have ended an edit, whose refusal must still be read.
       if (isMessageSeen) say("message", null);
       if (typing) commit(typing);
       page.redraw();
     },
-    chosen: (name) => kept.options[analysisOf(location.pathname)]?.[name],
+    chosen: (name) => kept.options[analysisHere()]?.[name],
     choose(name, value) {
-      (kept.options[analysisOf(location.pathname)] ??= {})[name] = value;
+      (kept.options[analysisHere()] ??= {})[name] = value;
       page.redraw();
     },
     use(key, element) {

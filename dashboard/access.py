@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Timer
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, redirect, request
@@ -23,6 +23,29 @@ from segmentation.core.notices import SegmentationError
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _YEAR = 365 * 86_400
 _BROWSER_START_SECONDS = 120
+
+
+class PublicAddress(NamedTuple):
+    """Where browsers reach the dashboard through a proxy. `path` is empty, or like "/segments"."""
+
+    origin: str
+    path: str
+
+    @classmethod
+    def parse(cls, url: str) -> "PublicAddress":
+        found = re.fullmatch(
+            r"(?ai)(https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?)((?:/[\w~-][\w.~-]*)*)/?", url
+        )
+        if not found:
+            raise SegmentationError(
+                f'"{url}" is not an address to serve under; write it like https://example.com/segments/.'
+            )
+        # Browsers leave out the usual port.
+        return cls(re.sub(r"^(https:.*):443$|^(http:.*):80$", r"\1\2", found[1].lower()), found[2])
+
+    @property
+    def host(self) -> str:
+        return re.sub(r":\d+$", "", urlsplit(self.origin).netloc)
 
 
 def stored_token(workspace: Path) -> str:
@@ -73,30 +96,38 @@ def opened_in_browser(link: str) -> Iterator[None]:
         remove()
 
 
-def guard(server: Flask, *, token: str, hosts: Collection[str] | None, script_hashes: Sequence[str]) -> None:
+def guard(
+    server: Flask,
+    *,
+    token: str,
+    hosts: Collection[str] | None,
+    public: PublicAddress | None,
+    script_hashes: Sequence[str],
+) -> None:
     """Answer only to those who hold the token and, unless `hosts` is None, only under those names."""
     policy = (
         f"default-src 'self'; script-src 'self' {' '.join(script_hashes)}; style-src 'self' 'unsafe-inline'; "
-        "img-src 'self' data: blob:; font-src 'self' data:; object-src 'none'; base-uri 'none'; "
+        "img-src 'self' data: blob:; font-src 'self' data:; object-src 'none'; base-uri 'self'; "
         "form-action 'self'; frame-ancestors 'none'"
     )
     pass_value = hashlib.sha256(token.encode()).hexdigest()
+    reach: dict[str, Any] = {"path": f"{public.path}/", "secure": "https:" in public.origin} if public else {}
 
     def admit() -> Any:
         origin = request.headers.get("Origin")
         # Flask's TRUSTED_HOSTS cannot match an IPv6 address.
         name = re.sub(r":\d+$", "", request.host)
-        if hosts is not None and name.lower() not in hosts:
+        if hosts is not None and name.lower() not in (*hosts, public and public.host):
             return "Only this machine's own names are answered.", 400
-        if origin is not None and urlsplit(origin).netloc != request.host:
+        if origin not in (None, public and public.origin) and urlsplit(origin).netloc != request.host:
             return "Requests from other sites are refused.", 403
         # A browser shares cookies between a host's ports, so each port needs a name of its own.
         cookie = "segmentation" + request.host.removeprefix(name).replace(":", "-")
         has_cookie = _same(request.cookies.get(cookie), pass_value)
         if _same(request.args.get("token"), token) and (request.method == "GET" or not has_cookie):
             # The token moves to a cookie, and so leaves the address bar.
-            response = redirect("/" + request.path.lstrip("/\\"))
-            response.set_cookie(cookie, pass_value, max_age=_YEAR, httponly=True, samesite="Lax")
+            response = redirect(f"{request.script_root}/" + request.path.lstrip("/\\"))
+            response.set_cookie(cookie, pass_value, max_age=_YEAR, httponly=True, samesite="Lax", **reach)
             return response
         if not has_cookie:
             return "Open the link with the access token that the dashboard printed when it started.", 401

@@ -16,7 +16,8 @@ from segmentation.tables import MAX_BYTES
 
 _INDEX = f"""<!DOCTYPE html>
 <html lang="en">
-<head>{{%metas%}}<title>{{%title%}}</title><link rel="icon" href="/assets/logo.svg">{{%css%}}</head>
+<head><base href="BASE/">{{%metas%}}<title>{{%title%}}</title>
+<link rel="icon" href="assets/logo.svg">{{%css%}}</head>
 <body>
 {{%app_entry%}}
 <input type="file" id="file" hidden data-limit="{MAX_BYTES}" data-too-large="{server.TOO_LARGE}">
@@ -27,11 +28,15 @@ _INDEX = f"""<!DOCTYPE html>
 
 
 def create_app(
-    workspace: Workspace, *, token: str | None = None, hosts: Collection[str] | None = access.LOOPBACK
+    workspace: Workspace,
+    *,
+    token: str | None = None,
+    hosts: Collection[str] | None = access.LOOPBACK,
+    public: access.PublicAddress | None = None,
 ) -> Dash:
     """The dashboard on a workspace. Every request must carry `token`, by default the workspace's own."""
     token = token or access.stored_token(workspace.folder)
-    backend = Backend(workspace)
+    backend, prefix = Backend(workspace), public.path if public else ""
     # Windows may have these registered as plain text, which the browser is told not to second-guess.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
@@ -39,14 +44,16 @@ def create_app(
         __name__,
         title="Segmentation",
         update_title="",
-        index_string=_INDEX,
+        index_string=_INDEX.replace("BASE", prefix, 1),
+        requests_pathname_prefix=f"{prefix}/",
+        routes_pathname_prefix="/",
         assets_folder=str(files("dashboard.assets")),
         external_stylesheets=[
-            "/bootstrap/css/bootstrap.min.css",
-            "/bootstrap/css/font/bootstrap-icons.min.css",
+            "bootstrap/css/bootstrap.min.css",
+            "bootstrap/css/font/bootstrap-icons.min.css",
         ],
         # Loaded with the page, while the server is fitting, instead of after it.
-        external_scripts=[f"/plotly.min.js?v={version('plotly')}"],
+        external_scripts=[f"plotly.min.js?v={version('plotly')}"],
         suppress_callback_exceptions=True,
         add_log_handler=False,
     )
@@ -63,7 +70,7 @@ def create_app(
     grid.register(app, backend)
     map_view.register(app)
     server.add_routes(app.server, backend)
-    access.guard(app.server, token=token, hosts=hosts, script_hashes=app.csp_hashes())
+    access.guard(app.server, token=token, hosts=hosts, public=public, script_hashes=app.csp_hashes())
     return app
 
 

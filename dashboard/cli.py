@@ -39,6 +39,9 @@ def dashboard(
         str | None,
         typer.Option(envvar="SEGMENTATION_TOKEN", help="The access token. Default: the workspace's own."),
     ] = None,
+    public_url: Annotated[
+        str | None, typer.Option(help="Behind a proxy: the address that people open, with any path.")
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the dashboard in the browser.")] = True,
     workspace: Annotated[Path | None, typer.Option(help="The folder of saved analyses.")] = None,
 ) -> None:
@@ -54,6 +57,7 @@ def dashboard(
     from dashboard.workspace import Workspace
     from segmentation.tables import MAX_BYTES
 
+    public = access.PublicAddress.parse(public_url) if public_url else None
     saved = Workspace(workspace or user_data_path("segmentation", appauthor=False))
     problems = saved.problems()
     path = f"/a/{_open(saved, file, model)}/segments" if file else "/"
@@ -64,11 +68,17 @@ def dashboard(
         [*access.LOOPBACK, name.lower()] if ipaddress.ip_address(bound).is_loopback and not token else None
     )
     token = token or access.stored_token(saved.folder)
-    address = f"http://{name}:{port}{path}?token={quote(token)}"
+    home = "".join(public) if public else f"http://{name}:{port}"
+    address = f"{home}{path}?token={quote(token)}"
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    site = create_app(saved, token=token, hosts=hosts).server
+    site = create_app(saved, token=token, hosts=hosts, public=public).server
     server = waitress.create_server(
-        site, sockets=[listener], threads=32, max_request_body_size=MAX_BYTES + 1, ident=None
+        site,
+        sockets=[listener],
+        threads=32,
+        max_request_body_size=MAX_BYTES + 1,
+        ident=None,
+        url_prefix=public.path if public else "",
     )
     say(f"The dashboard is at {address} (Ctrl+C stops it; your work is saved as you go).")
     for problem in problems:

@@ -199,8 +199,13 @@ def button(
     return html.Button(label, className=f"btn btn-sm btn-{kind}", **marks)
 
 
-def link(label: Node, href: str, *, kind: str = "quiet") -> Node:
-    return dcc.Link(label, href=href, className=f"btn btn-sm btn-{kind}")
+def text_link(label: Node, address: str, **looks: Any) -> Node:
+    """Relative to the page's base, since a proxy may serve the app under a path."""
+    return dcc.Link(label, href=f".{address}", **looks)
+
+
+def link(label: Node, address: str, *, kind: str = "quiet") -> Node:
+    return text_link(label, address, className=f"btn btn-sm btn-{kind}")
 
 
 def upload(label: Node, *, to: str = "/upload", kind: str = "btn btn-sm btn-quiet") -> Node:

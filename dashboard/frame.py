@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from dash import dcc, html
+from dash import html
 
 from dashboard import components as ui
 from dashboard.backend import Backend
@@ -132,11 +132,11 @@ def _main(page: Page, address: str, tabs: Node, content: Node, fit: str) -> Node
 
 
 def _tab(page: Page, view: str, title: str, is_active: bool) -> Node:
-    return dcc.Link(title, href=page.address(view), className="active" if is_active else "")
+    return ui.text_link(title, page.address(view), className="active" if is_active else "")
 
 
 def _logo() -> Node:
-    return html.Img(src="/assets/logo.svg", alt="")
+    return html.Img(src="assets/logo.svg", alt="")
 
 
 def _theme_switch() -> Node:
@@ -147,9 +147,9 @@ def _theme_switch() -> Node:
 
 
 def _header(page: Page, view: str, history: Node, status: Node) -> Node:
-    name = dcc.Link(
+    name = ui.text_link(
         [_logo(), html.Span(page.saved.name), ui.icon("chevron-down")],
-        href=page.address("data/open"),
+        page.address("data/open"),
         className="dataset",
         title=f"{page.saved.name}: open another",
     )
@@ -192,6 +192,6 @@ def _stepper(page: Page, k: int | None) -> Node:
 
 def _verdict(page: Page) -> Node:
     kind = page.result.verdict
-    return dcc.Link(
-        VERDICTS[kind], href=page.address("k"), className=f"chip {kind}", title=page.result.finding("verdict")
+    return ui.text_link(
+        VERDICTS[kind], page.address("k"), className=f"chip {kind}", title=page.result.finding("verdict")
     )

@@ -38,7 +38,7 @@ def add_routes(server: Flask, backend: Backend) -> None:
             return None
         key = backend.latest()
         backend.warm_up(key)
-        return redirect(f"/a/{key}/segments")
+        return redirect(f"{request.script_root}/a/{key}/segments")
 
     @server.post("/page")
     def page() -> Response:

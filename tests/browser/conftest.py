@@ -35,14 +35,14 @@ class Server:
         self.workspace, self.port = workspace, 0
         self.start()
 
-    def start(self):
-        options = ["--no-browser", "--port", str(self.port), "--workspace", str(self.workspace)]
+    def start(self, *more):
+        options = ["--no-browser", "--port", str(self.port), "--workspace", str(self.workspace), *more]
         self.log = self.workspace.with_suffix(".log")
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "dashboard", *options], stdout=subprocess.PIPE, stderr=log, text=True
             )
-        printed = re.search(r"(http://[\d.]+:(\d+))\S+", self.process.stdout.readline())
+        printed = re.search(r"(https?://[\d.]+:(\d+))\S+", self.process.stdout.readline())
         self.link, self.url, self.port = printed.group(0, 1, 2)
 
     def kill(self):
