@@ -2,18 +2,18 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 import pyarrow as pa
 
 from segmentation.core import phrases, progress
-from segmentation.core.documents import PathLike, check_writable, replacing
+from segmentation.core.documents import PathLike, refuse_to_overwrite, replacing
 from segmentation.core.notices import SegmentationError
 from segmentation.export import rows
 from segmentation.export.delimited import write_csv
 from segmentation.export.folder import OutputFolder
+from segmentation.export.slides import write_slides
 from segmentation.features.assignment import Assignment, check_segment
 from segmentation.model import Scoring
 from segmentation.result import Segmentation
@@ -120,6 +120,7 @@ FILES: dict[str, Writer] = {
     "model.json": _text_file(lambda result: result.model.to_json()),
     "recipe.json": _text_file(lambda result: result.recipe.to_json()),
     "report.html": _text_file(_report),
+    "slides.pptx": write_slides,
 }
 
 _TABLES = {
@@ -258,20 +259,3 @@ def suffix_of(path: PathLike, formats: Collection[str]) -> str:
         endings = phrases.listing(formats, last="or")
         raise SegmentationError(f"The name {path} does not say which format to write; end it in {endings}.")
     return suffix
-
-
-def refuse_to_overwrite(target: PathLike, *inputs: PathLike | None) -> None:
-    """Raise `SegmentationError` if `target` cannot be written, or is one of `inputs` under any name or link.
-
-    Examples
-    --------
-    >>> from segmentation.data import sample_path
-    >>> refuse_to_overwrite("scored.csv", sample_path("phones"))
-    """
-    for source in filter(None, inputs):
-        with suppress(OSError):
-            if Path(target).resolve().samefile(source):
-                raise SegmentationError(
-                    f"Writing {target} would overwrite the input {source}; choose another place to write."
-                )
-    check_writable(Path(target))

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation.core import phrases
+from segmentation.core.sheets import LONGEST_CELL, WORDS, Book, Sheet, Style, Styled, tint, writing
 from segmentation.export.rows import Rows, flat
-from segmentation.export.sheets import LONGEST_CELL, WORDS, Book, Sheet, Style, Styled, tint, writing
 from segmentation.tables.cells import is_text, python_values
 
 # A sheet has 1,048,576 rows, and the first holds the header.

@@ -1,1 +1,0 @@
-from segmentation.core.sheets import *  # noqa: F403
