@@ -235,7 +235,7 @@ class Backend:
         return self.workspace.find_fit(saved.id, self.analysis(saved).recipe, saved.decisions.k) is not None
 
     def names_at(self, saved: Saved, k: int) -> list[str]:
-        """The names that the segments would have at another k."""
+        """The names that the segments have, or would have, as fitted at a k."""
         analysis = self.analysis(saved)
         model, stored = analysis.at(k).model, self.workspace.find_fit(saved.id, analysis.recipe, k)
         fit = stored if stored and stored.model.partition == model.partition else StoredFit(f"k = {k}", model)
@@ -260,13 +260,19 @@ class Backend:
                         offers[new] = Offer(position, identity.name, found.likeness(new, identity.name))
         return offers
 
+    def unrepeated(self, saved: Saved, shown: Shown) -> list[Notice]:
+        """On the earlier model's merges and splits, if this refit could not make them all."""
+        notice = self._replay(saved, self.workspace.fit(shown.plain))
+        return [notice] if notice else []
+
     def left_behind(self, saved: Saved, shown: Shown) -> list[Notice]:
         """On the analyst's names, merges and splits that this fit does not show."""
-        found = [self._replay(saved, self.workspace.fit(shown.plain)), *self._names_left_behind(saved, shown)]
+        found = [*self.unrepeated(saved, shown), *self._names_left_behind(saved, shown)]
         if saved.decisions.edited and shown.plain not in saved.decisions.edited:
             before = self.fit_before(saved, shown.fit)
-            found.append(edits_left_behind(before.model.fitted_k) if before and before.model.edits else None)
-        return [notice for notice in found if notice]
+            if before and before.model.edits:
+                found.append(edits_left_behind(before.model.fitted_k))
+        return found
 
     def _names_left_behind(self, saved: Saved, shown: Shown) -> list[Notice]:
         """The last ones written, until something is written on this fit."""
@@ -274,10 +280,14 @@ class Backend:
         fits = [on.fit for identity in identities for on in identity.written_on]
         if not fits or shown.fit in fits or (last := self._stored(fits[-1])) is None:
             return []
+        placed = {
+            *shown.identities.values(),
+            *(offer.position for offer in self.offers(saved, shown).values()),
+        }
         lost = [
             identity.name
             for i, identity in enumerate(identities)
-            if identity.name and i not in shown.identities.values() and last.id in dict(identity.written_on)
+            if identity.name and i not in placed and last.id in dict(identity.written_on)
         ]
         return [names_left_behind(lost, last.model.fitted_k)] if lost else []
 
@@ -320,8 +330,8 @@ class Backend:
         return None
 
     def fit_before(self, saved: Saved, present: str | None) -> StoredFit | None:
-        """The one shown before the last edit that changed the segments."""
-        for decisions in self.workspace.earlier_decisions(saved):
+        """The last one shown, other than the `present` one."""
+        for decisions in self.workspace.recent_decisions(saved):
             with suppress(SegmentationError):
                 recipe = decisions.recipe
                 if recipe.features is None:

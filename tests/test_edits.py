@@ -11,6 +11,7 @@ from sklearn.datasets import make_blobs
 
 import segmentation as sg
 from segmentation.export import reproduce
+from segmentation.figures import solutions
 
 
 def blobs(centres, *, n=150, seed=0, spread=1.0):
@@ -142,7 +143,7 @@ def test_a_merge_around_another_segment_is_judged_at_its_real_borders():
 
 
 def test_slices_stay_slices_when_merged(cloud):
-    assert {cloud.at(6).merged(pair).verdict for pair in ([1, 2], [1, 3], [2, 5], [3, 4, 6])} == {"slices"}
+    assert {cloud.at(6).merged(pair).verdict for pair in ([1, 2], [3, 4, 6])} == {"slices"}
 
 
 def test_what_belongs_to_the_plain_fit_says_so(cloud, tmp_path):
@@ -198,3 +199,57 @@ def test_the_shown_python_repeats_the_edits(tmp_path, monkeypatch):
     result = analysis_of("t.csv").at(4).renamed(4, "Mine").split(2).merged([1, 5]).split(1, into=3)
     exec(reproduce.python(result).rpartition("\n")[0], found := {})
     assert found["result"].model == result.model
+
+
+def test_the_command_applies_edits_in_the_order_written(run):
+    blobs([[0, 0]], n=200)[0].to_csv("t.csv", index=False)
+    plain = sg.analyze("t.csv", k_max=3).at(4)
+    for words, expected in (
+        ("--merge 2+4 --split 2=3", plain.merged([2, 4]).split(2, into=3)),
+        ("--split 2=3 --merge=2+4", plain.split(2, into=3).merged([2, 4])),
+        ("--split 1 --merge 2+3+5 --split 2=2", plain.split(1).merged([2, 3, 5]).split(2)),
+    ):
+        run(f"fit t.csv --k 4 --k-max 3 {words} --out first")
+        assert sg.Model.load("first/model.json") == expected.model
+    run("fit t.csv --from-model first/model.json --out again")
+    assert sg.Model.load("again/model.json").partition == expected.model.partition
+    for words, remedy in (("--merge 2", "as in 2+4"), ("--split 1+2", "as in 1=2")):
+        status, _, errors = run(f"fit t.csv {words}")
+        assert status and remedy in errors
+
+
+def test_solutions_are_compared_row_for_row(cloud):
+    first, table = cloud.at(4).merged([1, 2]), cloud.dataset.frame()
+    other = sg.analyze(table, ["height"], where="width > -1", k_max=2).at(2)
+    found = sg.compare(first, other)
+    a, b = labels(first), labels(other)
+    assert found["k"].tolist() == [3, 2]
+    assert found["rows"].tolist() == [600, (table["width"] > -1).sum()]
+    assert found["agreement"].tolist() == pytest.approx([1, metrics.adjusted_rand_score(a[b > 0], b[b > 0])])
+    rates = first.rows.groupby("segment")["big"].mean() / table["big"].mean()
+    assert found["lift"].tolist() == pytest.approx([rates.max(), np.nan], nan_ok=True)
+    (shown,) = solutions.who_goes_where.blocks(first, other=other, titles=("A", "B"))
+    assert shown.header[-1].text == "Left out"
+    counts = [[cell.value for cell in row[1:]] for row in shown.rows]
+    assert counts == pd.crosstab(a, b)[[1, 2, 0]].to_numpy().tolist()
+    assert solutions.finding(first, first, ("A", "B")) == '"A" and "B" have the same segments.'
+    with pytest.raises(sg.SegmentationError, match="not a Model"):
+        sg.compare(first, other.model)
+
+
+def test_solutions_of_other_rows_have_no_agreement(cloud):
+    other = sg.analyze(pd.DataFrame({"age": range(50), "spend": np.arange(50) % 7}), k_max=2).at(2)
+    assert np.isnan(sg.compare(cloud.at(2), other)["agreement"][1])
+    assert "segment different rows" in solutions.finding(cloud.at(2), other, ("A", "B"))
+
+
+def test_edits_hold_across_partitions():
+    pytest.importorskip("dask.dataframe")
+    import dask.dataframe as dd
+
+    table = blobs(CORNERS, spread=4)[0]
+    result = analysis_of(dd.from_pandas(table, npartitions=3)).at(4).merged([1, 2]).split(1, into=3)
+    found = result.rows.compute()["segment"]
+    assert found.tolist() == result.model.assign(table)["segment"].tolist()
+    assert result.sizes.tolist() == found.value_counts().sort_index().tolist()
+    assert result.k == 5

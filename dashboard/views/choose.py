@@ -34,7 +34,7 @@ def draw(page: Page) -> Node:
 
 def _splits(page: Page) -> Node:
     ks = choosing.flow_ks(page.result) if page.saved.decisions.identities else []
-    names = {k: page.backend.names_at(page.saved, k) for k in ks if k != page.result.model.fitted_k}
+    names = {k: page.backend.names_at(page.saved, k) for k in ks}
     return chapters.frame(choosing.splits, *chapters.body(page, choosing.splits, names=names))
 
 

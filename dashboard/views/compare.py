@@ -35,11 +35,18 @@ def draw(page: Page) -> Node:
     tools = [
         ui.select("Compare", option("solution"), firsts, a),
         ui.select("with", option("other solution"), seconds, b),
+        reshaping.keep_button(page),
     ]
+    if b == EARLIER:
+        finding, detail = page.later(lambda: _with_earlier(page, found[a])), None
+    else:
+        finding = page.later(lambda: _finding(found[a], found[b]))
+        detail = page.later(lambda: _both(found[a], found[b]))
     return [
         html.Div(tools, className="tools lead-tools"),
-        page.later(lambda: _with_earlier(page, found[a]) if b == EARLIER else _both(found[a], found[b])),
+        finding,
         reshaping.kept_card(page),
+        detail,
         _two_segments(page) if page.result.k > 1 else None,
     ]
 
@@ -69,8 +76,12 @@ def _likely_other(page: Page, choices: dict[str, str]) -> str:
     model = page.result.model
     kept = [each.fit for each in reversed(page.saved.decisions.kept) if each.fit != page.shown().fit]
     unedited = [f"k{model.fitted_k}"] if model.edits else []
-    wanted = (*kept, EARLIER, *unedited, BEFORE, f"k{model.k + 1}", f"k{model.k - 1}", NOW)
+    wanted = (*kept, EARLIER, *unedited, BEFORE, f"k{model.k - 1}", f"k{model.k + 1}", NOW)
     return next(key for key in wanted if key in choices)
+
+
+def _finding(first: Solution, second: Solution) -> Node:
+    return ui.finding(solutions.finding(first.result(), second.result(), (first.title, second.title)))
 
 
 def _both(first: Solution, second: Solution) -> Node:
@@ -82,7 +93,6 @@ def _both(first: Solution, second: Solution) -> Node:
         return ui.card(title or section.title, *content, note=section.guide) if content else None
 
     return [
-        ui.finding(solutions.finding(a, b, titles)),
         card(solutions.at_a_glance, a, other=b, titles=titles),
         card(solutions.who_goes_where, a, other=b, titles=titles),
         card(solutions.segments, a, first.title, columns=columns),
@@ -97,11 +107,14 @@ def _with_earlier(page: Page, solution: Solution) -> Node:
         except SegmentationError as error:
             return ui.problem(error)
     tables = map(chapters.node, comparing.moves.blocks(result))
-    return [ui.finding(result.finding("moves")), chapters.frame(comparing.moves, *tables)]
+    notices = ui.notices(page.backend.unrepeated(page.saved, page.shown()))
+    return [ui.finding(result.finding("moves")), notices, chapters.frame(comparing.moves, *tables)]
 
 
 def _two_segments(page: Page) -> Node:
     options = segment_options(page.result)
     a, b = page.chosen("a", "1", among=options), page.chosen("b", "2", among=options)
     tools = [ui.select("Segment", option("a"), options, a), ui.select("and", option("b"), options, b)]
-    return chapters.card_with(page, comparing.pair, *tools, a=int(a) - 1, b=int(b) - 1)
+    body = page.later(lambda: chapters.body(page, comparing.pair, a=int(a) - 1, b=int(b) - 1))
+    menus = html.Div([*tools, ui.info(comparing.pair.guide)], className="tools lead-tools")
+    return ui.card(None, ui.fold(comparing.pair.title, menus, body))

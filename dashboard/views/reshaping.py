@@ -114,8 +114,7 @@ def keep_button(page: Page) -> Node:
 
 def kept_card(page: Page) -> Node:
     rows = [_kept_row(page, number, kept) for number, kept in enumerate(page.saved.decisions.kept, 1)]
-    hint = "Keep a solution before you try another k, features or filter, to compare it or come back to it."
-    return ui.card("Kept solutions", *(rows or [ui.aside(hint)]), tools=[keep_button(page)])
+    return ui.card("Kept solutions", *rows) if rows else None
 
 
 def _kept_row(page: Page, number: int, kept: Kept) -> Node:

@@ -153,9 +153,8 @@ def _card(
     body = [
         html.Div(head, className="name"),
         _offer(c + 1, offer) if offer else None,
-        html.Div(
-            [html.Span(size, className="size"), reshaping.controls(result, c), badge], className="facts"
-        ),
+        html.Div(size, className="size"),
+        html.Div([badge, reshaping.controls(result, c)], className="facts"),
         html.Dl(values),
         ui.fold("Description and note", html.P(description), note, is_open=bool(segment.note)),
     ]

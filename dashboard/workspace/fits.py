@@ -20,10 +20,13 @@ class Fits:
     ) -> StoredFit:
         """An `imported` model is of another table, or an edited one, so a recipe and k never find it.
 
-        If it is given an id, `fit`, and that is taken, the one stored first stands.
+        If it is given an id, `fit`, and that is taken, the one stored first stands unless it is damaged.
         """
+        if fit:
+            with suppress(Unavailable):
+                return read_fit(db, fit)
         row = (fit := fit or new_id(), analysis, model.fitted_k, imported, model.to_json())
-        db.execute("INSERT OR IGNORE INTO fits VALUES (?, ?, ?, ?, ?)", row)
+        db.execute("INSERT OR REPLACE INTO fits VALUES (?, ?, ?, ?, ?)", row)
         return read_fit(db, fit)
 
     def find(self, db: sqlite3.Connection, analysis: str, recipe: Recipe, k: int | None) -> StoredFit | None:

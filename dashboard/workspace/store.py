@@ -185,10 +185,10 @@ class Workspace:
                 _point_at(db, key, child.id)
             return child.title if child else None
 
-    def earlier_decisions(self, saved: Saved, *, most: int = 40) -> list[Decisions]:
-        """Those before the present ones, latest first."""
+    def recent_decisions(self, saved: Saved, *, most: int = 40) -> list[Decisions]:
+        """The stored ones of this revision and those before, latest first."""
         with self._transaction(write=False) as db:
-            return [each.decisions for each in islice(revisions(db, saved.id, saved.revision.id - 1), most)]
+            return [each.decisions for each in islice(revisions(db, saved.id, saved.revision.id), most)]
 
     def fit(self, fit: str) -> StoredFit:
         with self._transaction(write=False) as db:

@@ -90,10 +90,6 @@ class Partition:
         return len(self.centres)
 
     @property
-    def clusters(self) -> np.ndarray:
-        return np.arange(self.k)
-
-    @property
     def unedited(self) -> "Partition":
         return Partition(self.fitted)
 

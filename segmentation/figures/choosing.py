@@ -103,10 +103,10 @@ def flow_ks(result: Segmentation) -> list[int]:
 def flow(result: Segmentation, *, names: Mapping[int, Sequence[str]] | None = None) -> Figure:
     """A column of segments for each k, joined by the rows that they share.
 
-    `names` has the analyst's own for any other k, in the order of its segments.
+    `names` has the analyst's own for any k, in the order of its segments.
     """
     result = result.unedited()
-    sweep, ks, known = result.sweep, flow_ks(result), {**(names or {}), result.k: result.names}
+    sweep, ks, known = result.sweep, flow_ks(result), {result.k: result.names, **(names or {})}
     last = ks[-1]
     shades = style.colours(result.model)
     shapes, labels, tips = [], [], []

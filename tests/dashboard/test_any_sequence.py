@@ -22,6 +22,10 @@ def shoppers():
     return table.assign(stars=rng.integers(1, 4, 120), churn=rng.random(120) < 0.1 + 0.2 * group)
 
 
+def fitted_k(tab):
+    return int(tab.text(className="stepper repeating").split()[2])
+
+
 def on_screen(tab):
     tab.visit("data")
     seen = {"roles": tab.roles, "weights": tab.values("columns.set_choice", setting="weight")}
@@ -30,12 +34,20 @@ def on_screen(tab):
     seen |= {"label": tab.values("labels.set_label")[0], "flags": tab.values("labels.set_flag")}
     tab.visit("segments")
     sizes = [int(size["children"].split()[0]) for size in tab.nodes(className="size")]
-    return seen | {"k": tab.k, "names": tab.names, "notes": tab.values("segments.write_note"), "sizes": sizes}
+    return seen | {
+        "k": fitted_k(tab),
+        "names": tab.names,
+        "notes": tab.values("segments.write_note"),
+        "sizes": sizes,
+    }
 
 
 def edit(tab, rng):
-    segment, feature = rng.randint(1, tab.k), rng.choice(["spend", "visits"])
-    match rng.choice(["name", "name", "name", "note", "k", "k", "flag", "label", "role", "weight", "alias"]):
+    segment, feature = rng.randint(1, len(tab.names)), rng.choice(["spend", "visits"])
+    k, kinds = fitted_k(tab), ["merge", "split", "split", "back"]
+    match rng.choice(
+        ["name", "name", "name", "note", "k", "k", "flag", "label", "role", "weight", "alias", *kinds]
+    ):
         case "name":
             name = rng.choice([*NAMES, *(box["placeholder"] for box in tab.controls("segments.rename"))])
             if tab.rename(segment, name, may_fail=True).problem:
@@ -45,7 +57,13 @@ def edit(tab, rng):
         case "note":
             tab.use("segments.write_note", rng.choice(["", "Call\nfirst"]), segment=segment)
         case "k":
-            tab.use("frame.step_k", by=1 if tab.k == 2 else -1 if tab.k > 4 else rng.choice([1, -1]))
+            tab.use("frame.step_k", by=1 if k == 2 else -1 if k > 4 else rng.choice([1, -1]))
+        case "merge" if len(tab.names) > 2:
+            tab.use("reshaping.merge", str(segment % len(tab.names) + 1), segment=segment)
+        case "split":
+            tab.use("reshaping.split", "2", segment=segment)
+        case "back" if tab.controls("reshaping.back_to_fit"):
+            tab.use("reshaping.back_to_fit")
         case "flag" if ticks := tab.visit("labels").values("labels.set_flag"):
             ticks[segment - 1] ^= True
             assert (

@@ -1,7 +1,6 @@
 """Merging, splitting, keeping and comparing, through the page."""
 
 import io
-import shlex
 from pathlib import Path
 
 import pandas as pd
@@ -48,8 +47,7 @@ def test_every_view_draws_an_edited_fit_and_the_command_repeats_it(demo, run):
     assert {2, 4} <= set(model.flags)
     for view in ("k", "segments/compare", "stability", "stability/restarts", "stability/opinions", "labels"):
         assert not demo.visit(view).nodes(className="problem"), view
-    Path("phones.csv").write_bytes(sample_path("phones").read_bytes())
-    run(*shlex.split(demo.code()[0].replace("\\\n", ""))[1:])
+    run(demo.code()[0].replace("\\\n", "").removeprefix("segmentation"))
     again = sg.Model.load("results/model.json")
     assert (again.partition, again.names, again.flags) == (model.partition, model.names, model.flags)
     assert Path("results/rows.csv").read_bytes() == demo.download("rows.csv")
