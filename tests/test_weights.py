@@ -53,12 +53,12 @@ def flat(found, path=""):
     if isinstance(found, dict | list | tuple):
         pairs = found.items() if isinstance(found, dict) else enumerate(found)
         return {at: leaf for key, part in pairs for at, leaf in flat(part, f"{path}/{key}").items()}
-    return {path: found}
+    return {path: None if pd.isna(found) else found}
 
 
 def differences(found, expected):
     def agree(a, b):
-        return a == (pytest.approx(b, rel=1e-7, abs=1e-8, nan_ok=True) if isinstance(b, float) else b)
+        return a == (pytest.approx(b, rel=1e-7, abs=1e-8) if isinstance(b, float) else b)
 
     pairs = {key: (found.get(key), expected.get(key)) for key in found | expected}
     return {key: pair for key, pair in pairs.items() if not agree(*pair)}
@@ -68,13 +68,13 @@ def estimates(result):
     check, rule = result.label_check(), result.column_rule()
     scores = [*check.clusters, check.score(check.best_flagged()), rule.score, rule.score.at_random()]
     lines = result.profiles_of("feature", "descriptor")
-    encoders = result.model.preparation.model_dump()["steps"]
-    for encoder in encoders:
-        if encoder["kind"] == "category":
-            encoder["shares"] = dict(zip(encoder.pop("levels"), encoder["shares"], strict=True))
+    edited = result.merged([1, 2]), result.split(1)
+    crossed = result.crosstabs.drop(columns=["p", "differs", "mark", "rows", "f", "df", "df_error"])
     return flat(
         {
-            "preparation": encoders,
+            "preparation": result.model.preparation.model_dump()["steps"],
+            "edited": [(other.names, other.shares.tolist()) for other in edited],
+            "crosstabs": crossed.to_dict("list"),
             "names": result.names,
             "descriptions": [
                 text.split(":", 1)[1].split(". Also")[0].rstrip(".") for text in result.descriptions()
@@ -85,6 +85,7 @@ def estimates(result):
             "separation": result.separation(),
             "totals": (result.totals() / result.sizes.sum()).tolist(),
             "profiles": {p.title: [p.mean.tolist(), p.effect.tolist()] for p in lines},
+            "order": [p.title for p in lines],
             "quantiles": {p.title: p.quantiles.tolist() for p in lines if p.quantiles is not None},
             "rules": [(found.text, found.precision, found.coverage) for found in result.rules()],
             "label": [(s.precision, s.recall, s.f1, s.lift, s.error) for s in scores],
@@ -114,7 +115,9 @@ def test_the_unit_of_the_weights_and_the_order_of_the_rows_change_nothing(seed, 
     def everything(table):
         result = sg.analyze(table, row_weight="w", **SETTINGS).at(3)
         marks = result.profiles["stands_out"].tolist()
-        return flat([result.summary(), marks, result.model.baseline.model_dump()]) | estimates(result)
+        return flat(
+            [result.summary(), marks, result.crosstabs.to_dict("list"), result.model.baseline.model_dump()]
+        ) | estimates(result)
 
     table = people(seed)
     expected = everything(table)

@@ -11,6 +11,7 @@ from segmentation.core import phrases, weighted
 from segmentation.core.lazy import Lazy, once
 from segmentation.core.notices import Notice, SegmentationError
 from segmentation.features import transforms
+from segmentation.features.encoders.category import commonest_first
 from segmentation.features.partition import Partition
 from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.questionnaire import Questionnaire
@@ -98,7 +99,7 @@ class Population(Lazy):
     @once
     def variable(self, name: str) -> Variable:
         column = self.kept.dataset.column(name)
-        variable = self.questionnaire.variable(column, self.recipe)
+        variable = commonest_first(self.questionnaire.variable(column, self.recipe), self.weighting.weights)
         if set_aside := self.dataset.n_rows - self.kept.dataset.n_rows:
             variable = replace(
                 variable, values=self.kept.spread(variable.values, np.nan), set_aside=set_aside

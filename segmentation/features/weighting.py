@@ -15,6 +15,7 @@ from segmentation.tables import Column, Dataset
 
 # Beside the largest weight, one this small is lost in rounding, and its square in underflow.
 _LIGHTEST = 1e-12
+_BITS = 44
 
 
 class Counted(NamedTuple):
@@ -51,8 +52,11 @@ class Weighting:
             return cls(candidates=tuple(found))
         column = dataset.column(name)
         values = _checked(column, recipe)
-        unit = float(values.max() * (values[values > 0] / values.max()).mean())
-        return cls(column.name, values / unit, unit, tuple(found))
+        # Without their last bits, weights in any unit come out the same, and round a half the same way.
+        fractions, exponents = np.frexp(values / values.max())
+        weights = np.ldexp(np.rint(np.ldexp(fractions, _BITS)), exponents - _BITS)
+        mean = np.sort(weights[weights > 0]).mean()
+        return cls(column.name, weights / mean, float(values.max() * mean), tuple(found))
 
     def recorded(self, recipe: Recipe) -> Recipe:
         return recipe.but(row_weight=self.column) if self.column else recipe

@@ -1,6 +1,7 @@
 """Categories: text, and any column that the user calls one."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from pydantic import Field, model_validator
 from segmentation import tables
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
-from segmentation.core.weighted import ROUNDING, Distribution, settled
+from segmentation.core.weighted import ROUNDING, Distribution, are_even, settled
 from segmentation.features.encoders.base import ColumnSql, ColumnValues, Encoder, snapped
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable, categories
@@ -28,6 +29,21 @@ UNSEEN = -1
 
 class CategoryVariable(Variable):
     is_measured = False
+
+
+def commonest_first(variable: Variable, weights: np.ndarray | None) -> Variable:
+    """A category with its levels in the order of their weight, if that is not their number of rows."""
+    if weights is None or not isinstance(variable, CategoryVariable) or are_even(weights[weights > 0]):
+        return variable
+    levels = np.array(variable.levels, object)
+    order = np.lexsort((levels, -settled(_shares(variable, weights))))
+    codes = np.append(order.argsort(), np.nan)[np.nan_to_num(variable.values, nan=-1).astype(np.intp)]
+    return replace(variable, values=codes, levels=tuple(levels[order]))
+
+
+def _shares(variable: Variable, weights: np.ndarray) -> np.ndarray:
+    found = Distribution.of(variable.values, weights)
+    return np.bincount(found.values.astype(np.intp), found.masses, len(variable.levels)) / (found.mass or 1)
 
 
 class CategoryEncoder(Encoder):
@@ -60,15 +76,15 @@ class CategoryEncoder(Encoder):
 
     @classmethod
     def fit(cls, column: Column, variable: Variable, weights: np.ndarray, recipe: Recipe) -> Self:
-        found, levels = Distribution.of(variable.values, weights), np.array(variable.levels, object)
-        shares = np.bincount(found.values.astype(np.intp), found.masses, levels.size) / found.mass
+        variable = commonest_first(variable, weights)
+        levels, shares = np.array(variable.levels, object), _shares(variable, weights)
         if levels.size > 10_000 or (shares.max() < RARE_LEVEL and levels.size > MOST_LEVELS):
             raise SegmentationError(
                 f'"{column.name}" has {levels.size:,} different values, too many to compare rows by; '
                 "remove it from the features or group its values."
             )
-        places = np.lexsort((levels, -settled(shares))).argsort()
-        own = (shares >= RARE_LEVEL - ROUNDING) & (places < MOST_LEVELS)
+        is_common = shares >= RARE_LEVEL - ROUNDING
+        own = is_common & (is_common.cumsum() <= MOST_LEVELS)
         shares = shares if own.all() else np.append(shares[own], shares[~own].sum())
         spread = math.sqrt(max(0, 1 - (shares**2).sum())) or 1
         factor = recipe.choice(column.name).weight / (spread if recipe.scale else 1)

@@ -214,11 +214,12 @@ def _strays(values: np.ndarray, shares: np.ndarray) -> int:
     for count, many, most in ((2, 30, 1 / 15), (1, 10, 1 / 10)):
         share, rest = shares[:count].sum() - ROUNDING, values[count:]
         if values.size >= many:
-            if share <= min(most, _PILE * count * np.median(shares)):
-                return count
-        elif rest.size >= 4 and share <= most / 2 * count:
-            if abs(values[count - 1] - rest[0]) > 2 * abs(rest[-1] - rest[0]):
-                return count
+            is_stray = share <= min(most, _PILE * count * np.median(shares))
+        else:
+            is_rare = rest.size >= 4 and share <= most / 2 * count
+            is_stray = is_rare and abs(values[count - 1] - rest[0]) > 2 * abs(rest[-1] - rest[0])
+        if is_stray:
+            return count
     return 0
 
 
