@@ -134,7 +134,7 @@ def _without_count(words: list[str]) -> tuple[list[str], bool]:
         counted = own
     else:
         return words, False
-    at = _head(counted)
+    at = head(counted)
     if at and singular(counted[at - 1]) in _THINGS and counted[at] not in lexicon.PERIODS.values():
         counted[at - 1] = singular(counted[at - 1])
     is_thing = singular(counted[at]) in _THINGS
@@ -143,7 +143,7 @@ def _without_count(words: list[str]) -> tuple[list[str], bool]:
     return counted, True
 
 
-def _head(words: list[str]) -> int:
+def head(words: list[str]) -> int:
     """The place of the noun that the others qualify: "visits" in "web visits last month"."""
     for at, word in enumerate(words[1:]):
         if word in lexicon.PREPOSITIONS or word in ("last", "past") or word.isdecimal():
@@ -184,8 +184,8 @@ def _without_unit(words: list[str]) -> tuple[list[str], str]:
 
 
 def _is_countable(words: list[str]) -> bool:
-    head = words[_head(words)]
-    is_plural = head != singular(head) or head in ("children", "people")
+    noun = words[head(words)]
+    is_plural = noun != singular(noun) or noun in ("children", "people")
     return (
-        is_plural and singular(head) in lexicon.COUNTABLE and words[0] not in lexicon.STATISTICS - {"total"}
+        is_plural and singular(noun) in lexicon.COUNTABLE and words[0] not in lexicon.STATISTICS - {"total"}
     )

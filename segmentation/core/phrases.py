@@ -43,6 +43,10 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def ordinal(n: int) -> str:
+    return f"{n}{'th' if n % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(n % 10, 'th')}"
+
+
 def listing(items: Iterable[object], *, most: int = 6, last: str = "and") -> str:
     texts = [str(item) for item in items]
     if len(texts) > most:

@@ -1,104 +1,160 @@
 """Short names that are true of most members and differ from segment to segment."""
 
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 
-from segmentation.core import phrases, weighted
+from segmentation.core import phrases
+from segmentation.description.axes import APART, Axis, find_axes
+from segmentation.description.traits import Trait, Wording
 from segmentation.evaluation.evidence import Evidence
-from segmentation.features.encoders.base import Encoder
 from segmentation.features.variables import Variable
-from segmentation.features.vocabulary import natural_words, none_of, stronger
 
-STANDS_OUT = 0.5
-TRUE_OF = 0.7
-NEAR_COPY = 0.7
-NONE_OF = 0.9
+# Traits this correlated are one idea; less is enough between the items of a battery, or in one unit.
+NEAR_COPY = 0.6
+AKIN = 0.45
+# A second trait that would make a name longer than this is added only to tell it from another.
+LONG = 60
+# What a manager asks about first counts for more, and so does a theme of several columns.
+_FAVOUR = {"spend": 1.4, "price": 1.4}
+_THEME, _CONCEPT, _HEDGED, _LACKING = 1.3, 1.1, 0.7, 0.9
+_SHARED_FRAMES = ("high {}", "low {}", "many {}", "few {}", "very high {}", "very low {}", "mid-range {}")
+_SHARED_FRAMES += ("high on {}", "low on {}", "often {}", "rarely {}")
 
-
-class _Axis(NamedTuple):
-    """One coordinate, with the level that it stands for if it belongs to a category."""
-
-    encoder: Encoder
-    variable: Variable
-    level: str | None
+Name = dict[Axis, Trait]
 
 
 def name_segments(evidence: Evidence, variables: dict[str, Variable]) -> list[str]:
     if evidence.k == 1:
         return ["Everyone"]
-    namer = _Namer(evidence, variables)
-    parts = [namer.traits(cluster) for cluster in range(evidence.k)]
-    for _ in range(3):
-        for clash in _clashes(parts):
-            namer.tell_apart(clash, parts)
-    names = [phrases.capitalised(", ".join(found.values())) or "Typical" for found in parts]
-    return [f"{n} ({names[:i].count(n) + 1})" if names.count(n) > 1 else n for i, n in enumerate(names)]
+    namer = _Namer(find_axes(evidence, variables))
+    names = [namer.name(cluster) for cluster in range(evidence.k)]
+    for clash in _clashes(names):
+        namer.tell_apart(clash, names)
+    while clashes := _clashes(names):
+        for clash in clashes:
+            namer.rank(clash, names)
+    return [_spelled(name) for name in names]
 
 
-def _clashes(parts: list[dict[int, str]]) -> list[list[int]]:
+def _clashes(names: list[Name]) -> list[list[int]]:
     alike: dict[frozenset[str], list[int]] = {}
-    for cluster, found in enumerate(parts):
-        alike.setdefault(frozenset(found.values()), []).append(cluster)
+    for cluster, name in enumerate(names):
+        alike.setdefault(frozenset(trait.text.lower() for trait in name.values()), []).append(cluster)
     return [clusters for clusters in alike.values() if len(clusters) > 1]
 
 
+def _spelled(name: Name) -> str:
+    """What sets all segments apart comes first in every name: "Cheap, older", "Premium, newer"."""
+    traits = [name[axis] for axis in sorted(name, key=lambda axis: (not axis.parts, -axis.prominence))]
+    first, *others = traits
+    if len(others) == 1 and first.frame == others[0].frame:
+        # "High spend on wine and income" would be read otherwise.
+        if first.frame in _SHARED_FRAMES and not any(word in first.noun for word in (" on ", " of ", " and ")):
+            return phrases.capitalised(f"{first.text} and {others[0].noun}")
+        if first.frame.endswith(": {}"):
+            return phrases.capitalised(f"{first.text}; {others[0].noun}")
+    texts = [trait.text for trait in traits]
+    joint = "; " if any(":" in text or "," in text for text in texts) else ", "
+    text = joint.join(texts)
+    # A header that is kept as written keeps its first letter too.
+    return text if first.frame.startswith("{}") and "_" in first.noun else phrases.capitalised(text)
+
+
 class _Namer:
-    def __init__(self, evidence: Evidence, variables: dict[str, Variable]) -> None:
-        encoders = evidence.rows.preparation.encoders
-        self.axes = [_Axis(e, variables[e.column], level) for e in encoders for level in e.coordinate_levels]
-        self.natural = natural_words([variables[encoder.column] for encoder in encoders])
-        sample = evidence.shown()
-        self.X, self.labels = evidence.X[sample.rows], evidence.labels[sample.rows]
-        self.mean = evidence.mean()
-        self.weights = weighted.shares(sample.weights)
-        spread = np.sqrt(self.weights @ (self.X - self.mean) ** 2)
-        self.spread = np.where(spread > 1e-12, spread, np.inf)
-        self.z = (evidence.centres - self.mean) / self.spread
-        # Features that set all segments apart come first in every name: "Cheap, older", "Premium, newer".
-        self.prominence = evidence.between()
+    def __init__(self, axes: list[Axis]) -> None:
+        self.axes, self.wording = axes, Wording(axes)
+        self.trait = cache(self.wording.trait)
+        self.themes = {part: axis for axis in axes for part in axis.parts}
+        by_concept = {name: axis for axis, name in self.wording.concepts.items()}
+        # Recency, frequency and monetary value are read together, and spend is what they are read for.
+        self.always = by_concept.get("spend") if {"recency", "frequency"} <= by_concept.keys() else None
 
-    def traits(self, cluster: int) -> dict[int, str]:
-        """At most two words, by coordinate."""
-        z, members = self.z[cluster], self.X[self.labels == cluster]
-        true_of = ((members - self.mean) * z > 0).mean(axis=0) if len(members) else np.zeros(z.size)
-        chosen: list[int] = []
-        for j in np.argsort(-np.abs(z), kind="stable").tolist():
-            if abs(z[j]) < STANDS_OUT or len(chosen) == 2:
-                break
-            is_absent_level = self.axes[j].level is not None and z[j] < 0
-            if true_of[j] >= TRUE_OF and not is_absent_level and not any(self._alike(j, i) for i in chosen):
-                chosen.append(j)
-        chosen.sort(key=lambda j: -self.prominence[j])
-        return {j: self._word(j, bool(z[j] > 0), members[:, j]) for j in chosen}
+    def name(self, cluster: int) -> Name:
+        """The strongest trait, and the one that adds most to it."""
+        said = {axis: trait for axis in self.axes if (trait := self.trait(axis, cluster))}
+        said = {axis: said[axis] for axis in said if not self._is_covered(axis, cluster)}
+        name: Name = {}
+        if spend := self.always:
+            name[spend] = said.pop(spend, None) or self.wording.mixed(spend)
+        if not said:
+            leader = max(self.axes, key=lambda axis: axis.prominence * self._favour(axis))
+            return name or {leader: self.wording.mixed(leader)}
+        first = max(said, key=lambda axis: self._worth(axis, cluster))
+        name[first] = said.pop(first)
+        rivals = [c for c, side in enumerate(first.sides) if c != cluster and side == first.sides[cluster]]
+        gains = {
+            axis: self._gain(axis, cluster, rivals)
+            for axis in said
+            if not self._is_same_idea(first, axis, cluster)
+        }
+        is_needed = any(self.trait(first, rival) == name[first] for rival in rivals)
+        fitting = [a for a in gains if is_needed or len(name[first].text + said[a].text) <= LONG]
+        if fitting and gains[second := max(fitting, key=gains.__getitem__)] > 0:
+            name[second] = said[second]
+        return name
 
-    def tell_apart(self, clash: list[int], parts: list[dict[int, str]]) -> None:
-        """Add the feature on which namesakes differ most, to those at its two ends."""
-        z = self.z[clash]
-        j = int(np.ptp(z, axis=0).argmax())
-        ends = {clash[int(z[:, j].argmin())]: False, clash[int(z[:, j].argmax())]: True}
-        for cluster, is_high in ends.items():
-            axis, found = self.axes[j], parts[cluster]
-            if j in found:
-                if is_high == (self.z[cluster, j] > 0) and axis.variable.is_quantity:
-                    found[j] = stronger(found[j])
-            elif axis.level is not None:
-                found[j] = f"{'more' if is_high else 'less'} often {axis.variable.spoken} {axis.level}"
-            elif abs(self.z[cluster, j]) >= STANDS_OUT and is_high == (self.z[cluster, j] > 0):
-                found[j] = self._word(j, is_high, self.X[self.labels == cluster, j])
-            else:
-                found[j] = axis.variable.side_words(is_high, compared=True)
+    def tell_apart(self, clash: list[int], names: list[Name]) -> None:
+        """Add the trait on which namesakes differ most, to those at its two ends."""
+        taken = {column for cluster in clash for axis in names[cluster] for column in axis.columns}
+        free = [axis for axis in self.axes if not axis.columns & taken]
+        axis = max(free, key=lambda axis: np.ptp(axis.z[clash]) * self._favour(axis), default=None)
+        if axis is None or np.ptp(z := axis.z[clash]) < APART:
+            return
+        ends = {clash[int(z.argmin())]: False, clash[int(z.argmax())]: True}
+        own = {cluster: self.trait(axis, cluster) for cluster in clash}
+        for cluster in clash:
+            if (trait := own[cluster]) and list(own.values()).count(trait) == 1:
+                names[cluster][axis] = trait
+            elif cluster in ends:
+                names[cluster][axis] = self.wording.compared(axis, ends[cluster])
 
-    def _alike(self, a: int, b: int) -> bool:
-        first, second = ((self.X[:, j] - self.mean[j]) / self.spread[j] for j in (a, b))
-        is_same = self.axes[a].encoder is self.axes[b].encoder
-        return is_same or abs(self.weights @ (first * second)) >= NEAR_COPY
+    def rank(self, clash: list[int], names: list[Name]) -> None:
+        """Give namesakes their places, on the axis where they differ most."""
+        named = names[clash[0]]
+        axis = max(self.axes, key=lambda axis: np.ptp(axis.z[clash]) * (1.5 if axis in named else 1))
+        for cluster in clash:
+            kept = [(a, trait) for a, trait in names[cluster].items() if not a.columns & axis.columns]
+            names[cluster] = dict(kept[:2]) | {axis: self.wording.ranked(axis, cluster)}
 
-    def _word(self, j: int, is_high: bool, members: np.ndarray) -> str:
-        encoder, variable, level = self.axes[j]
-        if level is not None:
-            return f"{variable.spoken} {level}"
-        natural = self.natural.get(variable.name)
-        if not is_high and encoder.zero_share(members) >= NONE_OF:
-            return natural[0].replace("occasional", "no purchases") if natural else none_of(variable.spoken)
-        return natural[is_high] if natural else variable.side_words(is_high)
+    def _is_covered(self, axis: Axis, cluster: int) -> bool:
+        """Whether its theme says the same, or it is mid-range where its theme is anything."""
+        if (theme := self.themes.get(axis)) is None or self.trait(theme, cluster) is None:
+            return False
+        return axis.sides[cluster] in (0, theme.sides[cluster])
+
+    def _favour(self, axis: Axis) -> float:
+        concept = self.wording.concepts.get(axis)
+        return (_THEME if axis.parts else 1) * (_FAVOUR.get(concept, _CONCEPT) if concept else 1)
+
+    def _worth(self, axis: Axis, cluster: int) -> float:
+        trait = self.trait(axis, cluster)
+        assert trait
+        if not axis.sides[cluster]:
+            # Being in the middle says something only of what sets the others apart.
+            return 0.45 * axis.prominence * self._favour(axis) ** 2
+        worth = float(axis.strength[cluster]) * self._favour(axis) * (_HEDGED if trait.is_hedged else 1)
+        is_lacking = not axis.variable.is_measured and axis.sides[cluster] < 0
+        return worth * (_LACKING if is_lacking else 1) * min(1, 1.15 - len(trait.text) / 200)
+
+    def _gain(self, axis: Axis, cluster: int, rivals: list[int]) -> float:
+        """Its worth as a second trait, which is more if it rules out those that share the first."""
+        ruled_out = [
+            abs(axis.z[rival] - axis.z[cluster]) * (self.trait(axis, rival) != self.trait(axis, cluster))
+            for rival in rivals
+        ]
+        gap = float(np.mean(np.minimum(ruled_out, 1.5))) if rivals else 0
+        if not axis.sides[cluster] and gap < APART and self._favour(axis) < max(_FAVOUR.values()):
+            return 0
+        return self._worth(axis, cluster) + 0.6 * gap
+
+    def _is_same_idea(self, a: Axis, b: Axis, cluster: int) -> bool:
+        if a.columns & b.columns:
+            return True
+        if a in self.wording.concepts and b in self.wording.concepts:
+            return False
+        one, other = a.variable, b.variable
+        is_akin = (one.battery and one.battery == other.battery) or (one.unit and one.unit == other.unit)
+        # Two traits that seldom go together are news, however closely their columns do.
+        along = a.correlation(b) * a.sides[cluster] * b.sides[cluster]
+        return bool(along >= (AKIN if is_akin else NEAR_COPY))

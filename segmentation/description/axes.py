@@ -1,0 +1,135 @@
+"""What a name can speak of, and where each segment stands on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from segmentation.core import weighted
+from segmentation.core.weighted import Distribution
+from segmentation.description import questions
+from segmentation.description.themes import find_themes, standardised
+from segmentation.evaluation.evidence import Evidence
+from segmentation.features.variables import Variable
+
+# In standard deviations: how far a segment must be from the rest, and from another segment.
+STANDS_OUT = 0.45
+APART = 0.4
+# The share of a segment that must be on the side that its name says.
+TRUE_OF = 0.7
+# A segment is mid-range if most of it is this near the mean.
+_MIDDLE = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A sample, whose `weights` sum to 1. `within` has each cluster's, which do too."""
+
+    index: np.ndarray
+    weights: np.ndarray
+    within: np.ndarray
+    shares: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A feature, one `level` of a category, or a theme of several `parts`. `scores` are standardised."""
+
+    rows: Rows
+    variable: Variable
+    noun: str
+    scores: np.ndarray
+    level: str | None = None
+    parts: tuple["Axis", ...] = ()
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        return frozenset(axis.variable.name for axis in self.parts or (self,))
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """In original units; for a theme, the mean of its parts."""
+        if not self.parts:
+            return self.variable.values[self.rows.index]
+        values = np.array([part.values for part in self.parts])
+        known = (~np.isnan(values)).sum(axis=0)
+        return np.nansum(values, axis=0) / np.where(known, known, np.nan)
+
+    @cached_property
+    def z(self) -> np.ndarray:
+        """Each cluster's mean score, rounded so that noise breaks no tie."""
+        return (self.rows.within @ self.scores).round(9)
+
+    @cached_property
+    def prominence(self) -> float:
+        """The share of its variance that lies between the clusters."""
+        return float(self.rows.shares @ self.z**2)
+
+    @cached_property
+    def strength(self) -> np.ndarray:
+        # A large segment is much of the whole, so it cannot be far from the mean.
+        return np.abs(self.z) / np.sqrt(1 - self.rows.shares.clip(max=0.9))
+
+    @cached_property
+    def sides(self) -> np.ndarray:
+        """1 or -1 for each cluster that is truly high or low, otherwise 0."""
+        side = np.sign(self.z)
+        true_of = (self.rows.within * (side[:, None] * self.scores > 0)).sum(axis=1)
+        is_true = (self.strength >= STANDS_OUT) & (weighted.settled(true_of) >= TRUE_OF)
+        if self.parts:
+            leaning = np.array([part.z * side for part in self.parts])
+            is_true &= ((leaning >= 0.15).mean(axis=0) >= 0.75) & (leaning.min(axis=0) > -STANDS_OUT)
+        return (side * is_true).astype(int)
+
+    def is_middle(self, cluster: int) -> bool:
+        z = self.z[cluster]
+        if self.sides[cluster] or not self.variable.is_measured or abs(z) >= STANDS_OUT + 0.1:
+            return False
+        if any(abs(part.z[cluster]) > 0.8 for part in self.parts):
+            return False
+        # It must lie between others, and nearer the middle than any that is called high or low.
+        is_between = self.z.min() + APART < z < self.z.max() - APART
+        is_inside = (np.abs(self.z[self.sides == np.sign(z)]) > abs(z)).all() or not z
+        return bool(is_between and is_inside and self.share(cluster, np.abs(self.scores) < _MIDDLE) >= 0.6)
+
+    def is_outdone(self, cluster: int) -> bool:
+        """Whether another cluster is clearly further out on the same side."""
+        return bool((self.z * self.sides[cluster]).max() > abs(self.z[cluster]) + APART)
+
+    def is_extreme(self, cluster: int) -> bool:
+        """Whether it is the furthest out, and clearly beyond another that has the same side."""
+        alike = np.abs(self.z[self.sides == self.sides[cluster]])
+        return not self.is_outdone(cluster) and bool(alike.min() < alike.max() - APART)
+
+    def share(self, cluster: int, holds: np.ndarray) -> float:
+        """Of the cluster's rows that have a value."""
+        weights = self.rows.within[cluster] * ~np.isnan(self.values)
+        return round(float(weights @ holds / (weights.sum() or 1)), 9)
+
+    def distribution(self, cluster: int | None = None) -> Distribution:
+        return Distribution.of(self.values, self.rows.weights if cluster is None else self.rows.within[cluster])
+
+    def correlation(self, other: "Axis") -> float:
+        return round(float(self.rows.weights @ (self.scores * other.scores)), 9)
+
+
+def find_axes(evidence: Evidence, variables: dict[str, Variable]) -> list[Axis]:
+    """The themes, and then every coordinate."""
+    sample, encoders = evidence.shown(), evidence.rows.preparation.encoders
+    weights = weighted.shares(sample.weights)
+    own = (evidence.labels[sample.rows] == np.arange(evidence.k)[:, None]) * weights
+    shares = own.sum(axis=1)
+    rows = Rows(evidence.rows.index[sample.rows], weights, own / shares.clip(1e-300)[:, None], shares)
+    nouns = questions.nouns(variables[encoder.column] for encoder in encoders)
+    scores = iter(standardised(evidence.X[sample.rows], weights).T.copy())
+    singles = [
+        Axis(rows, variables[encoder.column], nouns[encoder.column], next(scores), level)
+        for encoder in encoders
+        for level in encoder.coordinate_levels
+    ]
+    themes = []
+    for theme in find_themes(evidence.rows, variables):
+        parts = tuple(axis for axis in singles if axis.variable.name in theme.columns)
+        mean = standardised(np.mean([part.scores for part in parts], axis=0), weights)
+        themes.append(Axis(rows, parts[0].variable, theme.noun, mean, parts=parts))
+    return themes + singles

@@ -1,0 +1,103 @@
+"""Questions and statements, cut down to the words that tell them apart."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+
+from segmentation.core import headers
+from segmentation.features.variables import Variable
+
+SHORT = 30
+LONGEST = 48
+
+_NUMBER = re.compile(r"^(?:[A-Za-z]{1,2}\d+[a-z]?(?:[._]\d+)*[.:)]?|\d+[.)])[\s-]+(?=\D\S* \S)")
+_FRAME = re.compile(
+    r"(?i)(?:overall,? |in general,? |on a scale [^,]*, )?(?:"
+    r"how (?:happy|satisfied|pleased) (?:are|were) you (?:with|about)"
+    r"|how (?:often|frequently) (?:do|did) you|how likely (?:are you|is it that you would)(?: to)?"
+    r"|how important (?:to you )?(?:is|are|was|were)(?: it)?|how (?:would|do|did) you rate|(?:please )?rate"
+    r"|(?:how (?:much|strongly|far)|to what extent) do you agree(?: or disagree)? (?:that|with)"
+    r"|what (?:is|was) your) (?P<rest>.+?)(?: (?:to|for) you)?"
+)
+_FILLER = re.compile(r"(?i)\b(?:the|our|your|an?) (?=\S)")
+_CLAUSE = re.compile(r",? (?:because|due to|so that|when|whenever|which|in order to|such as) | \(")
+_TOPICS = {
+    "satisfaction": r"happy|satisf|pleased",
+    "importance": r"importan",
+    "likelihood": r"likely",
+    "frequency": r"how often|how frequently",
+    "ratings": r"\brate\b",
+}
+
+
+def is_worded(variable: Variable) -> bool:
+    """Whether its name is a question or a statement, and not a noun."""
+    poles = variable.order.poles if variable.order else None
+    return headers.is_sentence(variable.spoken) or bool(poles and "agrees" in poles)
+
+
+def nouns(variables: Iterable[Variable]) -> dict[str, str]:
+    """What to call each of these in a segment's name. No two are called the same."""
+    variables = list(variables)
+    whole = {v.name: v.alias or v.name for v in variables}
+    worded = {v.name: _NUMBER.sub("", whole[v.name]).rstrip("?. ") for v in variables if is_worded(v)}
+    found = {v.name: _noun(v) for v in variables}
+    found |= {name: _shortened(text, list(worded.values())) for name, text in worded.items()}
+    for longer in (worded | {v.name: v.spoken for v in variables if v.name not in worded}, whole):
+        times = Counter(found.values())
+        found = {name: noun if times[noun] == 1 else longer[name] for name, noun in found.items()}
+    return found
+
+
+def topic(variables: Sequence[Variable]) -> str | None:
+    """What all these questions ask about: "satisfaction"."""
+    texts = [variable.spoken.lower() for variable in variables]
+    return next((noun for noun, sign in _TOPICS.items() if all(re.search(sign, t) for t in texts)), None)
+
+
+def _noun(variable: Variable) -> str:
+    if variable.alias:
+        return _lowered(variable.alias) if variable.alias == variable.question else variable.alias
+    return headers.read(variable.name).noun
+
+
+def _shortened(text: str, siblings: list[str]) -> str:
+    if framed := _FRAME.fullmatch(text):
+        short = _FILLER.sub("", framed["rest"]) if "agree" not in text else framed["rest"]
+    else:
+        short = text
+    if len(short) > SHORT and (own := _own_words(text, siblings)) and len(own) < len(short):
+        short = own
+    if len(short) > LONGEST and (clause := _CLAUSE.search(short, SHORT // 2)):
+        short = f"{short[: clause.start()]}…"
+    if len(short) > LONGEST + 8:
+        short = f"{short[:LONGEST].rsplit(' ', 1)[0]}…"
+    return _lowered(short)
+
+
+def _own_words(text: str, siblings: list[str]) -> str | None:
+    """Without the stem of its grid. A statement has none: "I would never buy" is part of what it says."""
+    if row := re.fullmatch(r".+\[(.+)\]", text):
+        return row[1]
+    words = text.split()
+    for step in (1, -1):
+        own = words[::step]
+        alike = [other for other in (s.split()[::step] for s in siblings) if other[:3] == own[:3]]
+        shared = own[: len(commonprefix(alike))]
+        stem = " ".join(shared[::step])
+        is_stem = re.search(r"[?:]| [-–] |^[-–] | [-–]$|^(How|What|Which|To what|Please|Do you) ", stem)
+        if len(alike) > 1 and is_stem and len(shared) < len(own):
+            # The rows of a grid may begin alike too, and that is theirs.
+            marks = [at for at, word in enumerate(shared, 1) if word[-1] in "?:-–"]
+            rest = own[max(marks, default=len(shared)) :]
+            words = rest[::step]
+    found = " ".join(words).strip(" -–:")
+    return None if found == text else re.sub(r"(?i)^(the|our|your) ", "", found)
+
+
+def _lowered(text: str) -> str:
+    """Only where the capital is the sentence's own, as far as can be told."""
+    first, *others = text.split() or [""]
+    is_plain = first.istitle() and len(first) > 1 and first.isalpha() and others and others[0].islower()
+    return text[0].lower() + text[1:] if is_plain else text
