@@ -59,6 +59,13 @@ def is_sentence(header: str) -> bool:
     return "?" in header or header.startswith("I ") or len(header.split()) > _MOST_WORDS
 
 
+def is_plural(text: str) -> bool:
+    """Whether a header's text takes "are": "total charges" does, and "number of visits" does not."""
+    words = text.split()
+    noun = words[head(words)] if words else ""
+    return noun != singular(noun) and (bool(words[1:]) or singular(noun) in lexicon.COMMON)
+
+
 def singular(word: str) -> str:
     if word.endswith("ies") and len(word) > 4:
         return f"{word[:-3]}y"
@@ -160,6 +167,7 @@ def _in_order(words: list[str]) -> list[str]:
     people, periods = "|".join(lexicon.PEOPLE), "|".join(lexicon.PERIODS.values())
     for pattern, said in (
         (r"^min (?=.)", "minimum "),
+        (r"^monetary$", "monetary value"),
         (r"^(total )?(date|amount|percent) (?!of |spent)(.+)", r"\1\3 \2"),
         (r"^year (birth|release|manufacture)$", r"\1 year"),
         (rf"\b([2-9]|\d\d+) ({periods})$", r"\1 \2s"),

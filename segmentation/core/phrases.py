@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from segmentation.core import headers
@@ -74,6 +74,11 @@ def rows_named(positions: "Sequence[int] | np.ndarray") -> str:
     shown = ", ".join(str(position + 1) for position in positions[:5])
     more = f" and {len(positions) - 5:,} more" if len(positions) > 5 else ""
     return f"{'row' if len(positions) == 1 else 'rows'} {shown}{more}"
+
+
+def shared_start(lists: Iterable[Sequence[str]]) -> list[str]:
+    """The words, or the letters, with which all of them begin."""
+    return [first for first, *_ in takewhile(lambda each: len(set(each)) == 1, zip(*lists, strict=False))]
 
 
 def capitalised(text: str) -> str:

@@ -13,7 +13,7 @@ from segmentation.evaluation.evidence import Evidence
 from segmentation.features.variables import Variable
 
 # In standard deviations: how far a segment must be from the rest, and from another segment.
-STANDS_OUT = 0.45
+STANDS_OUT = 0.5
 APART = 0.4
 # The share of a segment that must be on the side that its name says.
 TRUE_OF = 0.7
@@ -75,7 +75,8 @@ class Axis:
         """1 or -1 for each cluster that is truly high or low, otherwise 0."""
         side = np.sign(self.z)
         true_of = (self.rows.within * (side[:, None] * self.scores > 0)).sum(axis=1)
-        is_true = (self.strength >= STANDS_OUT) & (weighted.settled(true_of) >= TRUE_OF)
+        is_far = (self.strength >= STANDS_OUT) & (np.abs(self.z) >= APART)
+        is_true = is_far & (weighted.settled(true_of) >= TRUE_OF)
         if self.parts:
             leaning = np.array([part.z * side for part in self.parts])
             is_true &= ((leaning >= 0.15).mean(axis=0) >= 0.75) & (leaning.min(axis=0) > -STANDS_OUT)
@@ -83,7 +84,7 @@ class Axis:
 
     def is_middle(self, cluster: int) -> bool:
         z = self.z[cluster]
-        if self.sides[cluster] or not self.variable.is_measured or abs(z) >= STANDS_OUT + 0.1:
+        if self.sides[cluster] or not self.variable.is_measured or abs(z) >= STANDS_OUT:
             return False
         if any(abs(part.z[cluster]) > 0.8 for part in self.parts):
             return False
@@ -96,6 +97,9 @@ class Axis:
         """Whether another cluster is clearly further out on the same side."""
         return bool((self.z * self.sides[cluster]).max() > abs(self.z[cluster]) + APART)
 
+    def is_furthest(self, cluster: int) -> bool:
+        return bool((self.z * self.sides[cluster]).argmax() == cluster)
+
     def is_extreme(self, cluster: int) -> bool:
         """Whether it is the furthest out, and clearly beyond another that has the same side."""
         alike = np.abs(self.z[self.sides == self.sides[cluster]])
@@ -106,8 +110,17 @@ class Axis:
         weights = self.rows.within[cluster] * ~np.isnan(self.values)
         return round(float(weights @ holds / (weights.sum() or 1)), 9)
 
-    def distribution(self, cluster: int | None = None) -> Distribution:
-        return Distribution.of(self.values, self.rows.weights if cluster is None else self.rows.within[cluster])
+    @cached_property
+    def whole(self) -> Distribution:
+        return Distribution.of(self.values, self.rows.weights)
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether its values are whole numbers, or those of each of its parts."""
+        return not any((axis.whole.values % 1).any() for axis in self.parts or (self,))
+
+    def median(self, cluster: int) -> float:
+        return Distribution.of(self.values, self.rows.within[cluster]).median
 
     def correlation(self, other: "Axis") -> float:
         return round(float(self.rows.weights @ (self.scores * other.scores)), 9)

@@ -7,7 +7,8 @@ import numpy as np
 
 from segmentation.core.notices import Notice, Option, Quote
 from segmentation.core.phrases import count, listing, percent, quoted, score
-from segmentation.description import findings
+from segmentation.description import answers, findings
+from segmentation.description.traits import LAPSED_DAYS
 from segmentation.evaluation import choosing
 from segmentation.evaluation.drift import Baseline
 from segmentation.evaluation.evidence import Evidence
@@ -38,14 +39,16 @@ def of_population(population: Population) -> tuple[Notice, ...]:
             *(() if all_rows else duplicates.offer(population.source, population.recipe)),
             *of_rows(rows),
             *_of_features(population),
+            *answers.of_answers(population),
+            *_of_short_period(population),
         )
         if not all_rows:
-            return found
+            return *population.weight_notices(), *found
         text = (
             f"Centres, sizes, inertia, totals and the segments' label figures are from all "
             f"{population.n_rows:,} rows; everything else is from a sample of {count(rows.n_rows, 'row')}."
         )
-        return Notice("partitioned", text), *in_sample(found)
+        return *population.weight_notices(), Notice("partitioned", text), *in_sample(found)
 
     return population.remember("notices", find)
 
@@ -63,6 +66,18 @@ def _of_columns(population: Population) -> list[Notice]:
         )
         notices.append(Notice("looks_like_transactions", text, Option("rfm"), "."))
     return [*notices, *_of_unknowns(population), *_of_spellings(population), *_of_scores(population)]
+
+
+def _of_short_period(population: Population) -> list[Notice]:
+    if not population.recipe.transactions or "recency" not in (population.recipe.features or ()):
+        return []
+    recency = population.dataset.column("recency").values
+    days = int(np.nanmax(recency) - np.nanmin(recency)) + 1
+    text = (
+        f"Every customer's last purchase falls within the same {count(days, 'day')}, which is too short to "
+        "tell who has lapsed or who is loyal; use a year of transactions if you can."
+    )
+    return [Notice("short_period", text)] if days < 2 * LAPSED_DAYS else []
 
 
 def _of_unknowns(population: Population) -> list[Notice]:
@@ -182,8 +197,10 @@ def of_output(dataset: Dataset) -> list[Notice]:
 
 def _of_features(population: Population) -> list[Notice]:
     preparation, prepared = population.preparation(), population.prepared()
-    X = prepared.X[:: max(1, len(prepared.X) // _SAMPLE_ROWS)]
-    variances, notices = X.var(axis=0), []
+    step = max(1, len(prepared.X) // _SAMPLE_ROWS)
+    X, weights = prepared.X[::step], prepared.weights[::step]
+    covariances, notices = np.atleast_2d(np.cov(X.T, aweights=weights, bias=True)), []
+    variances = np.where(np.ptp(X, axis=0) > 0, covariances.diagonal(), 0)
     if not population.recipe.scale and len(preparation.encoders) > 1 and variances.any():
         shares = preparation.by_feature(variances) / variances.sum()
         text = (
@@ -196,8 +213,9 @@ def _of_features(population: Population) -> list[Notice]:
         n: s.start for n, s in preparation.spans.items() if s.stop - s.start == 1 and variances[s.start]
     }
     if len(single) > 1:
-        names, r = list(single), np.triu(np.corrcoef(X[:, list(single.values())].T), 1)
-        pairs = sorted(np.argwhere(np.abs(r) >= NEAR_COPY).tolist(), key=lambda at: -abs(r[*at]))
+        names, at = list(single), list(single.values())
+        r = np.triu(covariances[np.ix_(at, at)] / np.sqrt(np.outer(variances[at], variances[at])), 1)
+        pairs = sorted(np.argwhere(np.abs(r) >= NEAR_COPY).tolist(), key=lambda pair: -abs(r[*pair]))
         if pairs:
             said = listing(
                 (f'"{names[a]}" with "{names[b]}" (r = {score(r[a, b])})' for a, b in pairs), most=3
@@ -232,13 +250,16 @@ def of_segments(separation: dict[str, float], sizes: np.ndarray, names: Sequence
 
 
 def of_sweep(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion, k_max: int) -> list[Notice]:
-    notices = []
-    if found.reason != "natural" and (text := findings.elbow_against_silhouette(sweep)):
-        notices.append(Notice("indices_disagree", text))
-    if found.k == k_max:
-        remedy = "raise the largest k", Option("k_max"), f" above {k_max} to see whether more is better."
-        notices.append(Notice("k_at_limit", "The suggested k is the last one tried; ", remedy))
-    return notices
+    remedy = "raise the largest k", Option("k_max"), f" above {k_max} to see whether more is better."
+    return (
+        [Notice("k_at_limit", "The suggested k is the last one tried; ", remedy)] if found.k == k_max else []
+    )
+
+
+def of_indices(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion) -> list[Notice]:
+    """For whoever is looking at the two curves; it changes no decision made elsewhere."""
+    text = None if found.reason == "natural" else findings.elbow_against_silhouette(sweep)
+    return [Notice("indices_disagree", text)] if text else []
 
 
 def of_estimates(evidence: Evidence) -> list[Notice]:

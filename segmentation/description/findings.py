@@ -1,13 +1,18 @@
 """The answers in plain words. Every front end shows these same sentences."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from segmentation.core.phrases import capitalised, count, listing, percent, quoted, score, spoken
+from segmentation.core import headers, phrases
+from segmentation.core.phrases import capitalised, count, listing, percent, quoted, score
+from segmentation.description import questions
 from segmentation.description.portraits import shown
 from segmentation.description.profiles import Profile
+from segmentation.description.themes import find_themes
+from segmentation.description.vocabulary import spend_or
 from segmentation.description.worth import Worth
 from segmentation.evaluation import choosing
 from segmentation.evaluation.baseline import ColumnRule
@@ -21,6 +26,7 @@ from segmentation.evaluation.verdict import Verdict
 from segmentation.features.population import Population
 from segmentation.features.preparation import Prepared
 from segmentation.features.target import Label
+from segmentation.features.variables import Variable
 
 VERDICTS = {
     "distinct": "Distinct groups",
@@ -36,16 +42,38 @@ _WHY_SLICES_ARE_STABLE = (
 _SAME_F1 = 0.01
 # A share of the worth this close to the share of the rows is no news.
 _EVEN = 0.03
-
-
-def segments(names: Sequence[str], sizes: np.ndarray, separation: dict[str, float], noun: str) -> str:
-    rows = count(int(sizes.sum()), noun)
-    if len(names) == 1:
-        return f"All {rows} are in one segment; raise k to divide them."
-    needed = int(np.searchsorted(np.cumsum(list(separation.values())), 0.75)) + 1
-    drivers = listing(list(separation)[: min(needed, 3)])
-    how = "mainly by" if needed <= 3 else "most of all by"
-    return f"{rows} fall into {len(names)} segments, set apart {how} {drivers}."
+_EMPTY_IN_A_LABEL = {
+    "class",
+    "label",
+    "target",
+    "flag",
+    "is",
+    "has",
+    "outcome",
+    "result",
+    "status",
+    "indicator",
+}
+# The noun for each kind of positive, and the words that a label has for it.
+_WRONGS = {
+    "fraud": r"fraud\w*|scam|fake|shill|betrug|шахрайство|мошенничество",
+    "spam": "spam",
+    "abuse": "abus(e|ive)",
+}
+_EVENTS = _WRONGS | {
+    "churn": r"churn\w*|exited",
+    "attrition": "attrition|attrited",
+    "response": "response|respond(ed|er)",
+    "conversion": "conver(ted|sion)",
+    "default": "default(ed|er)?",
+    "cancellation": "cancel(l?ed|lation)?",
+    "renewal": "renew(ed|al)",
+    "subscription": "subscribed",
+    "purchase": "purchased|bought",
+    "click": "clicked",
+    "retention": "retained|retention",
+    "survival": "survived",
+}
 
 
 def headline(
@@ -56,19 +84,44 @@ def headline(
     found: Worth | None,
 ) -> str:
     """How many segments there are, what sets them apart and what they are worth."""
-    shares = {population.variable(name).spoken: share for name, share in separation.items()}
-    said = segments(names, sizes, shares, population.noun), found and worth(found, names, population.noun)
-    return " ".join(filter(None, said))
+    rows = count(int(sizes.sum()), population.noun)
+    if len(names) == 1:
+        return f"All {rows} are in one segment; raise k to divide them."
+    ideas = _by_idea(population, separation)
+    needed = int(np.searchsorted(np.cumsum(list(ideas.values())), 0.75)) + 1
+    how = "mainly by" if needed <= 3 else "most of all by"
+    text = (
+        f"{rows} fall into {len(names)} segments, set apart {how} {listing(list(ideas)[: min(needed, 3)])}."
+    )
+    return " ".join(filter(None, [text, found and worth(found, names, population.noun)]))
 
 
-def drivers(population: Population, shares: dict[str, float]) -> str:
-    return separation({population.variable(name).spoken: share for name, share in shares.items()})
+def _by_idea(population: Population, separation: dict[str, float]) -> dict[str, float]:
+    """The features' shares, largest first, with those of a theme added up."""
+    variables = population.variables("feature")
+    nouns = {
+        name: f'"{noun}"' if _needs_quotes(variables[name]) else spend_or(noun)
+        for name, noun in questions.nouns(variables.values()).items()
+    }
+    for theme in population.remember("themes", lambda: find_themes(population.prepared(), variables)):
+        nouns |= dict.fromkeys(
+            theme.columns, "the overall level of the answers" if theme.is_all else theme.noun
+        )
+    ideas: dict[str, float] = {}
+    for name, share in separation.items():
+        ideas[nouns[name]] = ideas.get(nouns[name], 0) + share
+    return dict(sorted(ideas.items(), key=lambda pair: -pair[1]))
 
 
-def rate_title(found: Label) -> str:
-    """For a column of the positives' share: "Churn rate", or "Share with y = yes"."""
-    what = positives(found)
-    return f"Share with {what}" if " = " in what else capitalised(f"{what} rate")
+def _needs_quotes(variable: Variable) -> bool:
+    """A statement is no noun, and nor are most names of yes/no columns."""
+    return questions.is_worded(variable) or variable.levels == ("no", "yes")
+
+
+def drivers(population: Population, separation: dict[str, float]) -> str:
+    ideas = _by_idea(population, separation)
+    said = listing(f"{name} ({percent(share)})" for name, share in list(ideas.items())[:3])
+    return f"The segments are set apart {'most of all by' if len(ideas) > 3 else 'by'} {said}."
 
 
 def worth(found: Worth, names: Sequence[str], noun: str) -> str | None:
@@ -195,16 +248,35 @@ def restarts(found: Restarts) -> str:
 
 def positives(found: Label) -> str:
     """What the label's positive rows are called: "fraud", or "status = closed"."""
-    name = found.classes[found.positive]
-    is_telling_name = len(found.column) > 2 and found.column.lower() not in (
-        "class",
-        "label",
-        "target",
-        "flag",
-    )
-    if len(found.classes) == 2 and name.lower() in ("yes", "y", "true", "1", "так", "да") and is_telling_name:
-        return spoken(found.column)
+    name, header = found.classes[found.positive], headers.read(found.column)
+    words = [word for word in header.noun.split() if word.lower() not in _EMPTY_IN_A_LABEL]
+    is_yes = len(found.classes) == 2 and name.lower() in ("yes", "y", "true", "1", "1.0", "так", "да")
+    if is_yes and words and len(found.column) > 2:
+        return " ".join(words)
     return f"{found.column} = {name}"
+
+
+def _event(found: Label) -> str | None:
+    """The noun for the positives, where they are known to have a rate: "churn" for "Churned"."""
+    what = positives(found)
+    words = phrases.words(found.classes[found.positive] if " = " in what else what)
+    if {"no", "not", "non", "never"} & set(words):
+        return None
+    events = (noun for noun, sign in _EVENTS.items() if any(re.fullmatch(sign, word) for word in words))
+    return next(events, None)
+
+
+def is_to_catch(found: Label) -> bool:
+    """Whether the positives are wrongdoing, to be caught one by one, and not a rate to be moved."""
+    return _event(found) in _WRONGS
+
+
+def rate_title(found: Label) -> str:
+    """For a column of the positives' share: "Churn rate", or "Share with y = yes"."""
+    if event := _event(found):
+        return capitalised(f"{event} rate")
+    what = positives(found)
+    return f"Share with {what}" if " = " in what else f'Share "{what}"'
 
 
 def label(check: LabelCheck, rule: ColumnRule | None, names: Sequence[str], noun: str = "row") -> str:
@@ -223,19 +295,40 @@ def label(check: LabelCheck, rule: ColumnRule | None, names: Sequence[str], noun
     if not check.is_telling:
         why = "by no more than chance" if check.p_value >= 0.01 else "by too little to matter"
         return f'The segments tell nothing about "{what}": their rates differ from the overall {base} {why}.'
-    best = check.clusters[check.best]
-    text = f'"{names[check.best]}" holds {percent(best.recall)} of all "{what}" rows'
-    rate = f"{best.lift:.1f} times the overall rate of {base}"
-    if best.precision >= 0.5:
-        text = f"{text}, and they make up {percent(best.precision)} of it: {rate}."
-    else:
-        text = f'{text}, at {rate}, but {percent(1 - best.precision)} of its rows are not "{what}".'
-    own = check.score(check.best_flagged())
-    if rule is None or not (rivalry := _rivalry(own, rule)):
+    text = _catching(check, names, noun) if is_to_catch(check.label) else _rates(check, names, noun)
+    if rule is None or not (rivalry := _rivalry(check.score(check.best_flagged()), rule)):
         return text
+    found = rule.score
+    if is_to_catch(check.label):
+        does = f"catches {percent(found.recall)}, with {percent(1 - found.precision)} false alarms"
+    else:
+        does = f"finds {percent(found.recall)} of them, at a rate of {percent(found.precision)}"
+    return f'{text} One column alone does {rivalry}: "{rule.text}" {does}.'
+
+
+def _catching(check: LabelCheck, names: Sequence[str], noun: str) -> str:
+    best, event = check.clusters[check.best], _event(check.label)
+    alarms = f"{percent(1 - best.precision)} of the flagged {noun}s would be false alarms"
     return (
-        f'{text} One column alone does {rivalry}: "{rule.text}" has an F1 of {rule.score.f1:.3f}, against '
-        f"{own.f1:.3f} for the best segments."
+        f'Flagging "{names[check.best]}" would catch {percent(best.recall)} of the {event}, '
+        f"{'and' if best.precision >= 0.5 else 'but'} {alarms}: its {event} rate is "
+        f"{percent(best.precision)}, {best.lift:.1f} times the overall {percent(check.base_rate)}."
+    )
+
+
+def _rates(check: LabelCheck, names: Sequence[str], noun: str) -> str:
+    best, event, what = check.clusters[check.best], _event(check.label), positives(check.label)
+    least = min(
+        (c for c, found in enumerate(check.clusters) if found.flagged and c != check.best),
+        key=lambda c: check.clusters[c].precision_interval[1],
+    )
+    cases = f"such {noun}s" if event in (None, "retention", "survival") else f"{event}s"
+    cases = event if event in ("churn", "attrition") else cases
+    subject = f"The {event} rate" if event else f'The share of {noun}s with "{what}"'
+    return (
+        f'{subject} is {percent(best.precision)} in "{names[check.best]}", {best.lift:.1f} times the overall '
+        f'{percent(check.base_rate)}, and {percent(check.clusters[least].precision)} in "{names[least]}". '
+        f"The first holds {percent(best.recall)} of all {cases}."
     )
 
 
@@ -295,7 +388,7 @@ def _largest_move(shares: Shift, names: Sequence[str]) -> str:
 
 
 def data(population: Population, prepared: Prepared) -> str:
-    features = [variable.spoken for variable in population.variables("feature").values()]
+    features = [questions.said(variable) for variable in population.variables("feature").values()]
     on = listing(features) if len(features) <= 4 else count(len(features), "feature")
     kept = prepared.index.size
     share = "All" if kept == prepared.n_rows else f"{kept:,} of"
@@ -303,17 +396,12 @@ def data(population: Population, prepared: Prepared) -> str:
     return f"{share} {count(prepared.n_rows, population.noun)} are ready to be segmented on {on}{once}."
 
 
-def separation(shares: dict[str, float]) -> str:
-    said = listing(f"{name} ({percent(share)})" for name, share in list(shares.items())[:3])
-    return f"The segments are set apart {'most of all by' if len(shares) > 3 else 'by'} {said}."
-
-
 def comparison(line: Profile, names: Sequence[str], a: int, b: int) -> str:
     """`line` is the one on which they differ most."""
     if a == b:
         return "Choose two different segments to compare."
     title, values = shown(line, pair=(a, b))
-    what = f"how often {line.variable.spoken} is {line.level or 'yes'}" if line.is_share else title
+    what = f"how often {questions.said(line.variable)} is {line.level or 'yes'}" if line.is_share else title
     return (
         f'"{names[a]}" and "{names[b]}" differ most in {what}: {line.format(values[a])} against '
         f"{line.format(values[b])}."
@@ -342,7 +430,7 @@ def restart(number: int, ending: Ending, moved: int, rows: int) -> str:
 
 def flagging(own: Score, rule: ColumnRule | None) -> str:
     text = (
-        f"Flagging {count(int(own.flagged), 'row')} catches {percent(own.recall)} "
+        f"Flagging {count(int(own.flagged), 'row')} finds {percent(own.recall)} "
         f"of the positives, at {percent(own.precision)} precision"
     )
     if rule is None or not (rivalry := _rivalry(own, rule)):
@@ -364,5 +452,5 @@ def unusual(found: Unusual, held: Score | None, label: Label | None) -> str:
         return f'{text}; none of them is "{positives(label)}".'
     return (
         f'{text}; they hold {percent(held.recall)} of all "{positives(label)}" rows, '
-        f"at a rate of {percent(held.precision)} against {percent(held.positives / held.rows)} overall."
+        f"at a rate of {percent(held.precision)} against {percent(held.base_rate)} overall."
     )

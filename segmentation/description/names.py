@@ -1,5 +1,6 @@
 """Short names that are true of most members and differ from segment to segment."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -31,10 +32,20 @@ def name_segments(evidence: Evidence, variables: dict[str, Variable]) -> list[st
     names = [namer.name(cluster) for cluster in range(evidence.k)]
     for clash in _clashes(names):
         namer.tell_apart(clash, names)
+    _soften(names)
     while clashes := _clashes(names):
         for clash in clashes:
             namer.rank(clash, names)
     return [_spelled(name) for name in names]
+
+
+def _soften(names: list[Name]) -> None:
+    """ "Very high" is said only beside another segment that is "high"."""
+    plain = {(axis, trait.frame) for name in names for axis, trait in name.items()}
+    for name in names:
+        for axis, trait in name.items():
+            if trait.milder and (axis, trait.milder) not in plain:
+                name[axis] = Trait(trait.milder, trait.noun)
 
 
 def _clashes(names: list[Name]) -> list[list[int]]:
@@ -50,8 +61,12 @@ def _spelled(name: Name) -> str:
     first, *others = traits
     if len(others) == 1 and first.frame == others[0].frame:
         # "High spend on wine and income" would be read otherwise.
-        if first.frame in _SHARED_FRAMES and not any(word in first.noun for word in (" on ", " of ", " and ")):
-            return phrases.capitalised(f"{first.text} and {others[0].noun}")
+        is_clear = " " not in others[0].noun.removesuffix(" items") and not re.search(
+            " (on|of|and) ", first.noun
+        )
+        if first.frame in _SHARED_FRAMES and is_clear:
+            lead = first.text.removesuffix(" items") if others[0].noun.endswith(" items") else first.text
+            return phrases.capitalised(f"{lead} and {others[0].noun}")
         if first.frame.endswith(": {}"):
             return phrases.capitalised(f"{first.text}; {others[0].noun}")
     texts = [trait.text for trait in traits]
@@ -67,6 +82,7 @@ class _Namer:
         self.trait = cache(self.wording.trait)
         self.themes = {part: axis for axis in axes for part in axis.parts}
         by_concept = {name: axis for axis, name in self.wording.concepts.items()}
+        self.money = by_concept.get("spend") or by_concept.get("price")
         # Recency, frequency and monetary value are read together, and spend is what they are read for.
         self.always = by_concept.get("spend") if {"recency", "frequency"} <= by_concept.keys() else None
 
@@ -76,10 +92,10 @@ class _Namer:
         said = {axis: said[axis] for axis in said if not self._is_covered(axis, cluster)}
         name: Name = {}
         if spend := self.always:
-            name[spend] = said.pop(spend, None) or self.wording.mixed(spend)
+            name[spend] = said.pop(spend, None) or self.wording.mixed(spend, cluster)
         if not said:
             leader = max(self.axes, key=lambda axis: axis.prominence * self._favour(axis))
-            return name or {leader: self.wording.mixed(leader)}
+            return name or {leader: self.wording.mixed(leader, cluster)}
         first = max(said, key=lambda axis: self._worth(axis, cluster))
         name[first] = said.pop(first)
         rivals = [c for c, side in enumerate(first.sides) if c != cluster and side == first.sides[cluster]]
@@ -88,23 +104,26 @@ class _Namer:
             for axis in said
             if not self._is_same_idea(first, axis, cluster)
         }
-        is_needed = any(self.trait(first, rival) == name[first] for rival in rivals)
-        fitting = [a for a in gains if is_needed or len(name[first].text + said[a].text) <= LONG]
+        fitting = [axis for axis in gains if len(name[first].text + said[axis].text) <= LONG]
         if fitting and gains[second := max(fitting, key=gains.__getitem__)] > 0:
             name[second] = said[second]
+        elif not first.sides[cluster] and self.money and self.money.columns.isdisjoint(first.columns):
+            # "Mid-range year" alone says little of a segment that holds most of the value.
+            name.setdefault(self.money, self.wording.mixed(self.money, cluster))
         return name
 
     def tell_apart(self, clash: list[int], names: list[Name]) -> None:
         """Add the trait on which namesakes differ most, to those at its two ends."""
-        taken = {column for cluster in clash for axis in names[cluster] for column in axis.columns}
-        free = [axis for axis in self.axes if not axis.columns & taken]
+        taken = {axis for cluster in clash for axis in names[cluster]}
+        free = [axis for axis in self.axes if taken.isdisjoint((axis, *axis.parts))]
         axis = max(free, key=lambda axis: np.ptp(axis.z[clash]) * self._favour(axis), default=None)
         if axis is None or np.ptp(z := axis.z[clash]) < APART:
             return
         ends = {clash[int(z.argmin())]: False, clash[int(z.argmax())]: True}
         own = {cluster: self.trait(axis, cluster) for cluster in clash}
         for cluster in clash:
-            if (trait := own[cluster]) and list(own.values()).count(trait) == 1:
+            is_covered = self._is_covered(axis, cluster)
+            if (trait := own[cluster]) and list(own.values()).count(trait) == 1 and not is_covered:
                 names[cluster][axis] = trait
             elif cluster in ends:
                 names[cluster][axis] = self.wording.compared(axis, ends[cluster])
@@ -114,7 +133,7 @@ class _Namer:
         named = names[clash[0]]
         axis = max(self.axes, key=lambda axis: np.ptp(axis.z[clash]) * (1.5 if axis in named else 1))
         for cluster in clash:
-            kept = [(a, trait) for a, trait in names[cluster].items() if not a.columns & axis.columns]
+            kept = [(a, trait) for a, trait in names[cluster].items() if a not in (axis, *axis.parts)]
             names[cluster] = dict(kept[:2]) | {axis: self.wording.ranked(axis, cluster)}
 
     def _is_covered(self, axis: Axis, cluster: int) -> bool:
@@ -135,7 +154,10 @@ class _Namer:
             return 0.45 * axis.prominence * self._favour(axis) ** 2
         worth = float(axis.strength[cluster]) * self._favour(axis) * (_HEDGED if trait.is_hedged else 1)
         is_lacking = not axis.variable.is_measured and axis.sides[cluster] < 0
-        return worth * (_LACKING if is_lacking else 1) * min(1, 1.15 - len(trait.text) / 200)
+        # A long trait has to stand alone, so it had better be this segment's own.
+        is_borrowed = len(trait.text) > LONG / 2 and axis.variable.battery and not axis.is_furthest(cluster)
+        worth *= (_LACKING if is_lacking else 1) * (_HEDGED if is_borrowed else 1)
+        return worth * min(1, 1.15 - len(trait.text) / 200)
 
     def _gain(self, axis: Axis, cluster: int, rivals: list[int]) -> float:
         """Its worth as a second trait, which is more if it rules out those that share the first."""

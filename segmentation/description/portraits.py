@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmentation.core import phrases
+from segmentation.core import headers, phrases
+from segmentation.description import questions
 from segmentation.description.profiles import Profile
 
 NOTABLE = 0.35
@@ -26,7 +27,7 @@ def shown(line: Profile, *, pair: tuple[int, int] | None = None) -> tuple[str, n
     """
     pairs = [(c, -1) for c in np.flatnonzero(line.marked).tolist()] + ([pair] if pair else [])
     tied = [(a, b) for a, b in pairs if line.format(line.typical[a]) == line.format(line.typical[b])]
-    if tied and not line.is_share and np.isfinite(line.mean[-1]):
+    if tied and not line.is_share and not line.variable.order and np.isfinite(line.mean[-1]):
         means = line.mean.round(2 if np.nanmax(np.abs(line.mean)) >= 0.1 else 15)
         if any(line.format(means[a]) != line.format(means[b]) for a, b in tied):
             return f"{line.title} (mean)", means
@@ -65,7 +66,10 @@ def standing_out(cluster: int, lines: list[Profile], *, most: int) -> list[Profi
 
     by_column: dict[str, Profile] = {}
     for line in sorted(lines, key=weight):
-        by_column.setdefault(line.variable.name, line)
+        # Worded answers are best told by the share who give the top two, and bare codes by their mean.
+        order, first = line.variable.order, by_column.setdefault(line.variable.name, line)
+        if order and line.is_share != order.is_bare and first.is_share == order.is_bare:
+            by_column[line.variable.name] = line
     return list(by_column.values())[:most]
 
 
@@ -76,12 +80,17 @@ def _traits(cluster: int, lines: list[Profile], *, most: int) -> list[str]:
 
 
 def _trait(cluster: int, line: Profile) -> str:
-    variable = line.variable
+    variable, subject = line.variable, questions.said(line.variable)
     own, whole = (line.format(line.typical[at]) for at in (cluster, -1))
-    if line.quantiles is None:
-        return f"{variable.spoken} is {line.level or 'yes'} for {own}, against {whole} overall"
-    usually = "is typically"
-    if abs(line.typical[cluster] - line.typical[-1]) < 0.2 * abs(line.mean[cluster] - line.mean[-1]):
-        usually, (own, whole) = "averages", (line.format(line.mean[at]) for at in (cluster, -1))
+    is_plural = headers.is_plural(subject)
+    if line.is_share and variable.order and questions.is_worded(variable):
+        return f"{own} answer {line.level} to {subject}, against {whole} overall"
+    if line.is_share:
+        return f"{subject} is {line.level or 'yes'} for {own}, against {whole} overall"
+    usually = "are typically" if is_plural else "is typically"
+    is_hidden = abs(line.typical[cluster] - line.typical[-1]) < 0.2 * abs(line.mean[cluster] - line.mean[-1])
+    if is_hidden or variable.order:
+        usually = "average" if is_plural else "averages"
+        own, whole = (line.format(line.mean[at]) for at in (cluster, -1))
     unit = f" {variable.counted_from or variable.unit}".rstrip()
-    return f"{variable.spoken} {usually} {own}{unit}, against {whole} overall"
+    return f"{subject} {usually} {own}{unit}, against {whole} overall"

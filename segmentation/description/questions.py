@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 
-from segmentation.core import headers
+from segmentation.core import headers, phrases
 from segmentation.features.variables import Variable
 
 SHORT = 30
@@ -35,6 +34,11 @@ def is_worded(variable: Variable) -> bool:
     """Whether its name is a question or a statement, and not a noun."""
     poles = variable.order.poles if variable.order else None
     return headers.is_sentence(variable.spoken) or bool(poles and "agrees" in poles)
+
+
+def said(variable: Variable) -> str:
+    """For a sentence, in which a question needs quotation marks."""
+    return f'"{variable.alias or variable.name}"' if is_worded(variable) else variable.spoken
 
 
 def nouns(variables: Iterable[Variable]) -> dict[str, str]:
@@ -84,7 +88,7 @@ def _own_words(text: str, siblings: list[str]) -> str | None:
     for step in (1, -1):
         own = words[::step]
         alike = [other for other in (s.split()[::step] for s in siblings) if other[:3] == own[:3]]
-        shared = own[: len(commonprefix(alike))]
+        shared = phrases.shared_start(alike)
         stem = " ".join(shared[::step])
         is_stem = re.search(r"[?:]| [-–] |^[-–] | [-–]$|^(How|What|Which|To what|Please|Do you) ", stem)
         if len(alike) > 1 and is_stem and len(shared) < len(own):

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
 
 import numpy as np
 
-from segmentation.core import headers, lexicon, weighted
+from segmentation.core import headers, lexicon, phrases, weighted
 from segmentation.description import questions
 from segmentation.features.preparation import Prepared
 from segmentation.features.variables import Variable
@@ -15,6 +14,7 @@ from segmentation.features.variables import Variable
 # A member's correlation with the mean of the others, and the share of a stem's columns that must reach it.
 TOGETHER = 0.4
 MOST = 0.6
+ALL_ITEMS = "most items"
 # Prepared rows are in the order of a hash, so the first ones are a fair sample.
 _ROWS = 5_000
 # These say how a thing is measured, not what: two ratios need not be one idea.
@@ -33,12 +33,16 @@ class Theme:
     noun: str
     columns: tuple[str, ...]
 
+    @property
+    def is_all(self) -> bool:
+        return self.noun == ALL_ITEMS
+
 
 def find_themes(rows: Prepared, variables: dict[str, Variable]) -> list[Theme]:
     """The largest first. No column is in two."""
     spans = rows.preparation.spans
-    graded = [v for name in spans if (v := variables[name]).is_measured or v.battery and not v.levels[2:]]
-    graded = [v for v in graded if spans[v.name].stop - spans[v.name].start == 1]
+    single = (variables[name] for name, span in spans.items() if span.stop - span.start == 1)
+    graded = [variable for variable in single if variable.is_measured or variable.battery]
     weights = weighted.shares(rows.weights[:_ROWS])
     scores = {v.name: standardised(rows.X[:_ROWS, spans[v.name].start], weights) for v in graded}
     families: dict[tuple[object, ...], list[Variable]] = {}
@@ -50,9 +54,9 @@ def find_themes(rows: Prepared, variables: dict[str, Variable]) -> list[Theme]:
     for (way, *_), family in sorted(families.items(), key=lambda pair: -len(pair[1])):
         free = [v for v in family if not any(v.name in theme.columns for theme in themes)]
         members = _moving_together(free, scores, weights)
-        if len(members) >= max(2, MOST * len(family)) and (noun := _noun(str(way), members, len(spans))):
-            if all(noun != theme.noun for theme in themes):
-                themes.append(Theme(noun, tuple(v.name for v in members)))
+        noun = _noun(str(way), members, len(spans)) if len(members) >= max(2, MOST * len(family)) else None
+        if noun and all(noun != theme.noun for theme in themes):
+            themes.append(Theme(noun, tuple(v.name for v in members)))
     return themes
 
 
@@ -63,7 +67,9 @@ def standardised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return centred / np.where(spread > 1e-12, spread, np.inf)
 
 
-def _moving_together(family: list[Variable], scores: dict[str, np.ndarray], weights: np.ndarray) -> list[Variable]:
+def _moving_together(
+    family: list[Variable], scores: dict[str, np.ndarray], weights: np.ndarray
+) -> list[Variable]:
     members = list(family)
     while len(members) >= max(2, MOST * len(family)):
         own = np.column_stack([scores[v.name] for v in members])
@@ -101,22 +107,24 @@ def _head_phrase(variable: Variable) -> list[str]:
 def _noun(way: str, members: list[Variable], features: int) -> str | None:
     names = [v.alias or v.name for v in members]
     if way == "head":
-        shared = commonprefix([_head_phrase(v)[::-1] for v in members])[::-1]
-        is_vague = all(word in _EMPTY or re.fullmatch(r"(?!rating|spending).*(ing|ed)", word) for word in shared)
+        shared = phrases.shared_start([_head_phrase(v)[::-1] for v in members])[::-1]
+        is_vague = all(
+            word in _EMPTY or re.fullmatch(r"(?!rating|spending).*(ing|ed)", word) for word in shared
+        )
         return None if is_vague else " ".join(shared)
     if way == "lead":
         nouns = [headers.read(name).noun for name in names]
-        lead = " ".join(commonprefix([noun.split() for noun in nouns]))
+        lead = " ".join(phrases.shared_start([noun.split() for noun in nouns]))
         return lead if lead in nouns or lead in _LEADING else None
     if way == "ending":
         return f"…{names[0][-1]} items" if members[2:] else None
     if asked := questions.topic(members):
         return asked
     if not any(map(questions.is_worded, members)) or all(" " not in name for name in names):
-        stem = re.sub(r"[\W_]+\d*$", "", commonprefix(names))
+        stem = re.sub(r"[\W_]+\d*$", "", "".join(phrases.shared_start(names)))
         if len(stem) > 1 and not all(map(str.isalpha, names)):
             return f"{stem} items" if " " not in names[0] else headers.plural(stem.lower())
     if way == "battery" and len(members) > max(2, features / 2):
-        return "most items"
+        return ALL_ITEMS
     battery = members[0].battery
     return f"{battery} items" if way == "battery" and 1 < len(battery) <= 20 and members[2:] else None

@@ -8,7 +8,8 @@ import numpy as np
 
 from segmentation.core import headers, phrases
 from segmentation.description import questions, vocabulary
-from segmentation.description.axes import Axis
+from segmentation.description.axes import APART, TRUE_OF, Axis
+from segmentation.description.themes import ALL_ITEMS
 from segmentation.description.vocabulary import Ladder
 from segmentation.features.encoders.ordered import OrderedVariable
 
@@ -18,9 +19,32 @@ MOST = 0.6
 LAPSED_DAYS = 90
 # A customer is new in the first fifth of the longest usual tenure.
 _NEW = 0.2
-_MEASURES = {"ratio", "rate", "average", "mean", "score", "share", "index", "percent", "frequency", "tendency"}
+_MANY = 3
+_MEASURES = {
+    "ratio",
+    "rate",
+    "average",
+    "mean",
+    "score",
+    "share",
+    "index",
+    "percent",
+    "frequency",
+    "tendency",
+}
 # Their levels need no heading: "Female", "Diesel".
-_SELF_EXPLAINING = {"gender", "sex", "marital", "brand", "make", "city", "country", "fuel", "job", "occupation"}
+_SELF_EXPLAINING = {
+    "gender",
+    "sex",
+    "marital",
+    "brand",
+    "make",
+    "city",
+    "country",
+    "fuel",
+    "job",
+    "occupation",
+}
 _FRAMES = {
     "often|rarely|(more|less) often": "{side} {{}}",
     "((more|less|not) )?(dis|un)?(satisfied|happy)": "{side} with {{}}",
@@ -34,6 +58,7 @@ class Trait(NamedTuple):
     frame: str
     noun: str = ""
     is_hedged: bool = False
+    milder: str = ""  # the frame without its "very", for when no other name has the plain word
 
     @property
     def text(self) -> str:
@@ -60,7 +85,7 @@ class Wording:
         if not axis.variable.is_measured:
             is_true = axis.share(cluster, axis.values > 0.5 if side > 0 else axis.values < 0.5) >= MOST
             return _answer(axis, side > 0) if is_true else self.compared(axis, side > 0)
-        if _is_opinion(axis):
+        if side and _has_poles(axis):
             return _opinion(axis, cluster, side)
         return self._literal(axis, cluster, side) or self._graded(axis, cluster, side)
 
@@ -69,7 +94,7 @@ class Wording:
         if not axis.variable.is_measured:
             what = _level(axis) if axis.level is not None else _answer(axis, True).text
             return Trait(f"{'more' if is_high else 'less'} often {{}}", what.removesuffix(": yes"), True)
-        if _is_opinion(axis) and isinstance(axis.variable, OrderedVariable) and axis.variable.order.poles:
+        if _has_poles(axis) and isinstance(axis.variable, OrderedVariable):
             return _framed(axis, axis.variable.side(is_high, compared=True))._replace(is_hedged=True)
         ladder, noun = self._ladder(axis)
         step = ladder.high if is_high == _rises(axis) else ladder.low
@@ -83,67 +108,97 @@ class Wording:
         is_time = axis.variable.is_year or axis.variable.counted_from
         low, high = ("earliest", "latest") if is_time else ("lowest", "highest")
         place, end = (below, low) if below < above else (above, high)
-        noun = self._ladder(axis)[1] if self.concepts.get(axis) == "spend" else axis.noun
-        link = "" if axis.variable.is_quantity and not questions.is_worded(axis.variable) or is_time else "on "
-        what = _level(axis) if axis.level is not None else noun
+        link = "on " if self._ladder(axis)[0] is vocabulary.SCORES or not axis.variable.is_measured else ""
+        what = _level(axis) if axis.level is not None else vocabulary.spend_or(axis.noun)
         return Trait(f"{phrases.ordinal(place + 1) + ' ' if place else ''}{end} {link}{{}}", what, True)
 
-    def mixed(self, axis: Axis) -> Trait:
-        """For a segment that has both high and low values."""
-        is_worded = _is_opinion(axis) or not axis.variable.is_measured
-        noun = "spend" if self.concepts.get(axis) == "spend" else axis.noun
-        return Trait("mixed on {}" if is_worded else "mixed {}", noun, True)
+    def mixed(self, axis: Axis, cluster: int) -> Trait:
+        """For a segment that is spread too widely to be high, low or mid-range: where its mean lies."""
+        if abs(axis.z[cluster]) >= APART / 2:
+            return self.compared(axis, bool(axis.z[cluster] > 0))
+        if not axis.variable.is_measured or self._ladder(axis)[0] is vocabulary.SCORES:
+            return Trait("mixed on {}", axis.noun, True)
+        ladder, noun = self._ladder(axis)
+        return Trait(ladder.middle, noun, True)
 
     def _ladder(self, axis: Axis) -> tuple[Ladder, str]:
         if name := self.concepts.get(axis):
-            return vocabulary.LADDERS[name], "spend" if axis.noun.lower().startswith("monetary") else axis.noun
+            return vocabulary.LADDERS[name], vocabulary.spend_or(axis.noun)
         if axis.variable.is_year or axis.variable.counted_from:
             return vocabulary.TIMES, axis.noun
         is_plain_topic = axis.parts and axis.noun == questions.topic([axis.variable])
         if not is_plain_topic and (_is_opinion(axis) or questions.is_worded(axis.variable)):
             return vocabulary.SCORES, axis.noun
-        if axis.parts and axis.noun.endswith(" items") or re.fullmatch(r"[A-Za-z]{1,2}\d\w*", axis.noun):
+        if (axis.parts and axis.noun.endswith(" items")) or re.fullmatch(r"[A-Za-z]{1,2}\d\w*", axis.noun):
             return vocabulary.SCORES, axis.noun
         names = (part.variable.alias or part.variable.name for part in axis.parts or (axis,))
         return vocabulary.ladder_of(axis.noun, is_count=all(headers.read(name).is_count for name in names))
 
     def _graded(self, axis: Axis, cluster: int, side: int) -> Trait:
         ladder, noun = self._ladder(axis)
-        step = side * (2 if side and axis.is_extreme(cluster) else 1)
-        return Trait(ladder[2 + (step if _rises(axis) else -step)], noun)
+        step = side if _rises(axis) else -side
+        if side and axis.is_extreme(cluster):
+            return Trait(ladder[2 + 2 * step], noun, milder=ladder[2 + step])
+        return Trait(ladder[2 + step], noun)
 
     def _literal(self, axis: Axis, cluster: int, side: int) -> Trait | None:
         """Words that make a claim of their own, beyond "more than the others"."""
-        name, values = self.concepts.get(axis), axis.values
-
-        def nearly_all(holds: np.ndarray) -> bool:
-            return axis.share(cluster, holds) >= NEARLY_ALL
-
         if not axis.variable.is_quantity or axis.variable.is_year:
             return None
-        if name == "price" and side > 0 and axis.is_outdone(cluster):
-            return Trait("upper-mid price")
-        if name == "tenure" and side < 0 and nearly_all(values <= _NEW * axis.distribution().quantile(0.95)):
-            return Trait("brand new" if axis.is_extreme(cluster) and self._has_other_new(axis, cluster) else "new")
-        if name == "recency" and side > 0 and axis.variable.unit == "days":
-            if nearly_all(values >= LAPSED_DAYS):
-                return Trait("long lapsed" if axis.is_extreme(cluster) else "lapsed")
-        if name == "frequency" and not (axis.distribution().values % 1).any():
-            if nearly_all(values == 1):
-                return Trait("one-time")
-            if side > 0 and axis.share(cluster, values >= 3) < MOST:
-                return Trait("repeat")
-            if side > 0 and axis.share(cluster, values >= 6) < MOST:
-                return Trait("frequent")
-        if side < 0 and name not in ("recency", "age") and nearly_all(values == 0):
-            noun = {"frequency": "purchases"}.get(str(name), self._ladder(axis)[1])
-            is_measure = not _MEASURES.isdisjoint(noun.split()) or self._ladder(axis)[0] is vocabulary.SCORES
+        name, (ladder, noun) = self.concepts.get(axis), self._ladder(axis)
+        if side and noun.lower() in _SELF_EXPLAINING and axis.whole.values.size == 2:
+            return Trait(f"{{}}: {axis.median(cluster):g}", noun)
+        if name in _CLAIMS and (claim := _CLAIMS[name](axis, cluster)):
+            return claim
+        if side < 0 and name not in ("recency", "age") and _nearly_all(axis, cluster, axis.values == 0):
+            is_measure = not _MEASURES.isdisjoint(noun.split()) or ladder is vocabulary.SCORES
             return Trait("zero {}" if is_measure else "no {}", noun)
+        # One child may be more than most have, but it is not many.
+        if side > 0 and ladder is vocabulary.COUNTS and axis.is_counted and axis.median(cluster) < _MANY:
+            is_rare = axis.whole.quantile(0.25) == 0 and _nearly_all(axis, cluster, axis.values > 0)
+            return Trait("with {}" if is_rare else "more {}", noun)
         return None
 
-    def _has_other_new(self, axis: Axis, cluster: int) -> bool:
-        others = (c for c in np.flatnonzero(axis.sides < 0).tolist() if not axis.is_extreme(c))
-        return any(self._literal(axis, other, -1) for other in others)
+
+def _nearly_all(axis: Axis, cluster: int, holds: np.ndarray) -> bool:
+    return axis.share(cluster, holds) >= NEARLY_ALL
+
+
+def _of_price(axis: Axis, cluster: int) -> Trait | None:
+    """Nothing is premium beside a dearer segment."""
+    return Trait("upper-mid price") if axis.sides[cluster] > 0 and axis.is_outdone(cluster) else None
+
+
+def _of_tenure(axis: Axis, cluster: int) -> Trait | None:
+    if axis.sides[cluster] < 0 and _nearly_all(
+        axis, cluster, axis.values <= _NEW * axis.whole.quantile(0.95)
+    ):
+        return Trait("brand new", milder="new") if axis.is_extreme(cluster) else Trait("new")
+    return None
+
+
+def _of_recency(axis: Axis, cluster: int) -> Trait | None:
+    if axis.variable.unit != "days":
+        return None
+    if axis.sides[cluster] > 0 and _nearly_all(axis, cluster, axis.values >= LAPSED_DAYS):
+        return Trait("long lapsed", milder="lapsed") if axis.is_extreme(cluster) else Trait("lapsed")
+    # In a file of several years, the middle may have been away for long.
+    if axis.sides[cluster] <= 0 and axis.median(cluster) >= LAPSED_DAYS:
+        return Trait("more recent" if axis.sides[cluster] else "mid-range recency", is_hedged=True)
+    return None
+
+
+def _of_frequency(axis: Axis, cluster: int) -> Trait | None:
+    if not axis.is_counted:
+        return None
+    once = axis.share(cluster, axis.values == 1)
+    if once >= TRUE_OF:
+        return Trait("one-time" if once >= NEARLY_ALL else "mostly one-time")
+    is_repeat = axis.median(cluster) < _MANY and axis.share(cluster, axis.values > 1) >= MOST
+    return Trait("repeat") if is_repeat and axis.whole.median < 2 else None
+
+
+_CLAIMS = {"price": _of_price, "tenure": _of_tenure, "recency": _of_recency, "frequency": _of_frequency}
 
 
 _COMPARATIVES = {
@@ -156,7 +211,7 @@ _COMPARATIVES = {
     "large": "larger",
     "small": "smaller",
     "cheap": "cheaper",
-    "premium": "dearer",
+    "premium": "pricier",
     "heavy": "heavier",
     "light": "lighter",
     "recent": "more recent",
@@ -184,6 +239,14 @@ def _is_opinion(axis: Axis) -> bool:
     return axis.variable.order is not None and not axis.variable.order.is_amount
 
 
+def _has_poles(axis: Axis) -> bool:
+    """Whether the answers have words that say something alone, as "agrees" does and "quite well" does not."""
+    order = axis.variable.order
+    return bool(
+        order and order.poles and not order.is_amount and {"well", "good", "better"}.isdisjoint(order.poles)
+    )
+
+
 def _rises(axis: Axis) -> bool:
     """False where high values are the low end of the words: days before a date, or codes that run down."""
     variable = axis.variable
@@ -192,7 +255,9 @@ def _rises(axis: Axis) -> bool:
 
 def _level(axis: Axis) -> str:
     level = str(axis.level)
-    is_word = level.replace(" ", "").isalpha() and len(level) > 2 and level.lower() not in ("other", "unknown")
+    is_word = (
+        level.replace(" ", "").isalpha() and len(level) > 2 and level.lower() not in ("other", "unknown")
+    )
     return level if is_word and _SELF_EXPLAINING & set(axis.noun.lower().split()) else f"{axis.noun}: {level}"
 
 
@@ -209,19 +274,6 @@ def _answer(axis: Axis, is_yes: bool) -> Trait:
 def _opinion(axis: Axis, cluster: int, side: int) -> Trait:
     variable = axis.variable
     assert isinstance(variable, OrderedVariable)
-    order = variable.order
-    if order.is_bare or not side:
-        ladder = vocabulary.AMOUNTS if axis.noun == questions.topic([variable]) else vocabulary.SCORES
-        step = side * (2 if side and axis.is_extreme(cluster) else 1)
-        return Trait(ladder[2 + (step if order.rises else -step)], axis.noun)
-    if order.poles is None or order.poles[order.rises] in ("well", "good", "better"):
-        said = re.sub(r"^\W*\d+[\s.):=-]+(?=\D)", "", variable.label(axis.distribution(cluster).median))
-        is_telling = variable.label(axis.distribution().median) != variable.label(axis.distribution(cluster).median)
-        if is_telling and not variable.is_centred:
-            return Trait(f"{{}}: {said.lower()}", axis.noun)
-        if order.poles is None:
-            return Trait(f"{variable.side(side > 0, compared=True)} on {{}}", axis.noun, True)
-        return Trait(f"{{}}: {variable.side(side > 0, compared=True)}", axis.noun, True)
     is_taken = axis.share(cluster, variable.takes_side(axis.values, side > 0)) >= MOST
     found = _framed(axis, variable.side(side > 0, compared=not is_taken))
     return found._replace(is_hedged=not is_taken)
@@ -230,7 +282,7 @@ def _opinion(axis: Axis, cluster: int, side: int) -> Trait:
 def _framed(axis: Axis, side: str) -> Trait:
     """With the answer where speech puts it: "agrees: ...", "satisfied with ...", "often ..."."""
     asked = questions.topic([axis.variable])
-    if axis.parts and axis.noun in (asked, "most items"):
+    if axis.parts and axis.noun in (asked, ALL_ITEMS):
         return Trait(f"{side} overall")
     if axis.parts:
         return Trait(f"{side} {'with' if 'agrees' in side else 'on'} {{}}", axis.noun)

@@ -30,11 +30,11 @@ SIZES = _ladder("very small {}|small {}|mid-size {}|large {}|very large {}")
 LADDERS = {
     "age": _ladder("much younger|younger|mid-range age|older|much older"),
     "birth": _ladder("much older|older|mid-range age|younger|much younger"),
-    "year": _ladder("much older|older|mid-age|newer|much newer"),
+    "year": _ladder("much older|older|mid-range year|newer|much newer"),
     "joined": _ladder("joined long ago|joined earlier|joined midway|joined later|joined most recently"),
     "recency": _ladder("very recent|recent|fairly recent|less recent|least recent"),
     "frequency": _ladder("very occasional|occasional|mid-range frequency|frequent|very frequent"),
-    "tenure": _ladder("very short tenure|shorter tenure|medium tenure|long-standing|very long-standing"),
+    "tenure": _ladder("shortest tenure|shorter tenure|medium tenure|long-standing|longest-standing"),
     "price": _ladder("very cheap|cheap|mid-priced|premium|premium"),
     "weight": _ladder("very light|light|mid-weight|heavy|very heavy"),
     "mileage": Ladder(*(step.format("mileage") for step in AMOUNTS)),
@@ -73,7 +73,9 @@ _THINGS_LIKE_QUALITIES = word_set(
     "housing parking heating billing streaming roaming banking training warranty family loyalty currency "
     "balcony property security policy subsidy activity"
 )
-_DEED = re.compile(r"(own|use|ask|want|like|need|smoke|drive|work|buy|pay|shop|read|accept|allow|offer)s\b(.*)")
+_DEED = re.compile(
+    r"(own|use|ask|want|like|need|smoke|drive|work|buy|pay|shop|read|accept|allow|offer)s\b(.*)"
+)
 
 
 def concept(words: tuple[str, ...], *, is_time: bool) -> str | None:
@@ -82,6 +84,11 @@ def concept(words: tuple[str, ...], *, is_time: bool) -> str | None:
         if not keys.isdisjoint(words) and set(words) <= keys | _NEUTRAL:
             return name if is_time == (name in _TIMED) else None
     return None
+
+
+def spend_or(noun: str) -> str:
+    """Managers do not say "monetary value"."""
+    return "spend" if noun.lower() in ("monetary", "monetary value") else noun
 
 
 def ladder_of(noun: str, *, is_count: bool) -> tuple[Ladder, str]:

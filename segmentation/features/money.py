@@ -130,7 +130,7 @@ def _money(parts: list[Variable], stem: str = "") -> Money:
         shared = [w for w in _noun(first).split() if all(w in _noun(v).split() for v in parts)]
         noun = "spend" if stem == "spend" else " ".join(shared).removeprefix("total ") or stem
         return Money(tuple(v.name for v in parts), noun, noun, first.unit)
-    is_unsayable = first.spoken == "monetary" or (stem and headers.is_sentence(first.spoken))
+    is_unsayable = first.spoken == "monetary value" or (stem and headers.is_sentence(first.spoken))
     noun = (stem or "spend") if is_unsayable else _noun(first)
     return Money((first.name,), noun, first.alias or first.name, first.unit)
 
