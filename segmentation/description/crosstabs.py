@@ -14,6 +14,7 @@ from segmentation.evaluation.evidence import Evidence
 from segmentation.evaluation.significance import Counts, FTest, Means
 from segmentation.features.encoders.category import CategoryEncoder
 from segmentation.features.headings import named_as_code
+from segmentation.features.lineage import made_from
 from segmentation.features.population import Population
 from segmentation.features.roles import having
 from segmentation.features.variables import Variable
@@ -104,7 +105,7 @@ def echoing(population: Population) -> list[str]:
     """The descriptors that share a source with a feature or the weight, and so differ by construction."""
 
     def sources(name: str) -> set[str]:
-        return {name}
+        return {name, *made_from(population.dataset, [name])}
 
     features = having("feature", population.roles)
     used = set().union(*map(sources, filter(None, [*features, population.recipe.row_weight])))

@@ -53,7 +53,7 @@ def crosstab_table(
                 [Cell("Rows with a value"), Cell(""), Cell(""), *(Cell(n, COUNT) for n in crosstab.rows)]
             )
         rows += lines
-    header = ["Column", "Effect", "p", *segment_cells(result.named), "All rows"]
+    header: list[str | Cell] = ["Column", "Effect", "p", *segment_cells(result.named), "All rows"]
     return table(header, rows, text_columns=3, look="heat crosstab")
 
 

@@ -1,32 +1,39 @@
 """Choosing questions and fitting a linear score for each class, on arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from threading import Lock
 
 import numpy as np
 from scipy.special import log_softmax, softmax
+from threadpoolctl import ThreadpoolController
 
 from segmentation.core import progress, weighted
 
 # Against the mean loss, on answers of unit variance.
 RIDGE = 1e-3
 # The softness of the targets, in typical margins between a row's own centre and the next.
-SOFT_TO_CHOOSE, SOFT_TO_FIT = 0.5, 0.25
+SOFT_TO_CHOOSE, SOFT_TO_FIT = 1.0, 0.5
+# The limit on threads is the whole process's, so two at once would not restore it.
+_LIMITING = Lock()
 
 
-def closeness(X: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each row and class, from 0 for its own downwards, in typical margins.
+def closeness(X: np.ndarray, classes: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+    """For each row and each of `count` classes, from 0 for its own downwards, in typical margins.
 
     A label says only which centre is nearest. How near the others are says much more of where the borders
     run, so that a few hundred rows choose nearly the questions that thousands would.
     """
-    members = (classes == np.arange(classes.max() + 1)[:, None]) * weights
-    centres = members @ X / members.sum(axis=1, keepdims=True)
-    near = 2 * X @ centres.T - np.square(centres).sum(axis=1)
+    members = (classes == np.arange(count)[:, None]) * weights
+    masses = members.sum(axis=1)
+    centres = members @ X / masses.clip(1e-300)[:, None]
+    near = np.where(masses > 0, 2 * X @ centres.T - np.square(centres).sum(axis=1), -np.inf)
     # After a split, a row's own centre need not be its nearest.
     rows, nearest = np.arange(len(X)), near.argmax(axis=1)
     near[rows, nearest], near[rows, classes] = near[rows, classes], near[rows, nearest]
     near -= near.max(axis=1, keepdims=True)
-    return near / (weighted.mean(-np.sort(near, axis=1)[:, -2], weights) or 1)
+    margin = weighted.mean(-np.sort(near, axis=1)[:, -2], weights)
+    return near / (margin if 0 < margin < np.inf else 1)
 
 
 class Learner:
@@ -104,8 +111,6 @@ class Learner:
 
     def fit(self, questions: Sequence[int]) -> np.ndarray:
         """A multinomial logit: for each class (across), a constant and then a slope for each column."""
-        from scipy.optimize import minimize
-
         used = self.columns(questions)
         design = np.column_stack([np.ones(len(self._answers)), self._answers[:, used]])
         # Classes run down, since sums across a few long rows are much quicker than along many short ones.
@@ -119,10 +124,22 @@ class Learner:
             return (penalty * slopes**2).sum() / 2 - (targets * logs).sum(), gradient.ravel()
 
         start = np.zeros(len(targets) * design.shape[1])
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7, "maxiter": 200})
-        standard = found.x.reshape(len(targets), -1).T
+        standard = _minimum(loss, start).reshape(len(targets), -1).T
         slopes = standard[1:] / self._scale[used, None]
         return np.vstack([standard[0] - self._mean[used] @ slopes, slopes])
+
+
+def _minimum(loss: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray) -> np.ndarray:
+    from scipy.optimize import minimize
+
+    # NumPy and SciPy each keep threads spinning for their small products, which made this 20 times slower.
+    with _LIMITING, _thread_pools().limit(limits=1, user_api="blas"):
+        return minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7, "maxiter": 200}).x
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def sharpness(scores: np.ndarray, is_right: np.ndarray, weights: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """How well so many questions recover a result's segments. Nothing here depends on the segments' names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -9,11 +9,15 @@ from segmentation import engine
 from segmentation.core import progress, weighted
 from segmentation.core.lazy import Lazy, once
 from segmentation.evaluation.evidence import Evidence
+from segmentation.features.partition import Partition
 from segmentation.features.population import Population
 from segmentation.typing_tool.learning import Learner, closeness, sharpness
 
 # Folds that leave more rows to learn from matter only where rows are few.
 _FEW_ROWS = 1_500
+# With fewer, the centres have adapted to the rows, which are then up to six points easier to place than new
+# ones. So each fold settles the centres anew.
+_ROWS_A_COORDINATE = 50
 _Z = 1.959964
 
 
@@ -68,31 +72,50 @@ class Study(Lazy):
         self.features, self.k = list(preparation.spans), evidence.k
         self.rows, self.folds = rows.size, min(rows.size, 10 if rows.size <= _FEW_ROWS else 5)
         self._spans, self._weights = list(preparation.spans.values()), sample.weights
-        self._labels = evidence.labels[sample.rows]
         values = [e.read(population.dataset.columns[e.column]).values[rows] for e in preparation.encoders]
         self._answers = np.hstack([e.encode(v) for e, v in zip(preparation.encoders, values, strict=True)])
         self._is_blank = np.isnan(np.column_stack(values))
-        _, firsts, classes = np.unique(evidence.partition.cells(X), return_index=True, return_inverse=True)
-        self._clusters, self._near = self._labels[firsts], closeness(X, classes, self._weights)
+        self._X, self._partition, self._shares = X, evidence.partition, weighted.shares(evidence.masses)
+        self._is_overfitted = len(evidence.X) < _ROWS_A_COORDINATE * X.shape[1]
+        self._cells, firsts, self._classes = np.unique(
+            evidence.partition.cells(X), return_index=True, return_inverse=True
+        )
+        self._clusters = evidence.labels[sample.rows][firsts]
         # Dealt out segment by segment, so that every fold learns of the small ones.
         shuffled = engine.generator(evidence.seed, "typing folds").random(rows.size)
-        self._fold = np.lexsort([shuffled, classes]).argsort() % self.folds
-
-    def _learner(self, *, without: int | None) -> Learner:
-        rows = self._fold != without
-        return Learner(self._answers[rows], self._spans, self._near[rows], self._weights[rows])
+        self._fold = np.lexsort([shuffled, self._classes]).argsort() % self.folds
 
     @once
-    def _choices(self, fold: int | None) -> Learner:
-        return self._learner(without=fold)
+    def _without(self, fold: int | None) -> tuple[Learner, np.ndarray]:
+        """A learner that has not seen this fold, and each row's class had the fold not been there."""
+        rows, classes = self._fold != fold, self._classes
+        X, weights = self._X[rows], self._weights[rows]
+        if fold is not None and self._is_overfitted:
+            cells = self._settled(X, weights).cells(self._X)
+            classes = np.where(np.isin(cells, self._cells), np.searchsorted(self._cells, cells), classes)
+        near = closeness(X, classes[rows], weights, self._cells.size)
+        return Learner(self._answers[rows], self._spans, near, weights), classes
+
+    def _settled(self, X: np.ndarray, weights: np.ndarray) -> Partition:
+        """The same segments, with their centres settled on these rows alone."""
+        from scipy.optimize import linear_sum_assignment
+
+        fitted, k = self._partition.fitted, len(self._partition.fitted)
+        if engine.distinct_rows(X, k) < k:
+            return self._partition
+        moved = engine.fit(X, k, init=fitted, weights=weights).centres
+        order = linear_sum_assignment(np.square(fitted[:, None] - moved).sum(axis=2))[1]
+        return replace(self._partition, fitted=moved[order])
 
     @once
     def trial(self, count: int) -> Trial:
         """The questions are chosen afresh in each fold, so the held-out rows have no say in the choice."""
-        scores, is_typed = np.empty(self._near.shape), np.empty(self.rows, bool)
+        scores, is_typed = np.empty((self.rows, self._cells.size)), np.empty(self.rows, bool)
+        own = np.empty(self.rows, np.intp)
         for fold in range(self.folds):
             progress.checkpoint()
-            learner, held = self._choices(fold), self._fold == fold
+            (learner, classes), held = self._without(fold), self._fold == fold
+            own[held] = self._clusters[classes[held]]
             chosen = learner.choose(count)
             coefficients = learner.fit(chosen)
             scores[held] = (
@@ -101,17 +124,18 @@ class Study(Lazy):
             is_typed[held] = 2 * self._is_blank[held][:, chosen].sum(axis=1) < count
         given = np.where(is_typed, self._clusters[scores.argmax(axis=1)], self.k)
         shares = weighted.shares(self._weights)
+        confusion = weighted.crosstab(own, given, (self.k, self.k + 1), weights=shares)
         return Trial(
-            weighted.crosstab(self._labels, given, (self.k, self.k + 1), weights=shares),
+            confusion / confusion.sum(axis=1, keepdims=True).clip(1e-300) * self._shares[:, None],
             weighted.effective_n(self._weights),
-            sharpness(scores, self._clusters == self._labels[:, None], shares * is_typed),
+            sharpness(scores, self._clusters == own[:, None], shares * is_typed),
         )
 
     @once
     def scores(self, count: int) -> Scores:
         """Learned from all rows, with the most telling question first."""
         progress.report("Choosing the questions")
-        learner = self._choices(None)
+        learner = self._without(None)[0]
         chosen = learner.ranked(learner.choose(count))
         coefficients = learner.fit(chosen) * self.trial(count).sharpness
         return Scores(tuple(self.features[at] for at in chosen), coefficients, self._clusters)

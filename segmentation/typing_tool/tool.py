@@ -15,11 +15,12 @@ from segmentation.description.facts import Facts
 from segmentation.features import transforms
 from segmentation.features.assignment import Assignment
 from segmentation.features.encoders.base import Encoder
+from segmentation.features.population import Population
 from segmentation.features.preparation import Preparation
 from segmentation.model import Model, Source
 from segmentation.tables import Dataset, ReadOptions
 from segmentation.typing_tool.questions import Question, answered_directly
-from segmentation.typing_tool.study import Study, Trial
+from segmentation.typing_tool.study import Scores, Study, Trial
 
 USUAL_QUESTIONS = 8
 CHARTED_QUESTIONS = 15
@@ -52,6 +53,16 @@ class TypingTool:
     >>> len(tool.questions), tool.accuracy > tool.baseline
     (3, True)
     """
+
+    questions: list[str]
+    accuracy: float
+    baseline: float
+    names: list[str]
+    scores: Scores
+    trial: Trial
+    _population: Population
+    _model: Model
+    _study: Study
 
     def __init__(self, result: Facts, model: Model, questions: int | None = None) -> None:
         features = len(model.preparation.encoders)
@@ -135,10 +146,10 @@ class TypingTool:
             )
         dataset, recipe = self._read(source, read), self._model.recipe
         if not dataset.columns.keys() >= set(self.questions):
-            # The filter chose whom to learn from; a short questionnaire need not ask what it was about.
-            for transform in transforms.restored(recipe, self._model):
-                if recipe.transactions or transform.setting == "derive":
-                    dataset = transform.apply(dataset, self.questions)
+            # A filter of rows chose whom to learn from, and a short questionnaire need not ask about it.
+            unfiltered = recipe if recipe.transactions else recipe.but(where=None)
+            model = self._model.model_copy(update={"recipe": unfiltered})
+            dataset = transforms.replayed(transforms.restored(unfiltered, model), dataset, self.questions)
         encoders = (
             e if dataset.columns.keys() >= {t.source for t in e.ticks.values()} else answered_directly(e)
             for e in self._encoders()

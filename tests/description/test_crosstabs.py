@@ -135,7 +135,7 @@ def test_false_discoveries_are_counted_as_scipy_counts_them():
 
 
 def test_nothing_that_made_a_feature_or_is_made_from_one_is_tested():
-    frame, group, rng = grouped([100, 80])
+    frame, _, rng = grouped([100, 80])
     frame = frame.assign(a=frame.pop("y"), b=rng.normal(size=180), other=rng.normal(size=180))
     derive = {"half": "a / 2", "y": "half + b", "twice": "x * 2", "free": "other + 1"}
     assert set(fitted(frame, 2, derive=derive).crosstabs["column"]) == {"other", "free"}

@@ -58,13 +58,13 @@ def test_the_stated_accuracy_holds_on_fresh_rows(survey, change):
 
 def test_choosing_among_many_useless_questions_earns_no_accuracy():
     def noise(rows, seed):
-        return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, 150))).add_prefix("x")
+        return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, 40))).add_prefix("x")
 
     result = fitted(noise(300, 0), 3)
     tool = result.typing_tool(5)
     on_fresh = agreement(result, tool, noise(3000, 1).assign(weight=1))[0]
     on_own = agreement(result, tool, noise(300, 0).assign(weight=1))[0]
-    assert tool.accuracy == pytest.approx(on_fresh, abs=0.06)
+    assert tool.accuracy == pytest.approx(on_fresh, abs=0.05)
     assert tool.accuracy < on_own - 0.05
 
 
