@@ -1,6 +1,6 @@
 """Data: open a file, a sample or a saved analysis."""
 
-from dash import dcc, html
+from dash import html
 
 from dashboard import components as ui
 from dashboard.components import Node
@@ -81,7 +81,7 @@ def _saved(page: Page, saved: Saved) -> Node:
     view = "segments" if page.workspace.has_fits(saved.id) else "data"
     return _line(
         saved.id,
-        dcc.Link(saved.name, href=f"/a/{saved.id}/{view}"),
+        ui.text_link(saved.name, f"/a/{saved.id}/{view}"),
         html.Span(" · ".join(str(part) for part in about if part), className="aside"),
     )
 
