@@ -70,6 +70,7 @@ def draw(page: Page) -> Node:
 def _saved(page: Page, saved: Saved) -> Node:
     features = phrases.listing(saved.recipe.features or (), most=4)
     fit = page.workspace.find_fit(saved.id, saved.recipe, saved.decisions.k)
+    fit = fit and page.backend.as_edited(fit, saved.decisions)
     identities = saved.decisions.identities
     own = [each.name for each in identities if each.name and fit and fit.id in dict(each.written_on)]
     about = [
