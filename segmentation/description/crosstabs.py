@@ -13,6 +13,7 @@ from segmentation.evaluation import significance
 from segmentation.evaluation.evidence import Evidence
 from segmentation.evaluation.significance import Counts, FTest, Means
 from segmentation.features.encoders.category import CategoryEncoder
+from segmentation.features.encoders.ordered import OrderedVariable
 from segmentation.features.headings import named_as_code
 from segmentation.features.lineage import made_from
 from segmentation.features.population import Population
@@ -151,7 +152,8 @@ def _cross(
     effects = np.nan_to_num(means.means - means.overall) / (np.sqrt(means.spread) or 1)
     is_amount = variable.is_quantity and not (variable.is_year or variable.order) and values.min() >= 0
     lines = (Line(None, np.append(means.means, means.overall), effects, cells, np.zeros(k, int), is_amount),)
-    if order := variable.order:
+    if isinstance(variable, OrderedVariable):
+        order = variable.order
         if len(order.labels) > 3:
             top = counted(variable.top_two, 2)
             name = f"Top two: {variable.top_words}"

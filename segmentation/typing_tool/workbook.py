@@ -53,7 +53,7 @@ class TypingBook:
                 [question.text, Styled(None, _entry(question)), Styled(question.hint, QUIET)], RULED | WORDS
             )
         sheet.gap()
-        looks = {}, _BOLD | {"font_size": 14}, _PERCENT, QUIET
+        looks: list[Style] = [{}, _BOLD | {"font_size": 14}, _PERCENT, QUIET]
         for label, formula, look in zip(_OUTCOME, working.outcome, looks, strict=True):
             if sheet.row == row:
                 self._work(sheet, working)
