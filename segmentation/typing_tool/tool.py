@@ -3,6 +3,7 @@
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -127,6 +128,15 @@ class TypingTool:
             "row weights applied. A blank counts as the typical answer. With half or more of the answers "
             "blank there is no segment, which counts as a miss."
         )
+
+    def summary(self) -> dict[str, Any]:
+        """The figures as plain JSON values."""
+        figures = {
+            "accuracy": self.accuracy,
+            "interval": list(self.trial.interval),
+            "baseline": self.baseline,
+        }
+        return {"questions": self.questions, **figures, "finding": self.finding}
 
     def asked(self) -> list[Question]:
         """The questions with their wording and answers."""
