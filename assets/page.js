@@ -64,6 +64,7 @@
 
   function receive(answer, asked) {
     kept.downloads = answer.downloads;
+    Object.assign((kept.options[analysisOf(asked.address)] ??= {}), answer.options);
     if (answer.tray.length || document.querySelector("#tray > *")) setProps("tray", { children: answer.tray });
     for (const { name, address } of answer.files) {
       Object.assign(document.createElement("a"), { href: base + address, download: name }).click();

@@ -98,12 +98,14 @@ def add_routes(server: Flask, backend: Backend) -> None:
             recipe = recipe.for_new_table(columns).but(read=saved.recipe.read)
         # A recipe that names columns this table lacks is refused before it replaces anything.
         table = backend.dataset(saved.file, saved.name, recipe.read)
-        if not recipe.transactions and (absent := sorted(set(recipe.features or ()) - table.columns.keys())):
+        absent = sorted(set(recipe.features or ()) - {*table.columns, *recipe.derive})
+        if absent and not recipe.transactions:
             raise SegmentationError(
                 f"{name()} needs the column {phrases.quoted(absent)}, which {saved.name} lacks; apply it to "
                 f"the table that it was made for."
             )
-        backend.analysis(saved, recipe)
+        # Otherwise CURRENT_DATE, and with it the fit, would change overnight.
+        recipe = recipe.but(today=backend.analysis(saved, recipe).recipe.today)
         fit = workspace.import_model(key, model) if model else ""
 
         def apply(decisions: Decisions) -> Decisions:

@@ -102,6 +102,8 @@ class Tabs:
                 outcome, answer["problem"] = Outcome(), explain(error)
             redraws |= outcome.redraws
             answer["downloads"] |= outcome.downloads
+            question.options |= outcome.options
+            answer["options"] = answer.get("options", {}) | outcome.options
             answer |= {name: text for name in ("address", "done") if (text := getattr(outcome, name))}
         return redraws
 

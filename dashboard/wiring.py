@@ -146,6 +146,7 @@ class Outcome:
     address: str | None = None
     done: str | None = None
     downloads: dict[str, str] = field(default_factory=dict)  # file names, by the tokens of their jobs
+    options: dict[str, Any] = field(default_factory=dict)  # new values for the tab's own options
     redraws: bool = True
 
 

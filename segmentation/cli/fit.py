@@ -65,7 +65,8 @@ def fit(
         import segmentation as sg
         from segmentation.analysis import open_table
         from segmentation.description import peers
-        from segmentation.features.roles import assign_roles, yes_no_columns
+        from segmentation.features.population import Population
+        from segmentation.features.roles import yes_no_columns
 
         steps = edits.steps(ctx, merge, split)
         inputs = [path for path in (file, from_model, compare_with) if path]
@@ -83,11 +84,10 @@ def fit(
             settings["transactions"] = (base.transactions or Transactions()).but(**parts)
         settings["derive"] = base.derive | dict(pairs("--derive", derive, free_value=True))
         base = _with_choices(base, choices).with_label(settings.pop("label", None) or base.label)
+        base = base.but(**settings, read=read)
         if yes_no:
-            feature = [*(feature or ()), *yes_no_columns(assign_roles(dataset, base))]
-        if feature is not None:
-            settings["features"] = feature
-        analysis = analyse(base.but(**settings, read=read))
+            feature = [*(feature or ()), *yes_no_columns(Population(dataset, base).roles)]
+        analysis = analyse(base if feature is None else base.but(features=feature))
         if analysis.recipe.peers:
             peers.check(analysis.population, analysis.recipe.peers)
         result = analysis.at(earlier.fitted_k if earlier and k is None else k, after=earlier)
