@@ -13,7 +13,7 @@
   // The server's addresses leave out the path under which a proxy may serve it.
   const base = new URL(document.baseURI).pathname.slice(0, -1);
   const here = () => location.pathname.slice(base.length);
-  const analysisHere = () => here().split("/")[2] ?? "";
+  const analysisOf = (address) => address.split("/")[2] ?? "";
   let uses = [];
   let [tree, revision, isPending, wantsAnew, request] = [null, null, false, false, null];
   let [typing, isMessageSeen] = [null, false];
@@ -84,7 +84,7 @@
 
   async function ask() {
     if (request) return request.isIdle && request.abort();
-    const options = kept.options[analysisHere()];
+    const options = kept.options[analysisOf(here())];
     const asked = { tab, address: here(), anew: wantsAnew, pending: isPending, revision, uses, options, downloads: kept.downloads };
     request = Object.assign(new AbortController(), { isIdle: !wantsAnew && !uses.length });
     const { signal, isIdle } = request;
@@ -121,9 +121,9 @@
       if (typing) commit(typing);
       page.redraw();
     },
-    chosen: (name) => kept.options[analysisHere()]?.[name],
+    chosen: (name) => kept.options[analysisOf(here())]?.[name],
     choose(name, value) {
-      (kept.options[analysisHere()] ??= {})[name] = value;
+      (kept.options[analysisOf(here())] ??= {})[name] = value;
       page.redraw();
     },
     use(key, element) {

@@ -18,7 +18,8 @@ CONFIG = """daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
     access_log off; client_body_temp_path body; proxy_temp_path proxy;
     fastcgi_temp_path other; uwsgi_temp_path other; scgi_temp_path other;
-    server {{ listen 127.0.0.1:{port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem; {location} }}
+    server {{ listen 127.0.0.1:{port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+{location} }}
 }}"""
 CERTIFICATE = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost"
 
