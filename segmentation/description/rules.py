@@ -7,6 +7,7 @@ import numpy as np
 
 from segmentation.core import progress, weighted
 from segmentation.evaluation.evidence import Evidence
+from segmentation.features.spans import answers_between
 from segmentation.features.variables import Variable
 
 DEPTH = 3
@@ -37,6 +38,8 @@ class Condition:
         variable = self.variable
         if self.level is not None:
             return variable.level_words(self.level, holds=self.low > -np.inf)
+        if answers := answers_between(variable, self.low, self.high):
+            return answers
         known = variable.values[(variable.values > self.low) & (variable.values <= self.high)]
         first, last = (known.min(), known.max()) if known.size else (self.low, self.high)
         bounds = [(word, at) for word, at in (("over", self.low), ("up to", self.high)) if np.isfinite(at)]

@@ -9,6 +9,7 @@ from segmentation import engine
 from segmentation.core import progress
 from segmentation.core.weighted import Distribution, settled
 from segmentation.evaluation.labels import Score
+from segmentation.features.spans import answers_between
 from segmentation.features.target import MASS, Label
 from segmentation.features.variables import Variable
 
@@ -67,6 +68,8 @@ def _thresholds(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
 
     def text(rule: int) -> str:
         side, edge = divmod(rule, edges.size - 1)
+        if answers := answers_between(variable, *(-np.inf, edges[edge], np.inf)[side : side + 2]):
+            return answers
         return f"{variable.spoken} {('up to', 'over')[side]} {variable.format(edges[edge], digits=5)}"
 
     return np.concatenate([up_to[:, :-1], up_to[:, -1:] - up_to[:, :-1]], axis=1), text

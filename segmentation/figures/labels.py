@@ -127,9 +127,12 @@ def by_segment(result: Segmentation) -> Iterator[Block]:
         rows = [[name, *_measures(s, intervals=1)] for name, s in zip(names, check.clusters, strict=True)]
         whole = [Cell("All rows with a label"), *_measures(check.score(range(result.k)))[:3], *[Cell("")] * 3]
         yield table(["Segment", *_MEASURES], [*rows, [replace(cell, strong=True) for cell in whole]])
+        weighted = (
+            " Rows and positives are counts; the rates are weighted." if result.recipe.row_weight else ""
+        )
         yield Remark(
             f"Positive is {label.column} = {label.classes[label.positive]}. The adjusted Rand index between "
-            f"segments and label is {phrases.score(check.ari)}. For a rare label, lift says more."
+            f"segments and label is {phrases.score(check.ari)}. For a rare label, lift says more.{weighted}"
         )
 
 
