@@ -21,6 +21,7 @@ from dashboard.views import (
     stability,
     suspects,
     targets,
+    typing_tool,
 )
 from dashboard.wiring import Page
 
@@ -80,6 +81,7 @@ VIEWS = {
             "": Tab("Download", export.draw),
             "code": Tab("Code and SQL", export.draw_code),
             "score": Tab("Score new rows", score.draw),
+            "typing": Tab("Typing tool", typing_tool.draw, typing_tool.is_offered),
         },
     ),
 }

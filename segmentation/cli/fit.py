@@ -44,6 +44,9 @@ def fit(
     ] = "csv",
     segment: Annotated[int | None, option(OUT, "Write the rows of this segment only.")] = None,
     slides: Annotated[bool, option(OUT, "Write slides.pptx too.", "--slides")] = False,
+    typing_tool: Annotated[
+        int | None, option(OUT, "Find so many questions that recover the segments; writes typing.xlsx.")
+    ] = None,
     as_json: Annotated[bool, option(OUT, "Print the summary as JSON.", "--json")] = False,
     flag: Annotated[
         list[int] | None, option(OUT, "A segment to score against the label; repeat it, or 0 for none.")
@@ -70,7 +73,7 @@ def fit(
 
         steps = edits.steps(ctx, merge, split)
         inputs = [path for path in (file, from_model, compare_with) if path]
-        extras = _extras(out, slides=slides)
+        extras = _extras(out, slides=slides, questions=typing_tool)
         _check_outputs(out, save_recipe, table_format, inputs, extras)
         earlier = sg.Model.load(from_model) if from_model else None
         compared = sg.Model.load(compare_with) if compare_with else None
@@ -102,6 +105,8 @@ def fit(
         if compared:
             result = result.beside(compared)
         summary = result.summary()
+        if typing_tool is not None:
+            summary["typing_tool"] = result.typing_tool(typing_tool).summary()
         written = (
             sg.save(result, out, format=table_format, segment=segment, extras=extras, inputs=inputs)
             if out
@@ -113,17 +118,22 @@ def fit(
         print(json.dumps(summary, indent=2, allow_nan=False))
     else:
         _show(result)
+        if typing_tool is not None:
+            _show_typing(result, typing_tool)
     if written:
         console.say(f"Wrote {', '.join(path.name for path in written)} to {out}", aside=True)
 
 
-def _extras(out: str | None, *, slides: bool) -> "dict[str, Writer]":
+def _extras(out: str | None, *, slides: bool, questions: int | None) -> "dict[str, Writer]":
     """The files that are written only when asked for."""
     from segmentation.export.files import FILES
 
     if slides and not out:
         raise SegmentationError("--slides writes into a folder; name one with --out.")
-    return {"slides.pptx": FILES["slides.pptx"]} if slides else {}
+    extras = {"slides.pptx": FILES["slides.pptx"]} if slides else {}
+    if questions is not None:
+        extras["typing.xlsx"] = lambda result, _, path: result.typing_tool(questions).write(path)
+    return extras
 
 
 def _check_outputs(
@@ -163,6 +173,13 @@ def _segment_number(text: str) -> int:
     if not text.strip().isdecimal():
         raise SegmentationError(f'"{text}" is not the number of a segment; write it like 1=Bargains.')
     return int(text)
+
+
+def _show_typing(result: "Segmentation", questions: int) -> None:
+    from segmentation.figures.typing_tool import asked
+
+    console.say(f"Typing tool. {result.typing_tool(questions).finding}")
+    console.show_blocks(asked.blocks(result, questions=questions))
 
 
 def _show(result: "Segmentation") -> None:

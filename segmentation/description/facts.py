@@ -258,4 +258,8 @@ class Facts(Lazy):
             "shapes": lambda: checks.of_shapes(self.evidence.dbscan()),
             "label": lambda: checks.of_label(self.label_check()),
         }
-        return [notice for topic in topics or found for notice in found[topic]()]
+        # This one bears on no decision but that of k.
+        asked = found | {
+            "indices": lambda: checks.of_indices(self.sweep.candidates(), self.sweep.suggestion())
+        }
+        return [notice for topic in topics or found for notice in asked[topic]()]
