@@ -228,6 +228,8 @@ def test_solutions_are_compared_row_for_row(cloud):
     assert found["agreement"].tolist() == pytest.approx([1, metrics.adjusted_rand_score(a[b > 0], b[b > 0])])
     rates = first.rows.groupby("segment")["big"].mean() / table["big"].mean()
     assert found["lift"].tolist() == pytest.approx([rates.max(), np.nan], nan_ok=True)
+    on_one_table = cloud.revised(other.recipe).at(2)
+    assert sg.compare(first, on_one_table)["agreement"].tolist() == found["agreement"].tolist()
     (shown,) = solutions.who_goes_where.blocks(first, other=other, titles=("A", "B"))
     assert shown.header[-1].text == "Left out"
     counts = [[cell.value for cell in row[1:]] for row in shown.rows]
