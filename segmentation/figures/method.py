@@ -76,15 +76,23 @@ def _described(population: Population, transform: Transform) -> Iterator[tuple[s
     """Its lines, less any expression that may quote a name or an id, as ``patient != 'Ann Lee'`` does."""
     read = transform.columns() if transform.setting in ("where", "derive") else ()
     private = [name for name in read if name in population.source.columns and _is_private(population, name)]
+    for name, expression in (population.recipe.derive or {}).items():
+        if read and _mentioned(private, expression):
+            private.append(name)
     for title, said in transform.describe().items():
-        quoting = [name for name in private if name.casefold() in str(said).casefold()]
+        quoting = _mentioned(private, str(said))
         yield title, f"By {phrases.quoted(quoting)}, whose values are not shown" if quoting else said
+
+
+def _mentioned(names: list[str], expression: str) -> list[str]:
+    return [name for name in names if name.casefold() in expression.casefold()]
 
 
 def _is_private(population: Population, name: str) -> bool:
     """Judged before any filter, which may leave too few of its values to tell."""
     column = population.source.column(name)
-    if population.recipe.choice(name).role == "id" or named_as_id(column) or column.digits_only_code:
+    role = population.roles.get(name)
+    if (role and role.name == "id") or named_as_id(column) or column.digits_only_code:
         return True
     is_text = column.kind == "text"
     return is_text and (

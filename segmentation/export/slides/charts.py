@@ -19,6 +19,8 @@ from segmentation.figures import bubbles, lettering
 from segmentation.figures.bubbles import Span
 from segmentation.figures.tables import Cell, Table
 
+# The room for the numbers of segments, where their names are left out.
+NUMBERS = 28
 _LINE, _FADED = "#dde1e6", "#c5cbd2"
 
 
@@ -96,16 +98,23 @@ def _pattern(cell: Cell) -> str:
 
 
 def bars(
-    slide: Any, box: Box, table: Table, column: int, *, only: int | None = None, names: float = 0.45
+    slide: Any,
+    box: Box,
+    table: Table,
+    column: int,
+    *,
+    only: int | None = None,
+    names: float = 0.45,
+    reach: float = 0,
 ) -> None:
     """A bar for each row, under the column's title. `names` is their share of the width; without any, the
-    bars are numbered. With `only`, the other segments are grey.
+    bars are numbered. With `only`, the other segments are grey. The axis goes at least as far as `reach`.
     """
     title, cells = table.header[column].text, [row[column] for row in table.rows]
     text.write(slide, box, Words(title, 12, most=2, bold=True, colour=text.QUIET))
     box = box.below(32)
     box = box._replace(height=min(box.height, 90 * len(cells)))
-    band, left = box.height / len(cells), max(names * box.width, 28)
+    band, left = box.height / len(cells), max(names * box.width, NUMBERS)
     size = 12 if band >= 30 and (left > 250 or band > 60 or not names) else 10 if band >= 14 else 8
     most = max(1, min(3, int(band / size / 1.3)))
     known = [None if cell.value is None or math.isnan(cell.value) else float(cell.value) for cell in cells]
@@ -131,7 +140,7 @@ def bars(
     down.tick_label_position = XL_TICK_LABEL_POSITION.LOW
     text.style(down.tick_labels.font, size)
     text.paint(down.format.line.color, _FADED)
-    low, high = min(0, *filter(None, known), 0), max(0, *filter(None, known), 0)
+    low, high = min(0, *filter(None, known), 0), max(reach, *filter(None, known), 0)
     # Room for the figure at the end of the longest bar.
     room = (high - low or 1) * 62 / max(box.width - left - 62 * (1 + (low < 0)), 40)
     across.minimum_scale, across.maximum_scale = low - room if low else 0, high + room

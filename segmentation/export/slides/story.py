@@ -11,7 +11,7 @@ from segmentation.core import progress
 from segmentation.export.slides import charts, grids, text
 from segmentation.export.slides.deck import BODY, Deck
 from segmentation.export.slides.text import QUIET, Box, Words, write
-from segmentation.figures import brief, bubbles, labels, lettering, measures, method
+from segmentation.figures import brief, bubbles, labels, lettering, measures, method, profiles
 from segmentation.figures.contents import CHAPTERS
 from segmentation.figures.sections import Block, Chart, Fold, Output, Remark
 from segmentation.figures.tables import Table, table
@@ -42,8 +42,11 @@ def tell(result: Segmentation) -> Deck:
                     *_headed(deck, title), brief.by_segment(result, rate, with_whole=True), 1, names=0.35
                 )
                 title = f"{rate.title} in each segment, and how sure it is"
+            guide = (
+                f"{section.guide} {brief.scales(result)}" if section is profiles.features else section.guide
+            )
             most = 8 if chapter is method.CHAPTER else 3
-            _blocks(deck, title, [*brief.for_readers(result, blocks), Remark(section.guide)], most=most)
+            _blocks(deck, title, [*brief.for_readers(result, blocks), Remark(guide)], most=most)
     return deck
 
 
@@ -122,9 +125,11 @@ def _overview(deck: Deck, result: Segmentation) -> None:
     if len(sizes.header) == 2:
         charts.bars(slide, box, sizes, 1, names=0.35)
     else:
-        left, right = box.split(560)
-        charts.bars(slide, left, sizes, 1, names=0.52)
-        charts.bars(slide, right, sizes, 2, names=0)
+        left, right = box.split(580)
+        # The two plots are as wide as each other, and on one scale.
+        reach = max(cell.value for row in sizes.rows for cell in row[1:])
+        charts.bars(slide, left, sizes, 1, names=1 - (right.width - charts.NUMBERS) / left.width, reach=reach)
+        charts.bars(slide, right, sizes, 2, names=0, reach=reach)
 
 
 def _targets(deck: Deck, result: Segmentation) -> None:
@@ -133,7 +138,11 @@ def _targets(deck: Deck, result: Segmentation) -> None:
             slide, box = _headed(deck, bubbles.finding(block.plotted))
             left, right = box._replace(height=box.height - 18).split(520, gap=12)
             charts.bubble_chart(slide, left, block.plotted)
-            write(slide, box.below(box.height - 12), Words(bubbles.AREA, 10, colour=QUIET))
+            write(
+                slide,
+                box.below(box.height - 12),
+                Words(f"{bubbles.AREA} {brief.scales(result)}", 10, most=1, colour=QUIET),
+            )
             _key(slide, right, block.plotted.only(0, 3))
 
 
@@ -158,17 +167,19 @@ def _segment(deck: Deck, result: Segmentation, portrait: brief.Portrait) -> None
         place = left._replace(left=left.left + 158 * at, width=144)
         write(slide, place, Words(figure, 32, bold=True), Words(about, 12, most=3, colour=QUIET))
     rule = [
-        Words("Rule of thumb", 12, bold=True, colour=QUIET),
+        Words("Rule of thumb", 12, bold=True, colour=QUIET, before=6),
         Words(portrait.rule.text, 13, most=4, before=2),
         Words(f"{portrait.rule_in_words} {portrait.stability_in_words}", 11, colour=QUIET, before=2),
     ]
     rule = rule if portrait.rule.conditions else []
     left = left.below(88)
+    if scales := brief.scales(result):
+        rule.insert(0, Words(scales, 10, most=2, colour=QUIET))
     room = left._replace(height=left.height - sum(words.height(left.width) for words in rule) - 16)
     for shown in range(len(portrait.traits), 0, -1):
         traits = table(["What sets it apart", "Segment", "All"], portrait.traits[:shown])
         if sum((layout := grids.lay_out(traits, room)).heights()) <= room.height:
-            left = left.below(grids.draw(slide, layout, room, "What sets it apart").top - left.top + 8)
+            left = left.below(grids.draw(slide, layout, room, "What sets it apart").top - left.top)
             break
     write(slide, left, *rule)
     note = Words(portrait.note, 13, most=6, before=2)

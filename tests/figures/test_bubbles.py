@@ -1,0 +1,84 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import segmentation as sg
+from segmentation.data import sample_path
+from segmentation.figures import bubbles, lettering
+from segmentation.figures.measures import default_axes, measures
+
+
+@pytest.fixture(scope="module")
+def customers():
+    return sg.analyze(sample_path("customers"), label="responded", k_max=2, restarts=1)
+
+
+def test_the_default_is_the_rate_against_the_worth_and_equals_a_group_by(customers):
+    result = customers.at(4)
+    rows = pd.read_csv(sample_path("customers")).assign(segment=result.rows["segment"].to_numpy())
+    groups = rows.assign(
+        spend=rows.filter(like="spend_").sum(axis=1), yes=rows["responded"] == "yes"
+    ).groupby("segment")
+    chart, _ = bubbles.targets.blocks(result)
+    dots, order = chart.figure["data"][0], np.argsort(-result.shares)
+    assert dots["x"] == pytest.approx(groups["spend"].mean().to_numpy()[order])
+    assert dots["y"] == pytest.approx(groups["yes"].mean().to_numpy()[order])
+    areas = dots["marker"]["size"] ** 2
+    assert areas / areas.sum() == pytest.approx(groups.size().to_numpy()[order] / len(rows))
+    chosen, _ = bubbles.targets.blocks(result, x="income: ", y="visits: ")
+    assert [row[1].value for row in chosen.plotted.rows] == groups["income"].median().tolist()
+
+
+def test_the_default_axes_do_not_echo_each_other():
+    rng = np.random.default_rng(0)
+    a, b = 10 * rng.integers(2, size=(2, 400)) + rng.normal(size=(2, 400))
+    result = sg.analyze(pd.DataFrame({"a": a, "twin": 2 * a + 1, "b": b}), k_max=2, restarts=1).at(4)
+    assert "b: " in default_axes(result, measures(result))
+
+
+def test_one_segment_has_no_chart(customers):
+    assert bubbles.targets.blocks(customers.at(1)) == []
+
+
+def test_no_label_covers_another_in_a_browser(browser, customers):
+    from plotly.offline import get_plotlyjs
+
+    from segmentation.export.report import _script_json
+
+    page = browser.new_page()
+    page.set_content('<div id="chart"></div>')
+    page.add_script_tag(content=get_plotlyjs())
+    named = 0
+    for k in (3, 8, 20):
+        result = customers.at(k).renamed(1, "Заможні покупці, які щомісяця замовляють за каталогом " * 2)
+        figure = bubbles.targets.blocks(result)[0].figure
+        for width in (900, 1500):
+            figure["layout"]["width"] = width
+            page.evaluate(f"Plotly.newPlot('chart', {_script_json(figure)}).then(() => 0)")
+            boxes = page.locator(".annotation-text").evaluate_all(
+                "all => all.map(e => e.getBoundingClientRect())"
+            )
+            assert len(boxes) in (k, 2 * k)
+            named += len(boxes) == 2 * k
+            for a, b in combinations(boxes, 2):
+                assert (
+                    max(
+                        a["left"] - b["right"],
+                        b["left"] - a["right"],
+                        a["top"] - b["bottom"],
+                        b["top"] - a["bottom"],
+                    )
+                    >= 0
+                )
+    assert named >= 4
+
+
+def test_shortened_text_fits_and_keeps_its_answer():
+    question = "How much do you agree that the shops in your area are open for long enough: Strongly agree"
+    short = lettering.fitted(question, 14, 2)
+    assert len(lettering.lines(short, 14)) == 2
+    assert short.startswith("How much")
+    assert short.endswith("…: Strongly agree")
+    assert all(lettering.width(line) <= 10 for line in lettering.name_lines("W" * 120, 10, 3))
