@@ -47,7 +47,7 @@ def name_lines(name: str, room: float, most: int) -> list[str]:
 
 
 def fitted(text: str, room: float, most: int, *, bold: bool = False, is_name: bool = False) -> str:
-    """Shortened to so many lines. An ending such as ": yes" or " (mean)" stays, except in a segment's name."""
+    """Shortened to so many lines. An ending such as ": yes" or " (mean)" stays, except in a name."""
     text = " ".join(text.split())
     if len(lines(text, room, bold=bold)) <= most:
         return text

@@ -109,15 +109,16 @@ def test_every_slide_has_a_title_and_nothing_overlaps_or_sticks_out(customers, s
 def test_users_text_stays_text(awkward, slides, tmp_path):
     deck = slides(awkward.noted(1, "bell\x07 and \ufffe").renamed(2, "_x0041_ https://example.com"))
     assert tables(deck)[0][1][0] == "● 1 =1+1"
+    assert "bell and" in everything(tmp_path / "deck.pptx")
+    formulas = pd.DataFrame({"=1+1": [1, 2, 3, 21, 22, 24] * 9, "{=A1}": [5, 6, 9, 1, 2, 4] * 9})
     cells = []
-    for chart in charts(deck):
+    for chart in [*charts(deck), *charts(slides(sg.analyze(formulas, k_max=2, restarts=1).at(2)))]:
         sheet = openpyxl.load_workbook(io.BytesIO(chart.part.chart_workbook.xlsx_part.blob)).active
         cells += [cell for row in sheet.rows for cell in row]
         for series in chart.series:
             assert series.name in {cell.value for row in sheet.rows for cell in row}
     assert any(str(cell.value).startswith("=1+1") for cell in cells)
     assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
-    assert "bell and" in everything(tmp_path / "deck.pptx")
 
 
 def test_nothing_of_the_template_is_left(phones, slides, tmp_path):
