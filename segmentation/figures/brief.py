@@ -255,8 +255,11 @@ def _telling(result: Segmentation) -> tuple[str, str, str] | None:
 def _cautions(result: Segmentation) -> tuple[str, str, str] | None:
     codes = {notice.code for notice in result.notices()}
     said = [text for code, text in _CAUTIONS.items() if code in codes]
-    if (left_out := 1 - result.sizes.sum() / result.population.n_rows) >= 0.05:
-        said.append(f"{SHARE.spell(left_out)} of the {result.population.noun}s are in no segment.")
+    if (covered := result.sizes.sum() / result.population.n_rows) < 0.95:
+        rest = "filtered out or unusable" if result.recipe.where else "unusable"
+        said.append(
+            f"They cover {SHARE.spell(covered)} of the {result.population.noun}s; the rest were {rest}."
+        )
     return ("Anything to allow for?", "Yes", " ".join(said)) if said else None
 
 

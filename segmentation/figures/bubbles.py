@@ -184,7 +184,8 @@ def finding(plotted: Table) -> str:
 
 
 def _in_a_sentence(title: str) -> str:
-    return title[0].lower() + title[1:] if title[1:2].islower() else title
+    is_a_noun = title[1:2].islower() and ": " not in title and "?" not in title
+    return title[0].lower() + title[1:] if is_a_noun else f'"{title}"'
 
 
 def plotted(result: Segmentation, across: Measure, up: Measure) -> Table:

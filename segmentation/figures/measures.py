@@ -86,7 +86,7 @@ def of_line(line: Profile, *, spread: bool = False) -> Measure:
     if not line.is_share and title == line.title:
         is_piled = spread and np.unique(values[:-1]).size < min(values.size - 1, 0.75 * values.size)
         title, values = (f"{title} (mean)", line.mean) if is_piled else (f"{title} (median)", values)
-    variable = line.variable
+    title, variable = title.replace(") (me", ", me"), line.variable
     return Measure(
         in_words(title, [variable]), values[:-1], values[-1], line.format_of(values), variable.name
     )

@@ -13,7 +13,7 @@ import pytest
 from pptx import Presentation
 
 import segmentation as sg
-from dashboard.views.segments import _cards
+from dashboard.views.segments import _card
 from segmentation.core.phrases import percent
 from segmentation.data import sample_path
 from segmentation.export.report import report
@@ -77,8 +77,10 @@ def test_their_figures_equal_the_screens_and_a_group_by(customers, slides, k):
     deck = slides(result)
     assert [row[1:5] for row in first_page(report(result))[1]] == expected
     assert [row[1:5] for row in tables(deck)[0][1:]] == expected
-    cards = str(_cards(result))
-    assert all(f"{count} rows · {share}" in cards for share, count, *_ in expected)
+    cards = str([_card(result, c, [], "", 1, None) for c in range(k)])
+    assert all(
+        f"{count} rows · {share} · {worth} of the spend" in cards for share, count, worth, _ in expected
+    )
 
     on_screen = profiles.overview.blocks(result)[0]
     profile = next(found for found in tables(deck) if found[0][0] == "Column")

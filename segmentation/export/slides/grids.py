@@ -35,7 +35,10 @@ class SetTable:
             size = 10 if self.table.is_heat and self.widths[-2] < 110 else min(self.size, 12)
             return [Words(" ".join(said), size, 5, bold=True, colour=text.QUIET, is_name=bool(cell.badge))]
         return [
-            Words(line, self.size, self.most, bold=cell.strong, is_name=bool(cell.badge)) for line in said
+            Words(
+                line, self.size, self.most, bold=cell.strong, before=3 if at else 0, is_name=bool(cell.badge)
+            )
+            for at, line in enumerate(said)
         ]
 
     def heights(self) -> list[float]:
@@ -141,6 +144,7 @@ def _write(target: Any, cell: Cell, paragraphs: list[Words], width: float, align
     for at, words in enumerate(paragraphs):
         paragraph = target.text_frame.add_paragraph() if at else target.text_frame.paragraphs[0]
         paragraph.alignment, said = align, words.fitted(width - 2 * _PAD)
+        paragraph.space_before = Pt(words.before)
         if cell.badge:
             text.add_run(paragraph, _DOT, words.size, colour=cell.badge.colour)
             said = said.removeprefix(_DOT)
