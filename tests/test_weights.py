@@ -206,6 +206,13 @@ def test_a_bad_weight_gets_one_sentence(column, why):
         sg.analyze(people(0).assign(zero=0), row_weight=column, **SETTINGS)
 
 
+def test_a_code_among_the_weights_is_pointed_out():
+    table = people(0)
+    for weights, is_uneven in ((table["w"], False), (table["w"].mask(table.index == 7, 999), True)):
+        codes = [n.code for n in sg.analyze(table.assign(w=weights), row_weight="w", **SETTINGS).notices()]
+        assert ("uneven_weights" in codes) == is_uneven
+
+
 RNG = np.random.default_rng(0)
 RAKED = RNG.lognormal(-0.12, 0.5, 240).round(4)
 BODY = RNG.normal(78, 16, 240).round(1)

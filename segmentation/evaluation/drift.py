@@ -158,7 +158,7 @@ def _count(
 
 
 def _stored(counts: ArrayLike) -> tuple[float, ...]:
-    return tuple(int(n) if n % 1 == 0 else n for n in np.round(counts, 6).tolist())
+    return tuple(int(n) if n % 1 == 0 else n for n in np.asarray(counts, float).round(6).tolist())
 
 
 def _by_level(block: np.ndarray, masses: np.ndarray, blanks: float) -> Bins:

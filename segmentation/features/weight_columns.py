@@ -52,7 +52,7 @@ def could_weigh(column: Column) -> bool:
     if column.kind != "number":
         return False
     positive, negative = np.count_nonzero(column.values > 0), np.count_nonzero(column.values < 0)
-    return positive > 1 and negative <= 0.1 * positive
+    return bool(positive > 1 and negative <= 0.1 * positive)
 
 
 def _sureness(column: Column, dataset: Dataset) -> Sureness | None:

@@ -16,6 +16,8 @@ from segmentation.tables import Column, Dataset
 # Beside the largest weight, one this small is lost in rounding, and its square in underflow.
 _LIGHTEST = 1e-12
 _BITS = 44
+# Real designs seldom leave an effective size under this share of the rows.
+_UNEVEN = 0.2
 
 
 class Counted(NamedTuple):
@@ -99,6 +101,12 @@ class Weighting:
             return
         totals = f" Totals are for {counted.rows:,} in the weighted proportions." if recipe.total else ""
         yield Notice("row_weight", self.said(counted, noun) + totals)
+        if counted.effective_n < _UNEVEN * counted.rows:
+            text = (
+                f'"{self.column}" is so uneven that a few heavy rows decide the segments; check that it is a '
+                "sampling weight, and that its largest values are no typos or codes."
+            )
+            yield Notice("uneven_weights", text)
         if counted.weightless:
             text = (
                 f'Left out of the fit and its figures, as "{self.column}" is blank, zero or negative: '

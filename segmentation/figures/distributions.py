@@ -54,7 +54,7 @@ def _by_value(result: Segmentation, line: Profile) -> list[dict[str, Any]]:
     own = [
         np.bincount(codes[rows], None if weights is None else weights[rows], bins)[:-1] for rows in members
     ]
-    shares = np.nan_to_num([weighted.shares(masses) for masses in (*own, sum(own))])
+    shares = np.nan_to_num([weighted.shares(masses) for masses in (*own, np.sum(own, axis=0))])
     places = np.linspace(0, len(_GREYS) - 1, len(distinct)).round().astype(int)
     names = [line.variable.format(value, digits=6) for value in distinct]
     return [

@@ -136,7 +136,7 @@ class Passes:
                 )
         tasks = rows.map(self.table, _count, columns, partition, recipe, summed)
         parts, texts = zip(*dask.compute(*tasks, traverse=False), strict=True)
-        sums = _Sums(*map(sum, zip(*parts, strict=True)))
+        sums = _Sums._make(map(sum, zip(*parts, strict=True)))
         n, mass = int(sums.sizes.sum()), float(sums.masses.sum())
         # As in memory, the weights of the segmented rows have a mean of 1.
         scale, counted = n / mass, Counted(n, mass**2 / sums.squared_weights, sums.weightless)
