@@ -106,7 +106,7 @@ def column_lines(page: Page) -> Node:
     columns, asked = population.dataset.columns, population.questionnaire
     found = [name for name in population.roles if search in f"{name} {columns[name].question}".lower()]
     entries = found if search else list(dict.fromkeys(asked.battery_of(name) or name for name in found))
-    lines, shown = [], _first(entries)
+    lines, shown = [], _first(population, entries)
     for entry in shown:
         if isinstance(entry, str):
             lines.append(_line(page, population, entry, preparation))
@@ -114,17 +114,22 @@ def column_lines(page: Page) -> Node:
         is_open = page.chosen("battery", "") == entry.name
         lines.append(_battery_line(page, population, entry, preparation, is_open=is_open))
         if is_open:
-            lines += [_line(page, population, name, preparation, kind="item") for name in entry.columns]
+            # An ordered battery's line has said how all of its items are treated.
+            said = None if entry.order else preparation
+            lines += [_line(page, population, name, said, kind="item") for name in entry.columns]
     head = html.Tr([html.Th(title) for title in _TITLES])
     more = ui.aside(f"{SHOWN} of {len(entries):,} lines; type in Find to reach the others.")
     table = html.Table([html.Thead(head), html.Tbody(lines)], className="figures column-check")
     return [table, more if len(entries) > SHOWN else None]
 
 
-def _first(entries: Sequence[Battery | str]) -> list[Battery | str]:
-    """As many as are shown, in the table's order. No battery is left off for a lone column."""
+def _first(population: Population, entries: Sequence[Battery | str]) -> list[Battery | str]:
+    """As many as are shown. Batteries to segment on lead, and no other is left off for a lone column."""
+    # By what the table itself says, so that no edit moves a line.
+    found = Questionnaire.of(population.dataset, Recipe()).orders
     kept = set(sorted(entries, key=lambda entry: isinstance(entry, str))[:SHOWN])
-    return [entry for entry in entries if entry in kept]
+    shown = [entry for entry in entries if entry in kept]
+    return sorted(shown, key=lambda entry: isinstance(entry, str) or entry.columns[0] not in found)
 
 
 def _battery_line(

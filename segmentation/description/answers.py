@@ -59,7 +59,7 @@ def of_scale_use(evidence: Evidence) -> list[Notice]:
         return []
     text = (
         f"The segments differ mainly in how they use the scale: {percent(share)} of the difference is that "
-        "some answer higher on every item. Unless the items all measure one thing, that is a habit and no "
-        "attitude; centre each respondent's answers"
+        "some answer higher on every item. That may be one attitude that all the items measure, or only a "
+        "habit; to set it aside, centre each respondent's answers"
     )
-    return [Notice("scale_use", text, Option("centre_answers"), " to segment on what they put first.")]
+    return [Notice("scale_use", text, Option("centre_answers"), ".")]

@@ -56,9 +56,12 @@ class Profile:
 
     @property
     def title(self) -> str:
+        order = self.variable.order
+        if self.is_share and order and order.poles and not order.is_amount and len(order.labels) > 3:
+            return f"{self.variable.title}: {order.poles[order.rises]} (top two)"
         if self.is_share:
             return f"{self.variable.alias or self.variable.name}: {self.level or 'yes'}"
-        if order := self.variable.order:
+        if order:
             # Unless it is said, a high mean would be taken for agreement.
             low, high = (f"{order.scores[at]:g}" for at in (0, -1))
             first = order.labels[0] if low in order.labels[0] else f"{low} = {order.labels[0]}"

@@ -1,6 +1,7 @@
 """What only the whole table tells of a column: its order, its battery, and the codes for "unknown"."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from segmentation.core.notices import SegmentationError, Wording
@@ -44,7 +45,11 @@ class Questionnaire:
             raise SegmentationError(*self.fault)
 
     def battery_of(self, name: str) -> Battery | None:
-        return next((battery for battery in self.batteries if name in battery.columns), None)
+        return self._by_item.get(name)
+
+    @cached_property
+    def _by_item(self) -> dict[str, Battery]:
+        return {name: battery for battery in self.batteries for name in battery.columns}
 
     def encoder(self, column: Column, recipe: Recipe) -> type[Encoder]:
         return OrderedEncoder if column.name in self.orders else encoder_for(column, recipe)
@@ -100,12 +105,11 @@ def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
 
 
 def _still_alike(battery: Battery, orders: dict[str, Order]) -> list[Battery]:
-    """Less the items that the user has given another order than most of them have."""
+    """In parts, where the user has given some of its items another order."""
     alike: dict[Order | None, list[str]] = {}
     for name in battery.columns:
         alike.setdefault(orders.get(name), []).append(name)
-    order = max(alike, key=lambda order: len(alike[order]))
-    return [replace(battery, columns=tuple(alike[order]), order=order)] if len(alike[order]) > 1 else []
+    return [Battery(battery.name, tuple(names), order) for order, names in alike.items() if len(names) > 1]
 
 
 def _own_unknown(column: Column, recipe: Recipe) -> tuple[float, ...]:

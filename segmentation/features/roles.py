@@ -61,13 +61,16 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
         # The names of such columns would carry people's names and addresses into a report.
         if column.tick and column.tick.separator and roles[column.tick.source].name == "id":
             roles[name] = Role("ignored", "Part of an id, a name or an address")
+    for source in {c.tick.source for c in dataset.columns.values() if c.tick and c.tick.separator}:
+        if roles[source].name == "descriptor":
+            roles[source] = Role("ignored", "Lists of answers, each of which has a yes/no column")
     for name, choice in recipe.columns.items():
         if choice.role and choice.role != roles[name].name:
             roles[name] = Role(choice.role, CHOSEN)
     if recipe.label:
         roles[recipe.label] = Role("label", "Checked against the segments; never used to find them")
     if not _use_battery(dataset, asked, roles):
-        _fall_back(dataset, asked, roles)
+        _fall_back(dataset, roles)
     for name, reason in lineage.superseded(dataset, having("feature", roles), recipe.label).items():
         roles[name] = Role("descriptor", reason)
     if recipe.features is not None:
@@ -114,14 +117,22 @@ def _use_battery(dataset: Dataset, asked: Questionnaire, roles: dict[str, Role])
     return True
 
 
-def _fall_back(dataset: Dataset, asked: Questionnaire, roles: dict[str, Role]) -> None:
+def _same_words(dataset: Dataset, roles: dict[str, Role]) -> list[str]:
+    """Three or more categories with the same few answers, which need no order to be compared."""
+    texts = (c for c in dataset.columns.values() if roles[c.name].reserve and c.kind == "text")
+    worded = (column for column in texts if not named_as_code(column))
+    answers = {column.name: set(column.tally[0].dictionary.to_pylist()) for column in worded}
+    scales = (scale for scale in answers.values() if len(scale) <= 11)
+    found = max(([n for n in answers if answers[n] <= scale] for scale in scales), key=len, default=[])
+    return found if len(found) >= 3 else []
+
+
+def _fall_back(dataset: Dataset, roles: dict[str, Role]) -> None:
     """With under two numeric features, use yes/no columns or a survey's answers; or else what there is."""
     numeric, yes_no = having("feature", roles), yes_no_columns(roles)
     if len(numeric) >= 2:
         return
-    items = (name for battery in asked.batteries for name in battery.columns)
-    worded = [name for name in items if roles[name].reserve and dataset.columns[name].kind == "text"]
-    if answers := max(yes_no if len(yes_no) >= 2 else [], worded if len(worded) >= 3 else [], key=len):
+    if answers := max(yes_no if len(yes_no) >= 2 else [], _same_words(dataset, roles), key=len):
         for name in numeric:
             roles[name] = Role("descriptor", "The only measurement, so the answers are used instead")
         for name in answers:

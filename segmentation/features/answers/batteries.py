@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 # So many neighbours on one scale of bare codes are no coincidence, whatever they are called.
 LONG_RUN = 5
+# With their strays, and in several spellings.
+MOST_TEXTS = 40
 
 _QUESTION = r"(?i:q|qn|question|item|statement)[ _.]?\d+"
 # Q2_1, q23a, Q5r3 and A4_2; "Rate us [Speed]"; trust_3, att3 and "Statement C".
@@ -84,13 +86,18 @@ def in_words(columns: Sequence[Column]) -> Iterator[Battery]:
         for group in _by_grid(same):
             if order or (grid_of(group[0]) and len(group) > 2):
                 yield _battery(group, order)
-    texts = [c for c in columns if c.kind == "text" and not c.value_labels and len(c.tally[1]) <= 40]
+    texts = [c for c in columns if c.kind == "text" and not c.value_labels and _has_few_texts(c)]
     has_measurements = sum(column.kind == "number" for column in columns) > 1
     for group in _by_grid(texts):
         for battery in _with_same_words(group):
             # Among measurements, the same few words are more often a customer's options than answers.
             if battery.order or not has_measurements or not _is_yes_or_no(group, battery):
                 yield battery
+
+
+def _has_few_texts(column: Column) -> bool:
+    """The first cells spare a column of ids from being counted."""
+    return len(column.cells[:1000].unique()) <= 3 * MOST_TEXTS and len(column.tally[1]) <= MOST_TEXTS
 
 
 def _is_yes_or_no(columns: Sequence[Column], battery: Battery) -> bool:
@@ -113,23 +120,22 @@ def _with_same_words(columns: Sequence[Column]) -> Iterator[Battery]:
     def order_of(group: Sequence[Column]) -> Order | None:
         return orders.of_texts(pooled(tallies[column] for column in group), is_shared=len(group) > 2)
 
-    groups: list[list[Column]] = []
+    groups: list[tuple[list[Column], set[str]]] = []
     for kind in kinds:
         own = answers[kind[0]]
-        for group in groups:
-            theirs = frozenset[str]().union(*map(answers.__getitem__, group))
+        for group, theirs in groups:
             if own <= theirs or (own & theirs and _are_one(order_of(group + kind), own, theirs)):
                 group += kind
+                theirs |= own
                 break
         else:
-            groups.append(kind)
-    for group in groups:
-        group.sort(key=columns.index)
+            groups.append((kind, set(own)))
+    place = {column: at for at, column in enumerate(columns)}
+    for group, held in groups:
+        group.sort(key=place.__getitem__)
         if order := order_of(group):
             yield _battery(group, order)
-        elif (
-            2 <= len(answers[group[0]]) <= 11 and len(group := [c for c in group if not named_as_code(c)]) > 2
-        ):
+        elif 2 <= len(held) <= 11 and len(group := [c for c in group if not named_as_code(c)]) > 2:
             yield _battery(group)
 
 
@@ -141,7 +147,7 @@ def _answers(counts: dict[str, int]) -> frozenset[str]:
     return frozenset(key(t) for t, n in said.items() if n > (least if is_number(t) else 0.002 * rows))
 
 
-def _are_one(together: Order | None, own: frozenset[str], theirs: frozenset[str]) -> bool:
+def _are_one(together: Order | None, own: frozenset[str], theirs: set[str]) -> bool:
     """Whether two sets of answers are parts of one scale.
 
     "Agree" in one and "Somewhat agree" in the other are more likely two wordings of a five-point scale.

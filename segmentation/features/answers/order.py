@@ -86,6 +86,11 @@ class Order:
         ends = ((self.labels[at], f"{self.scores[at]:g}") for at in (0, -1))
         return " to ".join(label if score in label else f"{label} ({score})" for label, score in ends)
 
+    def between(self, low: float, high: float) -> str:
+        """The answers that score over `low`, and up to `high`."""
+        labels = [label for label, score in zip(self.labels, self.scores, strict=True) if low < score <= high]
+        return " or ".join(labels) if len(labels) <= 2 else f"from {labels[0]} to {labels[-1]}"
+
     def also(self, spellings: Mapping[str, float]) -> "Order":
         return replace(self, spellings={**spellings, **self.spellings})
 

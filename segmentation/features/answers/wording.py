@@ -178,6 +178,10 @@ def _by_degree(wordings: dict[str, str]) -> tuple[dict[str, int], Poles | None] 
     opposite = min((head for head in heads if sides[head][1] < 0), default="")
     if opposite and (middle or quality in _KNOWN) and not any(d.is_denied for d in degrees.values()):
         ranks = _mirrored(ranks, min(heads - {opposite}, default=quality), opposite)
+    if middle and not opposite and len(ranks) % 2 == 0:
+        # On a scale that only rises, "Neutral" is the middle step, whatever stands beside it.
+        below, above = sorted(ranks.values())[len(ranks) // 2 - 1 :][:2]
+        ranks = {answer: 2 * rank - below - above for answer, rank in ranks.items()}
     if quality in _VERBS:
         return ranks | middle, (_VERBS[quality], f"{quality}s")
     if any(re.search("definitely|probably", words) for words in wordings) and quality != "true":

@@ -1,0 +1,204 @@
+"""Which answers have an order, and which columns are a battery."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+import segmentation as sg
+from segmentation import tables
+from segmentation.features.population import Population
+from segmentation.features.recipe import Recipe
+
+AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+OFTEN = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+
+
+def population_of(source, **settings):
+    frame = pd.DataFrame(source) if isinstance(source, dict) else source
+    return Population(tables.read(frame), Recipe(**settings))
+
+
+def items(names, answers, rows=200, seed=0):
+    rng = np.random.default_rng(seed)
+    return {name: rng.choice(answers, rows) for name in names}
+
+
+def batteries(population):
+    return {b.name: len(b.columns) for b in population.questionnaire.batteries if b.order}
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        "Strongly Disagree|disagree|Neither agree nor disagree|AGREE|Strongly agree",
+        "Disagree strongly|Disagree a little|Agree a little|Agree strongly",
+        "Strongly disagree|Disagree|Somewhat disagree|Undecided|Somewhat agree|Agree|Strongly agree",
+        "Do not agree at all|Do not agree|Agree|Totally agree",
+        "Very dissatisfied|Dissatisfied|Neutral|Satisfied|Very satisfied",
+        "Not at all satisfied|Not very satisfied|Fairly satisfied|Very satisfied",
+        "Not important|Of little importance|Moderately important|Important|Essential",
+        "Not at all important|Slightly important|Neutral|Very important|Extremely important",
+        "Extremely unlikely|Somewhat unlikely|Somewhat likely|Extremely likely",
+        "Definitely would not buy|Probably would not buy|Probably would buy|Definitely would buy",
+        "Not at all concerned|Not too concerned|Somewhat concerned|Very concerned",
+        "Not at all|A little|Somewhat|Quite a bit|Very much",
+        "Never|Seldom|Occasionally|Frequently|Very frequently",
+        "Never|Less than once a month|Monthly|A few times a month|Once a week|2-3 times a week|Every day",
+        "Very poor|Poor|Fair|Good|Excellent",
+        "Under 18|18-24|25-34|65 or older",
+        "Less than $40k|$40-75k|$75-125k|$125k or more",
+        "Under 1 wk|2 to 4 wks|1 to 6 mths|2 to 3 yrs",
+        "1 - Dreadful|2|3|4|5 - Superb",
+    ],
+)
+def test_a_scale_is_known_by_its_words(scale):
+    answers = scale.split("|")
+    variable = population_of({"x": [*answers[::-1], "Don't know", "Refused"] * 3}).variable("x")
+    expected = [*range(len(answers), 0, -1), np.nan, np.nan]
+    np.testing.assert_array_equal(variable.values[: len(expected)], expected)
+
+
+@pytest.mark.parametrize(
+    "kinds",
+    [
+        "North|South|East",
+        "1 North|2 South|3 East",
+        "Store 1|Store 2|Store 3",
+        "Yes|No|Maybe",
+        "Employed|Unemployed|Self employed",
+        "Month-to-month|One year|Two year",
+        "2020-21|2021-22|2022-23",
+        "Agree|Satisfied|Often",
+    ],
+)
+def test_kinds_have_no_order(kinds):
+    assert population_of({"x": kinds.split("|") * 20}).variable("x").order is None
+
+
+def test_a_number_in_the_text_is_the_score():
+    cells = ["I love it!+5", "+2", "0", "-3", "I hate it!-5"]
+    assert population_of({"x": cells * 9}).variable("x").values[:5].tolist() == [5, 2, 0, -3, -5]
+
+
+def test_an_answer_that_nobody_chose_keeps_its_place():
+    for answers in (AGREE[1:], ["Never", "Rarely", "Often", "Always"]):
+        order = population_of({"x": answers * 9}).variable("x").order
+        assert list(order.labels) in (AGREE, OFTEN)
+    found = population_of(items("ab", AGREE) | items("c", ["AGREE", "strongly agree"]))
+    assert set(found.variable("c").values) == {4, 5}
+    assert batteries(found) == {"a to c": 3}
+
+
+def test_a_typo_is_blank_and_is_said_to_be():
+    columns = items("abc", AGREE + ["Don't know"], rows=300)
+    columns["b"][:2] = ["Agre", "22"]
+    analysis = sg.analyze(pd.DataFrame(columns))
+    assert np.isnan(analysis.population.variable("b").values[:2]).all()
+    notice = next(notice for notice in analysis.notices() if notice.code == "off_the_scale")
+    assert notice.cells == ("Don't know", "22", "Agre")
+    assert notice.text.startswith(f"{sum((c == "Don't know").sum() for c in columns.values()) + 2} answers")
+
+
+def test_value_labels_give_an_order_only_if_they_have_one(tmp_path):
+    agree = dict(enumerate(AGREE[::-1], 1)) | {9: "DON'T KNOW"}
+    brands = {1: "Optus", 2: "Orange", 3: "Telstra", 4: "None of them"}
+    muddled = {1: "Agree", 2: "Disagree", 3: "Neither"}
+    frame = pd.DataFrame(
+        items(["q1a", "q1b", "q1c"], [1, 2, 3, 4, 5, 9]) | items(["q2a", "q2b", "q2c"], [1, 2, 3, 4])
+    )
+    frame["q3"], frame.loc[0, "q1a"] = np.resize([1, 2, 3], len(frame)), 22
+    labels = {name: {"1": agree, "2": brands, "3": muddled}[name[1]] for name in frame}
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels=labels)
+    found = population_of(tmp_path / "a.sav")
+    assert found.recipe.features == ("q1a", "q1b", "q1c")
+    first = found.variable("q1a")
+    np.testing.assert_array_equal(first.values, frame["q1a"].where(frame["q1a"] <= 5))
+    assert (first.order.poles, first.top_words) == (("agrees", "disagrees"), "Strongly agree or Agree")
+    assert found.variable("q2a").order is None
+    assert found.variable("q3").values[:3].tolist() == [3, 1, 2]
+
+
+def test_the_users_order():
+    sizes = {"size": ["M", "s", "L", "Other", "Don't know"] * 9, "n": range(45)}
+    found = population_of(sizes, columns={"size": {"levels": "S|M|L|XL|[Other]"}}).variable("size")
+    np.testing.assert_array_equal(found.values[:5], [2, 1, 3, np.nan, np.nan])
+    assert population_of(items("a", AGREE), columns={"a": {"levels": []}}).variable("a").order is None
+    for levels, words in {"S|M|L": 'omits "Other"', "S|M|m|L|Other": "twice", "S": "two answers"}.items():
+        with pytest.raises(sg.SegmentationError, match=f'^The order of "size" .*{words}'):
+            sg.analyze(pd.DataFrame(sizes), ["n"], columns={"size": {"levels": levels}})
+
+
+def test_words_of_unknown_order_become_a_battery_once_they_are_given_one():
+    answers = ["Nie", "Selten", "Oft", "Immer"]
+    table = items(["F1", "F2", "F3"], answers) | {"Alter": np.arange(200) % 50 + 18.5}
+    assert batteries(population_of(table)) == {}
+    found = population_of(table, columns={name: {"levels": answers} for name in ("F1", "F2", "F3")})
+    assert (batteries(found), found.recipe.features) == ({"F1 to F3": 3}, ("F1", "F2", "F3"))
+
+
+def test_a_code_off_a_batterys_scale_is_blank_throughout_the_file():
+    table = items(["Q2_1", "Q2_2", "Q2_3"], [1, 2, 3, 4] * 9 + [-1])
+    table |= items(["Q3"], [0, 1, -1]) | items(["Q4"], [1, -1]) | items(["change"], [-2, -1, 0, 1, 2, 7])
+    found = population_of(table)
+    assert found.recipe.features == ("Q2_1", "Q2_2", "Q2_3")
+    for name, values in table.items():
+        assert found.variable(name).blanks == (0 if name == "change" else (values == -1).sum())
+    assert population_of(table, columns={"Q3": {"unknown": []}}).variable("Q3").blanks == 0
+
+
+def test_counts_and_amounts_are_no_battery():
+    rng = np.random.default_rng(0)
+    for table in (
+        {name: rng.poisson(2, 500) for name in ("Q1", "Q2", "Q3", "Q4")},
+        {name: 1 + rng.poisson(1, 500) for name in ("apples", "pears", "plums", "figs", "limes", "nuts")},
+        items(["orders_1", "orders_2", "orders_3"], range(1, 6)),
+        items(["week1", "week2", "week3", "week4", "week5"], range(1, 8)),
+        items(["r_score", "f_score", "m_score"], range(1, 6)),
+        items(["bedrooms", "bathrooms", "stories", "garages", "sheds"], range(1, 5)),
+        {f"Q{n}": rng.gamma(2, 50, 500).round() for n in range(1, 5)},
+    ):
+        assert population_of(table).questionnaire.orders == {}
+
+
+def test_a_few_ratings_do_not_displace_a_customer_files_measurements():
+    rng = np.random.default_rng(0)
+    amounts = {name: rng.gamma(2, 50, 200) for name in ("spend", "tenure", "basket")}
+    found = population_of(amounts | items(["speed", "staff", "range"], AGREE))
+    assert found.recipe.features == tuple(amounts)
+
+
+def test_attitudes_put_to_everybody_are_chosen_among_batteries():
+    rng = np.random.default_rng(0)
+    routed = pd.DataFrame(items([f"Q3_{n}" for n in range(9)], ["Unlikely", "Likely", "Very likely"]))
+    routed[:40] = None
+    table = items([f"Q1_{n}" for n in range(8)], OFTEN) | items([f"Q2_{n}" for n in range(4)], AGREE)
+    found = population_of(
+        table | dict(routed) | {"age": rng.normal(40, 9, 200), "income": rng.gamma(9, 9, 200)}
+    )
+    assert batteries(found) == {"Q1": 8, "Q2": 4, "Q3": 9}
+    assert found.recipe.features == ("Q2_0", "Q2_1", "Q2_2", "Q2_3")
+
+
+def test_the_reference_surveys(reference):
+    def features(file):
+        found = population_of(reference / file)
+        return found, list(found.recipe.features)
+
+    assert features("surveys/phone.sav")[1] == [f"q23{letter}" for letter in "abcdefghijklmnopqrstuvwxy"]
+    assert features("surveys/election.csv")[1] == list(pd.read_csv(reference / "surveys/election.csv"))[:12]
+    assert features("cases/survey_metadata.csv")[1] == ["Q1_1", "Q1_2"]
+    voters, chosen = features("surveys/nonvoters.csv")
+    assert {name.split("_")[0] for name in chosen} == {"Q2", "Q3", "Q4", "Q8", "Q9", "Q17"}
+    assert not any((voters.variable(name).values == -1).any() for name in voters.roles)
+    diners, chosen = features("business/mcdonalds.csv")
+    raw = pd.read_csv(reference / "business/mcdonalds.csv")
+    assert chosen == list(raw)[:11]
+    assert diners.variable("Like").values.tolist() == raw["Like"].str[-2:].astype(int).tolist()
+    assert diners.variable("VisitFrequency").order.labels[1:3] == ("Once a year", "Every three months")
+    for file in (reference / "business").glob("*.csv"):
+        found = population_of(file)
+        assert not found.questionnaire.batteries
+        assert found.recipe.features == Population(found.source, Recipe(unordered=True)).recipe.features
+    segments = sg.analyze(reference / "cases/forms_worded.csv").at().rows["segment"]
+    assert (segments[::2].nunique(), segments[1::2].nunique(), segments.nunique()) == (1, 1, 2)
