@@ -101,22 +101,27 @@ class Prepared:
 
     def in_canonical_order(self) -> "Prepared":
         """Rows ordered by a hash of their values, so that sorting the file cannot change the fit."""
-        key = np.zeros(len(self.X), np.uint64)
-        # Nor can the direction in which a scale's codes run.
-        ordered = (e for e in self.preparation.encoders if isinstance(e, OrderedEncoder))
-        spans = self.preparation.spans
-        turned = {spans[encoder.column].start for encoder in ordered if encoder.leaning < 0}
+        keys = [_hashed(self.X)]
+        # Nor can the direction in which a scale's codes run, which changes only the coordinates' signs.
+        if any(isinstance(encoder, OrderedEncoder) for encoder in self.preparation.encoders):
+            keys.append(_hashed(np.abs(self.X)))
+        if not weighted.are_even(self.weights):
+            keys.insert(0, self.weights)
+        return self.taking(np.lexsort(keys) if keys[1:] else np.argsort(keys[0]))
 
-        def hash_rows(start: int) -> None:
-            part = key[start : start + _BLOCK_ROWS]
-            for at, values in enumerate(self.X[start : start + _BLOCK_ROWS].T):
-                part ^= (0.0 - values if at in turned else values).view(np.uint64)
-                part ^= part >> np.uint64(31)
-                part *= np.uint64(0x9E3779B97F4A7C15)
 
-        engine.parallel_map(hash_rows, range(0, len(key), _BLOCK_ROWS))
-        is_even = weighted.are_even(self.weights)
-        return self.taking(np.argsort(key) if is_even else np.lexsort((self.weights, key)))
+def _hashed(X: np.ndarray) -> np.ndarray:
+    key = np.zeros(len(X), np.uint64)
+
+    def hash_rows(start: int) -> None:
+        part = key[start : start + _BLOCK_ROWS]
+        for bits in X[start : start + _BLOCK_ROWS].view(np.uint64).T:
+            part ^= bits
+            part ^= part >> np.uint64(31)
+            part *= np.uint64(0x9E3779B97F4A7C15)
+
+    engine.parallel_map(hash_rows, range(0, len(key), _BLOCK_ROWS))
+    return key
 
 
 class Preparation(Record):

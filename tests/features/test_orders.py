@@ -91,13 +91,14 @@ def test_an_answer_that_nobody_chose_keeps_its_place():
 
 
 def test_a_typo_is_blank_and_is_said_to_be():
-    columns = items("abc", AGREE + ["Don't know"], rows=300)
+    columns = items("abc", [*AGREE, "Don't know"], rows=300)
     columns["b"][:2] = ["Agre", "22"]
     analysis = sg.analyze(pd.DataFrame(columns))
     assert np.isnan(analysis.population.variable("b").values[:2]).all()
     notice = next(notice for notice in analysis.notices() if notice.code == "off_the_scale")
     assert notice.cells == ("Don't know", "22", "Agre")
-    assert notice.text.startswith(f"{sum((c == "Don't know").sum() for c in columns.values()) + 2} answers")
+    unsure = sum((cells == "Don't know").sum() for cells in columns.values())
+    assert notice.text.startswith(f"{unsure + 2} answers")
 
 
 def test_value_labels_give_an_order_only_if_they_have_one(tmp_path):

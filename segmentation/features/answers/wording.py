@@ -16,8 +16,8 @@ _NO_ANSWER = re.compile(
     r"|затрудняюсь)\b.*"
 )
 _MIDDLE = re.compile(
-    r"neutral|neither.*|undecided|indifferent|mixed|maybe|possibly|(might|may) or (might|may) not.*|(about )?the same"
-    r"|no (change|difference)|average|ok(ay)?|so so|in between|moderate|medium"
+    r"neutral|neither.*|undecided|indifferent|mixed|maybe|possibly|(might|may) or (might|may) not.*"
+    r"|(about )?the same|no (change|difference)|average|ok(ay)?|so so|in between|moderate|medium"
 )
 # Weakest first. The bare word, as in "Agree", has the place of the empty pattern.
 _DEGREES = (

@@ -187,11 +187,6 @@ class OrderedEncoder(ScaleEncoder):
     def resembles(self, later: Encoder) -> bool:
         return isinstance(later, OrderedEncoder) and self.scores == later.scores
 
-    @property
-    def leaning(self) -> int:
-        """1 if the average is in the upper half of the scale. Codes that run the other way give -1."""
-        return 1 if 2 * self.mean >= self.scores[0] + self.scores[-1] else -1
-
 
 def _in_any_case(texts: list[str]) -> list[str]:
     """A database in the C locale lowers only ASCII letters."""

@@ -28,5 +28,5 @@ def test_a_battery_is_one_line_whose_order_and_role_can_be_set(user, tmp_path):
         "Move Selten up"
     )
     assert user.text(".order .answer").split() == ["Nie", "Selten", "Oft"]
-    assert "3 features" in user.press("Segment on these alone").text("h1")
+    assert "on Q2_0, Q2_1 and Q2_2" in user.press("Segment on these alone").text("h1")
     assert "Q2_1=Nie|Selten|Oft" in user.visit("export/code").text()
