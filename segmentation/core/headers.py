@@ -13,8 +13,8 @@ _BREAKS = re.compile(
 _REMARK = re.compile(r"(.+?)[ _]*([(\[][^()\[\]]*[)\]])")
 # German nouns keep their capitals.
 _GERMAN = re.compile(
-    r"(?i).*([äöüß]|tz|zahl|kunde|kauf|wert|betrag|einkommen|bestell|dauer|preis|jahr|monat|ausgabe|besuch)"
-    r"|.*(?<!yo)(ung|ungen|heit|keit)\b|(alter|tage|menge|kinder|gehalt|miete|zimmer)\b"
+    r"(?i).*([äöüß]|tz|zahl|kunde|kauf|wert|betrag|einkommen|bestell|dauer|preis|jahr|monat|ausgabe|besuch|anteil)"
+    r"|.*(?<!yo)(ung|ungen|heit|keit|[a-z]quote)\b|(alter|tage|menge|kinder|gehalt|miete|zimmer)\b"
 )
 _MOST_WORDS = 6
 _THINGS = lexicon.COUNTABLE | {"purchase", "payment"}
@@ -34,6 +34,11 @@ class Header:
     words: tuple[str, ...]
     is_count: bool = False
     is_understood: bool = True
+
+    @property
+    def is_english(self) -> bool:
+        """As far as letters can tell. Only then is the order of its words known."""
+        return self.noun.isascii() and not _GERMAN.match(self.noun)
 
 
 @lru_cache(maxsize=4096)
@@ -135,7 +140,7 @@ def _without_count(words: list[str]) -> tuple[list[str], bool]:
         counted = own[2:]
     elif own[0] in ("number", "n", "count") and own[1:]:
         counted = own[1:]
-    elif "count" in own[1:] and singular(own[own.index("count", 1) - 1]) in lexicon.COUNTABLE:
+    elif "count" in own[1:] and _is_thing(own[own.index("count", 1) - 1]):
         counted = [word for word in own if word != "count"]
     elif own[1:] and own[-1] == "transaction" and own[0] not in ("last", "first", *lexicon.STATISTICS):
         counted = own
@@ -148,6 +153,10 @@ def _without_count(words: list[str]) -> tuple[list[str], bool]:
     if is_thing and not any(word != singular(word) for word in counted[:at]):
         counted[at] = plural(counted[at])
     return counted, True
+
+
+def _is_thing(word: str) -> bool:
+    return word in _THINGS or word != singular(word)
 
 
 def head(words: list[str]) -> int:
@@ -167,6 +176,7 @@ def _in_order(words: list[str]) -> list[str]:
     people, periods = "|".join(lexicon.PEOPLE), "|".join(lexicon.PERIODS.values())
     for pattern, said in (
         (r"^min (?=.)", "minimum "),
+        (r"^square feet (?!of )(.+)", r"\1 square feet"),
         (r"^monetary$", "monetary value"),
         (r"^(total )?(date|amount|percent) (?!of |spent)(.+)", r"\1\3 \2"),
         (r"^year (birth|release|manufacture)$", r"\1 year"),

@@ -324,7 +324,11 @@ def _rates(check: LabelCheck, names: Sequence[str], noun: str) -> str:
     )
     cases = f"such {noun}s" if event in (None, "retention", "survival") else f"{event}s"
     cases = event if event in ("churn", "attrition") else cases
-    subject = f"The {event} rate" if event else f'The share of {noun}s with "{what}"'
+    subject = (
+        f"The {event} rate"
+        if event
+        else f'The share of {noun}s {"with" if " = " in what else "marked"} "{what}"'
+    )
     return (
         f'{subject} is {percent(best.precision)} in "{names[check.best]}", {best.lift:.1f} times the overall '
         f'{percent(check.base_rate)}, and {percent(check.clusters[least].precision)} in "{names[least]}". '

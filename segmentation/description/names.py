@@ -1,6 +1,7 @@
 """Short names that are true of most members and differ from segment to segment."""
 
 import re
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
@@ -30,6 +31,8 @@ def name_segments(evidence: Evidence, variables: dict[str, Variable]) -> list[st
         return ["Everyone"]
     namer = _Namer(find_axes(evidence, variables))
     names = [namer.name(cluster) for cluster in range(evidence.k)]
+    for clash in _clashes(names):
+        namer.rename(clash, names)
     for clash in _clashes(names):
         namer.tell_apart(clash, names)
     _soften(names)
@@ -67,6 +70,8 @@ def _spelled(name: Name) -> str:
         if first.frame in _SHARED_FRAMES and is_clear:
             lead = first.text.removesuffix(" items") if others[0].noun.endswith(" items") else first.text
             return phrases.capitalised(f"{lead} and {others[0].noun}")
+        if first.frame.endswith(" with {}"):
+            return phrases.capitalised(f"{first.text} and {others[0].noun}")
         if first.frame.endswith(": {}"):
             return phrases.capitalised(f"{first.text}; {others[0].noun}")
     texts = [trait.text for trait in traits]
@@ -86,15 +91,17 @@ class _Namer:
         # Recency, frequency and monetary value are read together, and spend is what they are read for.
         self.always = by_concept.get("spend") if {"recency", "frequency"} <= by_concept.keys() else None
 
-    def name(self, cluster: int) -> Name:
+    def name(self, cluster: int, *, without: Collection[Axis] = ()) -> Name:
         """The strongest trait, and the one that adds most to it."""
         said = {axis: trait for axis in self.axes if (trait := self.trait(axis, cluster))}
-        said = {axis: said[axis] for axis in said if not self._is_covered(axis, cluster)}
+        said = {
+            axis: said[axis] for axis in said if axis not in without and not self._is_covered(axis, cluster)
+        }
         name: Name = {}
         if spend := self.always:
             name[spend] = said.pop(spend, None) or self.wording.mixed(spend, cluster)
         if not said:
-            leader = max(self.axes, key=lambda axis: axis.prominence * self._favour(axis))
+            leader = max(self.axes, key=lambda a: (a.prominence / 2 + abs(a.z[cluster])) * self._favour(a))
             return name or {leader: self.wording.mixed(leader, cluster)}
         first = max(said, key=lambda axis: self._worth(axis, cluster))
         name[first] = said.pop(first)
@@ -111,6 +118,16 @@ class _Namer:
             # "Mid-range year" alone says little of a segment that holds most of the value.
             name.setdefault(self.money, self.wording.mixed(self.money, cluster))
         return name
+
+    def rename(self, clash: list[int], names: list[Name]) -> None:
+        """A name too long to add to stays with the segment that it fits best, if the others have another."""
+        shared = names[clash[0]]
+        if len(_spelled(shared)) <= 2 * LONG / 3 or not all(axis.variable.battery for axis in shared):
+            return
+        for cluster in sorted(clash, key=lambda c: -sum(abs(axis.z[c]) for axis in shared))[1:]:
+            other = self.name(cluster, without=shared)
+            if all(axis.sides[cluster] for axis in other) and other not in names:
+                names[cluster] = other
 
     def tell_apart(self, clash: list[int], names: list[Name]) -> None:
         """Add the trait on which namesakes differ most, to those at its two ends."""

@@ -47,6 +47,7 @@ def nouns(variables: Iterable[Variable]) -> dict[str, str]:
     whole = {v.name: v.alias or v.name for v in variables}
     worded = {v.name: _NUMBER.sub("", whole[v.name]).rstrip("?. ") for v in variables if is_worded(v)}
     found = {v.name: _noun(v) for v in variables}
+    found = {name: _without_total(noun, found.values()) for name, noun in found.items()}
     found |= {name: _shortened(text, list(worded.values())) for name, text in worded.items()}
     for longer in (worded | {v.name: v.spoken for v in variables if v.name not in worded}, whole):
         times = Counter(found.values())
@@ -64,6 +65,12 @@ def _noun(variable: Variable) -> str:
     if variable.alias:
         return _lowered(variable.alias) if variable.alias == variable.question else variable.alias
     return headers.read(variable.name).noun
+
+
+def _without_total(noun: str, others: Iterable[str]) -> str:
+    """ "Total charges" needs its first word beside "monthly charges"; "total day minutes" does not."""
+    rest = noun.removeprefix("total ")
+    return noun if any(other != noun and other.endswith(rest) for other in others) else rest
 
 
 def _shortened(text: str, siblings: list[str]) -> str:

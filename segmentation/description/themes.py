@@ -18,7 +18,7 @@ ALL_ITEMS = "most items"
 # Prepared rows are in the order of a hash, so the first ones are a fair sample.
 _ROWS = 5_000
 # These say how a thing is measured, not what: two ratios need not be one idea.
-_EMPTY = lexicon.UNITS | lexicon.word_set(
+_EMPTY = (lexicon.UNITS - {"minutes", "hours"}) | lexicon.word_set(
     "amount average change count date frequency index level number percent rate ratio score share time total "
     "value year day month week size length type"
 )
@@ -89,8 +89,9 @@ def _stems(variable: Variable) -> Iterator[tuple[str, ...]]:
     if questions.is_worded(variable):
         if asked := questions.topic([variable]):
             yield "battery", asked
-    elif header.is_understood and header.words:
+    elif header.is_understood and header.words and header.is_english:
         yield "head", _head_phrase(variable)[-1].lower(), str(header.is_count)
+        yield "head", *_head_phrase(variable), str(header.is_count), "whole"
         yield "lead", headers.singular(header.words[0])
     elif code := re.fullmatch(r"(.+?)_.+|(\D+\d+)[a-z.].*|(\D{2,})\d+", name):
         yield "code", next(filter(None, code.groups()))
@@ -111,7 +112,7 @@ def _noun(way: str, members: list[Variable], features: int) -> str | None:
         is_vague = all(
             word in _EMPTY or re.fullmatch(r"(?!rating|spending).*(ing|ed)", word) for word in shared
         )
-        return None if is_vague else " ".join(shared)
+        return None if is_vague else re.sub(r"\b(charge|payment|fee|cost)$", r"\1s", " ".join(shared))
     if way == "lead":
         nouns = [headers.read(name).noun for name in names]
         lead = " ".join(phrases.shared_start([noun.split() for noun in nouns]))

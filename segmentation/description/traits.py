@@ -78,7 +78,8 @@ class Wording:
     def trait(self, axis: Axis, cluster: int) -> Trait | None:
         """None if the segment is neither high, low nor mid-range."""
         side = int(axis.sides[cluster])
-        if not side and not axis.is_middle(cluster):
+        is_statement = _has_poles(axis) and not axis.parts
+        if not side and (is_statement or not axis.is_middle(cluster)):
             return None
         if axis.level is not None:
             return Trait("{}", _level(axis)) if side > 0 and axis.level != "other" else None

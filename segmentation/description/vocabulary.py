@@ -59,11 +59,14 @@ _CONCEPTS = {
 }
 _NEUTRAL = word_set(
     "used new unit list sale selling release model manufacture of date customer client respondent year years "
-    "value total annual yearly monthly estimated km miles log scaled normalized normalised standardized "
+    "value amount total annual yearly monthly estimated km miles log scaled normalized normalised standardized "
     "uah usd eur грн випуску выпуска дата рік год"
 )
 _TIMED = {"birth", "joined", "year"}
-_LONG = word_set("duration length distance tenure time delay wait")
+_TENURE = re.compile(
+    r"(account|membership|relationship) (length|age)|length of (membership|service|relationship)"
+    r"|(days|months|years) (on book|at company|as customer|as member|with company|of service)"
+)
 # What a yes says: a quality ("tasty"), a deed ("owns car") or, failing those, a thing that is had.
 _QUALITY = re.compile(
     r"\w*([^aeor]y|ive|ous|ful|less|able|ible|ient|ical|ed|ish|ional)|\w+ing|fast|slow|cheap|new|old|good|bad"
@@ -80,6 +83,8 @@ _DEED = re.compile(
 
 def concept(words: tuple[str, ...], *, is_time: bool) -> str | None:
     """What a noun with these words measures, if that has words of its own. A "price change" is no price."""
+    if _TENURE.fullmatch(" ".join(words)) and not is_time:
+        return "tenure"
     for name, keys in _CONCEPTS.items():
         if not keys.isdisjoint(words) and set(words) <= keys | _NEUTRAL:
             return name if is_time == (name in _TIMED) else None
@@ -96,7 +101,14 @@ def ladder_of(noun: str, *, is_count: bool) -> tuple[Ladder, str]:
     *qualifiers, last = noun.split() or [noun]
     if last == "size" and qualifiers:
         return SIZES, " ".join(qualifiers)
-    if last in _LONG and last != "length" and (qualifiers or last != "time"):
+    if last == "length" and qualifiers:
+        return LENGTHS, " ".join(qualifiers)
+    if last == "area" or noun.endswith(" square feet"):
+        return SIZES, noun.replace("square feet", "area")
+    if re.search(
+        r"\b(duration|distance|tenure|delay|wait|\w+ time)$|^(duration|distance|time) (from|to|of|on|since) ",
+        noun,
+    ):
         return LENGTHS, noun
     return COUNTS if is_count else AMOUNTS, noun
 

@@ -16,12 +16,12 @@ SPEND = word_set(
 )
 PRICE = word_set("price preis kaufpreis verkaufspreis prix precio preço preco prezzo cena ціна цена")
 _TAKINGS = word_set(
-    "revenue sales turnover gmv mrr arr ltv clv cltv charge charges billed profit umsatz jahresumsatz "
+    "revenue sales turnover gmv mrr arr ltv clv cltv charge charges billed umsatz jahresumsatz "
     "gesamtumsatz ventes ventas vendas receita fatturato виручка выручка продажі продажи оборот"
 )
 # Without a currency or cents, "purchases" may be a count and an "amount" one of anything.
 _AMOUNTS = word_set(
-    "amount purchases bill fare fee fees premium betrag montant importe valor kwota сума сумма"
+    "amount profit purchases bill fare fee fees premium betrag montant importe valor kwota сума сумма"
 )
 _SALES = word_set("order transaction purchase basket invoice lifetime customer покупок замовлень заказов")
 # A sum of these means nothing, or is nobody's worth.
@@ -59,7 +59,11 @@ def find_money(population: Population) -> Money | None:
         columns = population.dataset.columns
         named = (name for name, role in population.roles.items() if role.name in ("feature", "descriptor"))
         families: dict[tuple[int, str, str], list[Variable]] = {}
-        for name in sorted(name for name in named if columns[name].kind == "number"):
+        # A few labelled values, such as "Don't know", leave it an amount.
+        numbers = (
+            name for name in named if columns[name].kind == "number" and len(columns[name].value_labels) <= 3
+        )
+        for name in sorted(numbers):
             heading = population.recipe.choice(name).alias or columns[name].question or name
             if (stem := _stem(heading)) and _is_summable(variable := population.variable(name), stem[0]):
                 families.setdefault((*stem, variable.unit), []).append(variable)
@@ -76,6 +80,8 @@ def _stem(heading: str) -> tuple[int, str] | None:
     header = headers.read(heading)
     words = set(header.words)
     _, per, what = header.noun.lower().partition(" per ")
+    if "?" in heading and not re.match(r"(?i).*\b(how much|what)\b", heading):
+        return None
     if header.is_count or words & _NOT_SUMMED or (per and what not in _PERIODS) or "%" in heading:
         return None
     if ("last" in words and not words & _PERIODS) or _TIME_SPENT.search(" ".join(header.words)):
@@ -85,11 +91,13 @@ def _stem(heading: str) -> tuple[int, str] | None:
         return 0, "spend"
     if found := words & _TAKINGS:
         return 1, min(found)
-    if is_of_sales:
-        return 2, min(words & {*_AMOUNTS, "value", "total"})
-    if words & PRICE:
+    if words & PRICE and not is_of_sales:
         return 4, "price"
-    return (3, min(found)) if (found := words & _AMOUNTS) else None
+    if not is_of_sales and words.isdisjoint(_AMOUNTS):
+        return None
+    # A bill's amount and a payment's are not parts of one sum, but those of several months are.
+    stem = " ".join(word for word in header.words if not word.isdecimal())
+    return 2 if is_of_sales else 3, "purchases" if "purchases" in words else stem
 
 
 def _is_summable(variable: Variable, rank: int) -> bool:
@@ -131,7 +139,7 @@ def _money(parts: list[Variable], stem: str = "") -> Money:
         noun = "spend" if stem == "spend" else " ".join(shared).removeprefix("total ") or stem
         return Money(tuple(v.name for v in parts), noun, noun, first.unit)
     is_unsayable = first.spoken == "monetary value" or (stem and headers.is_sentence(first.spoken))
-    noun = (stem or "spend") if is_unsayable else _noun(first)
+    noun = (stem if stem and " " not in stem else "spend") if is_unsayable else _noun(first)
     return Money((first.name,), noun, first.alias or first.name, first.unit)
 
 
