@@ -5,7 +5,7 @@ from dash import html
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
-from dashboard.views import columns, settings, weight
+from dashboard.views import columns, expressions, settings, weight
 from dashboard.wiring import Action, Page, option
 from segmentation.core.notices import SegmentationError
 from segmentation.description import findings
@@ -50,12 +50,14 @@ def draw(page: Page) -> Node:
         return [
             ui.problem(error),
             weight.repair(page, error),
+            expressions.repairs(page),
             *settings.repairs(page, named=error.settings),
             another,
         ]
     yes_no = yes_no_columns(population.roles)
     tools = [
         weight.picker(population),
+        expressions.opener(expressions.COLUMN),
         ui.button("Use the yes/no columns", use_yes_no.key()) if len(yes_no) > 1 else None,
         ui.button("Propose the roles again", use_proposal.key()),
     ]
@@ -77,8 +79,22 @@ def draw(page: Page) -> Node:
     return [
         page.later(lambda: _summary(page)),
         settings.reading_card(page),
-        ui.card("Columns", lines, note=note, tools=columns.finder(page, population) + tools),
-        ui.card("Rows", rows, tools=[ui.select("Show", option("rows"), lists, which)]),
+        ui.card(
+            "Columns",
+            expressions.listed(page, expressions.COLUMN),
+            lines,
+            note=note,
+            tools=columns.finder(page, population) + tools,
+        ),
+        ui.card(
+            "Rows",
+            expressions.listed(page, expressions.CONDITION),
+            rows,
+            tools=[
+                expressions.opener(expressions.CONDITION),
+                ui.select("Show", option("rows"), lists, which),
+            ],
+        ),
     ]
 
 

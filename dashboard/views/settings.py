@@ -46,7 +46,9 @@ def set_reading(page: Page, *, setting: str, value: str) -> None:
         if kept := next((kept for kept in decisions.set_aside if kept.is_for(table)), None):
             return decisions.taking_up(kept, read)
         sums = decisions.chosen.transactions
-        if sums and any(getattr(sums, part) not in (None, "", *table.columns) for part in _PARTS):
+        if sums and any(
+            getattr(sums, part) not in (None, "", *table.columns, *decisions.chosen.derive) for part in _PARTS
+        ):
             sums = None
         return _restated(page, decisions, read=read, transactions=sums)
 
@@ -98,7 +100,11 @@ def _restated(page: Page, decisions: Decisions, **changes: Any) -> Decisions:
     recipe, labels = decisions.chosen.but(**changes), decisions.earlier_labels
     # It may be unfinished, as when the amount is yet to be chosen; the page then says what is missing.
     with suppress(SegmentationError):
-        bare = decisions.chosen.within([]).but(**changes)
+        if recipe.where or recipe.derive:
+            from segmentation.features.expressions.editing import for_table
+
+            recipe = for_table(recipe, page.backend.table(page.saved, recipe.read).columns)
+        bare = recipe.within([]).but(**changes)
         columns = page.backend.analysis(page.saved, bare).dataset.columns
         recipe, labels = recipe.within(columns), {name: labels[name] for name in labels if name in columns}
     return decisions.but(chosen=recipe, earlier_labels=labels)
@@ -148,7 +154,8 @@ def reading_card(page: Page, **looks: Any) -> Node:
 def _transactions(page: Page, dataset: Dataset) -> Node:
     chosen, controls = page.saved.recipe.transactions, []
     if chosen:
-        names, key = {"": "None"} | {name: name for name in dataset.columns}, set_transactions.key
+        columns = [*dataset.columns, *page.saved.recipe.derive]
+        names, key = {"": "None"} | {name: name for name in columns}, set_transactions.key
         controls = [ui.select(_PARTS[part], key(part=part), names, getattr(chosen, part)) for part in _PARTS]
         rules = {name: setting for name, setting in settings_of(Transactions).items() if name not in _PARTS}
         controls += [ui.control(rule, key(part=name), getattr(chosen, name)) for name, rule in rules.items()]

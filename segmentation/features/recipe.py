@@ -33,6 +33,7 @@ _CURRENCY = 'With several currencies: the one to keep, rates such as "EUR=1;USD=
 _CURRENCIES = 'a currency, rates such as "EUR=1;USD=0.9", or "any"'
 ANY_CURRENCY = "any"
 _PARTS = ("customer", "date", "amount", "quantity", "price", "order")
+_TODAY = re.compile(r"(?i)\bcurrent_date\b|\btoday\s*\(")
 _LATEST = "The latest date; or 2026-12-31"
 _NUMBERS = "numbers with a point and no grouping, and a semicolon between them"
 
@@ -254,6 +255,10 @@ class Recipe(Document):
         single = self.label, self.total, self.peers, self.row_weight
         return set(filter(None, [*(self.features or ()), *self.columns, *single, *parts]))
 
+    @property
+    def uses_today(self) -> bool:
+        return bool(_TODAY.search(" ".join([*self.derive.values(), self.where or ""])))
+
     def read_by(self, expressions: Iterable[str], columns: Collection[str] = ()) -> set[str]:
         """The columns that these name, spelled as they are derived or as `columns` has them."""
         if not (texts := list(expressions)):
@@ -330,7 +335,7 @@ class Recipe(Document):
         choices |= {
             name: choice for name in read if (choice := self.choice(name)._reading()) != ColumnChoice()
         }
-        today = self.today if re.search("(?i)current_date|today", " ".join(texts)) else None
+        today = self.today if _TODAY.search(" ".join(texts)) else None
         shaping = self.without("k_max", "resampling", "label", "positive", "total", "peers", "title")
         shaping = shaping.model_copy(update={"features": features, "columns": choices})
         return shaping.model_copy(
