@@ -19,10 +19,10 @@ SAMPLES = {
     "phones": SampleFile(
         "Used phones", "A synthetic board of listings, some fraudulent", ("price", "year"), "fraud", 3
     ),
-    "survey": SampleFile("Shopper survey", "A synthetic weighted survey of attitudes to food", None, None, 4),
+    "survey": SampleFile("Survey", "A synthetic weighted survey of attitudes to food", None, None, 4),
     "customers": SampleFile(
         "Customers",
-        "A synthetic grocer's customers, and who answered a campaign",
+        "Synthetic shoppers, and who answered a campaign",
         ("spend_groceries", "spend_wine", "spend_household", "spend_deli", "visits"),
         "responded",
         4,

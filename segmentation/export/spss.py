@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,16 @@ def write_sav(assignment: Assignment, segment: int | None, path: Path) -> None:
 
 
 def _write(variables: dict[str, Declared], path: Path) -> None:
+    value_labels: dict[str, Any] = {
+        name: {code: _cut(label, _VALUE_LABEL) for code, label in v.value_labels.items()}
+        for name, v in variables.items()
+        if v.value_labels
+    }
+    missing: dict[str, Any] = {
+        name: [{"lo": low, "hi": high} for low, high in v.missing]
+        for name, v in variables.items()
+        if v.missing
+    }
     path.touch()  # so that a place that cannot be written fails as it does for any other format
     try:
         pyreadstat.write_sav(
@@ -66,16 +77,8 @@ def _write(variables: dict[str, Declared], path: Path) -> None:
             str(path.absolute()),
             row_compress=True,
             column_labels={name: _cut(v.label, _LABEL) for name, v in variables.items() if v.label},
-            variable_value_labels={
-                name: {code: _cut(label, _VALUE_LABEL) for code, label in v.value_labels.items()}
-                for name, v in variables.items()
-                if v.value_labels
-            },
-            missing_ranges={
-                name: [{"lo": low, "hi": high} for low, high in v.missing]
-                for name, v in variables.items()
-                if v.missing
-            },
+            variable_value_labels=value_labels,
+            missing_ranges=missing,
             variable_measure={name: v.measure for name, v in variables.items()},
             # A string's width is worked out afresh, as its letters can take more bytes in UTF-8.
             variable_format={

@@ -176,11 +176,11 @@ def _untagged(
     values: pa.ChunkedArray, labels: dict[Code, str], tags: dict[str, list[int]]
 ) -> tuple[pa.ChunkedArray, dict[Code, str], list[tuple[Code, Code]]]:
     """SPSS has no .a to .z, so they become missing codes below every value, such as -101 to -126."""
-    numbered = {code: label for code, label in labels.items() if not isinstance(code, str)}
+    numbered: dict[Code, str] = {code: label for code, label in labels.items() if not isinstance(code, str)}
     if not tags:
         return values, numbered, []
     numbers = floats(values).copy()
-    lowest = np.nanmin([-99.0, *numbered, np.nanmin(numbers, initial=0)])
+    lowest = np.nanmin([-99.0, *map(float, numbered), np.nanmin(numbers, initial=0)])
     start = -(10.0 ** len(f"{-lowest:.0f}"))
     for tag, rows in tags.items():
         numbers[rows] = code = start - (ord(tag) - ord("a") + 1)

@@ -6,6 +6,7 @@ package, to start quickly. The arguments are the format, the encoding or "", and
 
 import json
 import sys
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -24,10 +25,14 @@ _KEPT = (
 
 def _parsed(format: str, encoding: str, most_cells: int) -> tuple[dict[str, pa.Array], dict]:
     read = pyreadstat.read_sav if format == "spss" else pyreadstat.read_dta
-    options = {"encoding": encoding or None, "user_missing": True, "disable_datetime_conversion": True}
-    file = sys.stdin.buffer
+    options: dict[str, Any] = {
+        "encoding": encoding or None,
+        "user_missing": True,
+        "disable_datetime_conversion": True,
+    }
+    file: Any = sys.stdin.buffer
     _, meta = read(file, metadataonly=True, **options)
-    if (meta.number_rows or 0) * meta.number_columns > most_cells:
+    if (meta.number_rows or 0) * (meta.number_columns or 0) > most_cells:
         return {}, {key: getattr(meta, key) for key in _KEPT}
     file.seek(0)
     frame, meta = read(file, **options)
