@@ -7,7 +7,6 @@ import numpy as np
 
 from segmentation.core import progress, weighted
 from segmentation.evaluation.evidence import Evidence
-from segmentation.features.spans import answers_between
 from segmentation.features.variables import Variable
 
 DEPTH = 3
@@ -38,8 +37,8 @@ class Condition:
         variable = self.variable
         if self.level is not None:
             return variable.level_words(self.level, holds=self.low > -np.inf)
-        if answers := answers_between(variable, self.low, self.high):
-            return answers
+        if variable.order and not variable.order.is_bare:
+            return f"{variable.spoken} is {variable.order.between(self.low, self.high)}"
         known = variable.values[(variable.values > self.low) & (variable.values <= self.high)]
         first, last = (known.min(), known.max()) if known.size else (self.low, self.high)
         bounds = [(word, at) for word, at in (("over", self.low), ("up to", self.high)) if np.isfinite(at)]

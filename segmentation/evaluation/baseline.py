@@ -9,7 +9,6 @@ from segmentation import engine
 from segmentation.core import progress
 from segmentation.core.weighted import Distribution, settled
 from segmentation.evaluation.labels import Score
-from segmentation.features.spans import answers_between
 from segmentation.features.target import MASS, Label
 from segmentation.features.variables import Variable
 
@@ -68,8 +67,9 @@ def _thresholds(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
 
     def text(rule: int) -> str:
         side, edge = divmod(rule, edges.size - 1)
-        if answers := answers_between(variable, *(-np.inf, edges[edge], np.inf)[side : side + 2]):
-            return answers
+        if variable.order and not variable.order.is_bare:
+            low, high = (-np.inf, edges[edge], np.inf)[side : side + 2]
+            return f"{variable.spoken} is {variable.order.between(low, high)}"
         return f"{variable.spoken} {('up to', 'over')[side]} {variable.format(edges[edge], digits=5)}"
 
     return np.concatenate([up_to[:, :-1], up_to[:, -1:] - up_to[:, :-1]], axis=1), text

@@ -158,9 +158,12 @@ class Population(Lazy):
         rows = self.prepared()
         weightless = rows.weightless.index.size if rows.weightless else 0
         counted = Counted(rows.index.size, weighted.effective_n(rows.weights), weightless)
-        if self.weights is None or (n := int(np.count_nonzero(self.weights))) == counted.rows:
+        if self.weights is None:
             return counted
-        return counted._replace(whole=(n, weighted.effective_n(self.weights)))
+        whole = self.weights[(self.weights > 0) & ~self.dataset.repeats]
+        return counted._replace(
+            whole=(whole.size, weighted.effective_n(whole)) if whole.size > counted.rows else None
+        )
 
     def weighted_by(self) -> str | None:
         """The sentence that says so, if the figures are weighted."""

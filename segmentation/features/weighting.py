@@ -109,7 +109,7 @@ class Weighting:
             yield Notice("uneven_weights", text)
         if counted.weightless:
             text = (
-                f'Left out of the fit and its figures, as "{self.column}" is blank, zero or negative: '
+                f'Left out of the fit and its figures, as "{self.column}" is blank or not a positive number: '
                 f"{phrases.count(counted.weightless, noun)}. In the exports each has its nearest segment."
             )
             yield Notice("rows_without_weight", text)

@@ -43,9 +43,7 @@ def rates(result: Segmentation, check: LabelCheck) -> Figure:
         ],
         "hoverinfo": "text",
     }
-    title = (
-        f'Share of the segment that is "{safe(findings.positives(check.label), most=30)}", with 95% interval'
-    )
+    title = f"{safe(findings.rate_title(check.label), most=50)}, with 95% interval"
     overall = rule("x", check.base_rate, f"overall {percent(check.base_rate)}")
     x = axis(title, tickformat=".1~%", rangemode="tozero")
     return figure([trace], x, style.segment_axis(result.names), height=style.rows_height(result.k), **overall)
@@ -72,7 +70,7 @@ def precision_recall(result: Segmentation, check: LabelCheck) -> Figure:
     }
     chance = rule("y", check.base_rate, "picking at random")
     chance["annotations"][0] |= {"yanchor": "top"}
-    x = axis("Recall: share of the positives caught", tickformat=".0%", range=[0, 1.05])
+    x = axis("Recall: share of the positives found", tickformat=".0%", range=[0, 1.05])
     y = axis("Precision", tickformat=".1~%", range=[0, 1.15 * max(score.precision for score in curve)])
     return figure([trace], x, y, **chance)
 
@@ -179,8 +177,10 @@ def flagging(result: Segmentation) -> Iterator[Block]:
     def cell(count: float, what: str, shade: str) -> Cell:
         return Cell(count, Format(f"{{:,.0f}} {what}".format, f'#,##0" {what}"'), tint=Tint(shade, 0.14))
 
-    flagged_rows = cell(own.caught, "caught", LOWER), cell(own.false_alarms, "false alarms", HIGHER)
-    other_rows = cell(own.missed, "missed", HIGHER), cell(own.cleared, "cleared", LOWER)
+    is_to_catch = findings.is_to_catch(check.label)
+    hit, stray, rest = ("caught", "false alarms", "cleared") if is_to_catch else ("found", "others", "others")
+    flagged_rows = cell(own.caught, hit, LOWER), cell(own.false_alarms, stray, HIGHER)
+    other_rows = cell(own.missed, "missed", HIGHER), cell(own.cleared, rest, LOWER)
     yield table(
         ["Rows", "Positive", "Not positive"],
         [["Flagged", *flagged_rows], ["Not flagged", *other_rows]],

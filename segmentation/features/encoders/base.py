@@ -106,10 +106,6 @@ class Encoder(Record):
     def width(self) -> int:
         return len(self.coordinate_levels)
 
-    def zero_share(self, coordinates: np.ndarray, weights: np.ndarray | None = None) -> float:
-        """The share of one coordinate's values that mean "none at all"."""
-        return 0
-
     def evened(self, coordinates: np.ndarray) -> np.ndarray:
         """Its coordinates without any valley that the encoding itself has dug."""
         return coordinates

@@ -31,9 +31,6 @@ class DateVariable(Variable):
     def outline(self) -> str:
         return f"{super().outline()} days before"
 
-    def side_words(self, is_high: bool, *, compared: bool = False) -> str:
-        return f"{'earlier' if is_high else 'recent'} {self.spoken}"
-
 
 class DateEncoder(ScaleEncoder):
     reads_as = "date"

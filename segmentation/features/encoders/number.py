@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from segmentation.core import weighted
-from segmentation.features import vocabulary
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable, without
@@ -36,11 +34,6 @@ class NumberVariable(Variable):
             return f"{value:.1f}".removesuffix(".0")
         return super().format(value, digits=digits)
 
-    def side_words(self, is_high: bool, *, compared: bool = False) -> str:
-        if self.is_year:
-            return f"{'later' if is_high else 'earlier'} {self.spoken}"
-        return vocabulary.amount_of(self.spoken, is_high, compared=compared)
-
 
 class NumberEncoder(ScaleEncoder):
     reads_as = "number"
@@ -63,11 +56,6 @@ class NumberEncoder(ScaleEncoder):
         from segmentation.sql.cells import duration
 
         return duration(stages, self.column) if self.is_duration else super()._parse_sql(stages)
-
-    def zero_share(self, coordinates: np.ndarray, weights: np.ndarray | None = None) -> float:
-        # A plain log puts zero where the least value is.
-        is_zero = np.abs(coordinates - self.scaled(np.zeros(1))) < 1e-8
-        return 0 if self.log == "plain" else weighted.mean(is_zero, weights)
 
 
 def _negative_codes(values: np.ndarray) -> tuple[float, ...]:

@@ -37,11 +37,6 @@ class YesNoVariable(Variable):
     def level_words(self, level: int, *, holds: bool = True) -> str:
         return super().level_words(level if holds else 1 - level)
 
-    def side_words(self, is_high: bool, *, compared: bool = False) -> str:
-        low, high = ("less often ", "more often ") if compared else ("not ", "")
-        answer = self.option if self.option and self.spoken.endswith(f": {self.option}") else self.spoken
-        return f"{self.spoken.removesuffix(answer)}{high if is_high else low}{answer}"
-
 
 class YesNoEncoder(ScaleEncoder):
     reads_as, needs_scaling, is_graded = "yesno", False, False
