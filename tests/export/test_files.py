@@ -168,7 +168,7 @@ def test_a_frame_with_every_type_of_column(phones, tmp_path, suffix):
     [
         ({"segment": 0}, "There is no segment 0; choose one from 1 to 3."),
         ({"segment": 4}, "There is no segment 4"),
-        ({"format": "xls"}, '"xls" is not a format; choose csv, xlsx or parquet.'),
+        ({"format": "xls"}, '"xls" is not a format; choose csv, xlsx, parquet or sav.'),
     ],
 )
 def test_bad_options_write_nothing(phones, tmp_path, options, message):
@@ -178,7 +178,7 @@ def test_bad_options_write_nothing(phones, tmp_path, options, message):
 
 
 def test_an_unknown_suffix(phones, tmp_path):
-    with pytest.raises(sg.SegmentationError, match=r"end it in \.csv, \.xlsx or \.parquet"):
+    with pytest.raises(sg.SegmentationError, match=r"end it in \.csv, \.xlsx, \.parquet or \.sav"):
         sg.save_rows(phones.assignment(), tmp_path / "rows.txt")
 
 
