@@ -231,9 +231,7 @@ def _editor(page: Page, of: str) -> Node:
     draft = draft if table.keys() >= set(filter(None, draft.columns)) else draft.but(columns=())
     fields, ticks = _column_choices(draft, table) if of == COLUMN else _condition_choices(draft, table)
     example = "e.g. price * quantity" if of == COLUMN else "e.g. tenure > 12 OR plan = 'Gold'"
-    texts = [
-        ui.entry("Expression", option(_TEXT), page.chosen(_TEXT, ""), placeholder=example, spellcheck=False)
-    ]
+    texts = [ui.entry("Expression", option(_TEXT), page.chosen(_TEXT, ""), placeholder=example)]
     if of == COLUMN:
         texts.insert(0, ui.entry("Name", option(_NAME), page.chosen(_NAME, ""), placeholder=draft.name()))
     is_new = of == COLUMN and not page.chosen(_OLD, "")
