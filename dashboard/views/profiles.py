@@ -5,6 +5,7 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
 from dashboard.wiring import Action, Page, option
+from segmentation.description.crosstabs import others
 from segmentation.figures import crosstabs, profiles, row_lists
 
 _MEASURES = {"median": "Medians", "mean": "Means"}
@@ -48,7 +49,7 @@ def draw(page: Page) -> Node:
 
 
 def _crosstabs(page: Page) -> Node:
-    if not page.result.population.variables("descriptor", "label"):
+    if not others(page.result.population):
         return None
     shown, search = page.chosen("crosstabs", "values", among=_CROSSED), page.chosen("crosstab of", "")
     tools = (

@@ -83,8 +83,7 @@ def crossed(result: Facts) -> list[Crosstab]:
 
 def _cross_all(population: Population, evidence: Evidence) -> list[Crosstab]:
     prepared, echoes = evidence.rows, echoing(population)
-    names = [n for n in population.roles if population.roles[n].name in ("descriptor", "label")]
-    names = [name for name in names if name not in echoes]
+    names = [name for name in others(population) if name not in echoes]
     clusters = prepared.spread(evidence.labels, -1).astype(np.intp)
     weights = prepared.spread(prepared.weights, 0)
     found = []
@@ -102,6 +101,10 @@ def _cross_all(population: Population, evidence: Evidence) -> list[Crosstab]:
     return sorted(found, key=lambda c: (not c.differs, -round(c.effect, 9), c.variable.name))
 
 
+def others(population: Population) -> list[str]:
+    return [*having("descriptor", population.roles), *having("label", population.roles)]
+
+
 def echoing(population: Population) -> list[str]:
     """The descriptors that share a source with a feature or the weight, and so differ by construction."""
 
@@ -111,8 +114,7 @@ def echoing(population: Population) -> list[str]:
     features = having("feature", population.roles)
     used = set().union(*map(sources, filter(None, [*features, population.recipe.row_weight])))
     used |= {tick.source for tick in population.preparation().ticks.values()}
-    others = (*having("descriptor", population.roles), *having("label", population.roles))
-    return [name for name in others if sources(name) & used]
+    return [name for name in others(population) if sources(name) & used]
 
 
 def _variable(population: Population, name: str) -> Variable:
@@ -154,7 +156,7 @@ def _cross(
     lines = (Line(None, np.append(means.means, means.overall), effects, cells, np.zeros(k, int), is_amount),)
     if isinstance(variable, OrderedVariable):
         order = variable.order
-        if len(order.labels) > 3:
+        if len(order.labels) > 3 and not order.is_amount:
             top = counted(variable.top_two, 2)
             name = f"Top two: {variable.top_words}"
             lines += tuple(replace(line, is_summary=True) for line in _tested_shares([None, name], top))
@@ -172,9 +174,9 @@ def _pooled(variable: Variable, counts: Counts) -> tuple[list[str | None], Count
     order = np.argsort(-weighted.shares(counts.weights.sum(axis=1)).round(12), kind="stable")
     # A named level of a single row might point to one person.
     own = order[rows[order] > 1][:MOST_LEVELS]
-    others = np.setdiff1d(order, own)
-    pooled = Counts(*(np.vstack([sums[own], sums[others].sum(axis=0)]) for sums in counts))
-    return [*(names[at] for at in own), OTHER if rows[others].any() else None], pooled
+    rest = np.setdiff1d(order, own)
+    pooled = Counts(*(np.vstack([sums[own], sums[rest].sum(axis=0)]) for sums in counts))
+    return [*(names[at] for at in own), OTHER if rows[rest].any() else None], pooled
 
 
 def _tested_shares(names: Sequence[str | None], counts: Counts) -> Iterator[Line]:
@@ -201,9 +203,9 @@ def finding(crosstabs: Sequence[Crosstab]) -> str | None:
     if not tested:
         return None
     differing = [crosstab for crosstab in tested if crosstab.differs]
-    others = f"{phrases.count(len(tested), 'column')} that took no part in the fit"
+    columns = f"{phrases.count(len(tested), 'column')} that took no part in the fit"
     if not differing:
-        which = f"any of the {others}" if tested[1:] else _quoted(tested[0].variable)
+        which = f"any of the {columns}" if tested[1:] else _quoted(tested[0].variable)
         return f"The segments differ no more than chance would have them in {which}."
     top = [f"{_quoted(c.variable)} (a {c.size} difference)" for c in differing[:1]]
     top += [f"{_quoted(c.variable)} ({c.size})" for c in differing[1:3]]
@@ -212,7 +214,7 @@ def finding(crosstabs: Sequence[Crosstab]) -> str | None:
     some = "all" if len(differing) == len(tested) else f"{len(differing):,}"
     some = "both" if some == "all" and len(tested) == 2 else f"{some} of the"
     most = ", most in" if differing[3:] else ":"
-    return f"The segments also differ in {some} {others}{most} {phrases.listing(top)}."
+    return f"The segments also differ in {some} {columns}{most} {phrases.listing(top)}."
 
 
 def _quoted(variable: Variable) -> str:

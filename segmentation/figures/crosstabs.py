@@ -37,7 +37,12 @@ def crosstab_table(
     for crosstab in crosstabs:
         variable, first = crosstab.variable, crosstab.lines[0]
         lines = [
-            [Cell(line.level or "Mean"), Cell(""), Cell(""), *_figures(crosstab, line, as_index)]
+            [
+                Cell(line.level or _mean_title(crosstab)),
+                Cell(""),
+                Cell(""),
+                *_figures(crosstab, line, as_index),
+            ]
             for line in crosstab.lines
         ]
         title = variable.title
@@ -57,10 +62,18 @@ def crosstab_table(
     return table(header, rows, text_columns=3, look="heat crosstab")
 
 
+def _mean_title(crosstab: Crosstab) -> str:
+    """A mean score says nothing without the ends of its scale."""
+    order = crosstab.variable.order
+    if not order or order.is_bare:
+        return "Mean"
+    return f"Mean ({', '.join(f'{order.scores[end]:g} = {order.labels[end]}' for end in (0, -1))})"
+
+
 def _figures(crosstab: Crosstab, line: Line, as_index: bool) -> list[Cell]:
     variable, values, form = crosstab.variable, line.values, SHARE
     if line.level is None:
-        form = Format(variable.format, amounts(values, is_year=variable.is_year).pattern)
+        form = SCORE if variable.order else amounts(values, is_year=variable.is_year)
     overall = Cell(values[-1], form)
     if as_index:
         values, form = line.index, COUNT
@@ -74,14 +87,17 @@ def _figures(crosstab: Crosstab, line: Line, as_index: bool) -> list[Cell]:
 
 
 def _short(crosstab: Crosstab, most: int = SHOWN_LEVELS) -> Crosstab:
-    """A scale's mean and top two, or the levels that tell most, in their own order."""
-    lines = crosstab.lines
-    if crosstab.variable.battery and any(line.is_summary for line in lines):
-        return replace(crosstab, lines=tuple(line for line in lines if line.is_summary or not line.level))
-    ranked = sorted(lines, key=lambda line: (bool(line.level), not line.marks.any(), -line.values[-1]))
-    return replace(
-        crosstab, lines=tuple(line for line in lines if line in ranked[: most + 2 * (not lines[0].level)])
-    )
+    """A rating's mean and top two, or else the levels that tell most, in their own order."""
+    order, levels = crosstab.variable.order, [line for line in crosstab.lines if line.level]
+    summaries = [line for line in crosstab.lines if line.is_summary or not line.level]
+    is_rating = order and (order.is_bare or crosstab.variable.battery or len(order.labels) > most)
+    if not levels or (is_rating and summaries[1:]):
+        return replace(crosstab, lines=tuple(summaries))
+    levels = [line for line in levels if not line.is_summary]
+    kept = sorted(levels, key=lambda line: (not line.marks.any(), -line.values[-1]))[:most]
+    # The mean of bands, such as ages, is in steps that mean little.
+    kept += [] if order and order.is_amount else summaries
+    return replace(crosstab, lines=tuple(line for line in crosstab.lines if line in kept))
 
 
 def _public(crosstabs: Sequence[Crosstab]) -> list[Crosstab]:
@@ -150,10 +166,11 @@ def on_page(result: Segmentation, *, as_index: bool = False, search: str = "") -
 def in_report(result: Segmentation) -> Iterator[Block]:
     # A report names the values of other columns only where they characterise a segment.
     yield from _opening(result)
+    whole = {c.variable.name: c for c in crossed(result)}
     if public := _public(crossed(result)):
         shown = [_short(c) for c in public[: 2 * LEADING]]
         yield crosstab_table(result, shown)
-        yield from _remarks(public, shown)
+        yield from _remarks([whole[c.variable.name] for c in public], shown)
     alike = [c.variable.title for c in crossed(result) if not c.differs and np.isfinite(c.test.p)]
     if alike:
         yield Remark(f"No sure difference in {phrases.listing(alike, most=20)}.")

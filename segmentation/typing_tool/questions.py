@@ -25,7 +25,7 @@ _LISTED = 7
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """`options` are offered in a list; a number or a date has none.
+    """`hint` says what to answer. `options` are offered in a list; a number or a date has none.
 
     `readings` has every accepted spelling, in lower case unless `heeds_case`, with its value or `BLANK`.
     Any other text is read as `otherwise`.
@@ -33,6 +33,7 @@ class Question:
 
     encoder: Encoder
     text: str
+    hint: str
     options: tuple[str, ...]
     readings: dict[str, float | str]
     otherwise: str
@@ -41,10 +42,11 @@ class Question:
     @classmethod
     def of(cls, encoder: Encoder, variable: Variable, read: Callable[[pd.DataFrame], Dataset]) -> Self:
         """The spellings go through `read` and the encoder, so a workbook cannot take them another way."""
-        encoder, text = answered_directly(encoder), variable.question or variable.alias or variable.name
+        encoder, text = answered_directly(encoder), variable.alias or variable.question or variable.name
         options, others = _answers(encoder)
+        hint = _hint(encoder, variable, options)
         if not options:
-            return cls(encoder, variable.alias or text, (), {}, INVALID, heeds_case=False)
+            return cls(encoder, text, hint, (), {}, INVALID, heeds_case=False)
         heeds_case = isinstance(encoder, CategoryEncoder)
         codes = [str(code) for code in range(-9, 100)]
         spellings = list(dict.fromkeys([*options, *others, *codes, *sorted(MISSING), _NONSENSE]))
@@ -59,7 +61,7 @@ class Question:
                 tidy if heeds_case else tidy.lower(), BLANK if np.isnan(value) else float(value)
             )
         otherwise = NEW if found.values[-1] == UNSEEN else INVALID
-        return cls(encoder, variable.alias or text, options, readings, otherwise, heeds_case)
+        return cls(encoder, text, hint, options, readings, otherwise, heeds_case)
 
     @property
     def name(self) -> str:
@@ -69,14 +71,16 @@ class Question:
     def is_date(self) -> bool:
         return isinstance(self.encoder, DateEncoder)
 
-    @property
-    def hint(self) -> str:
-        """What to answer."""
-        if self.options:
-            more = len(self.options) - _LISTED
-            return " · ".join([*self.options[:_LISTED], f"{more:,} more"] if more > 1 else self.options)
-        unit = getattr(self.encoder, "unit", "")
-        return "A date" if self.is_date else f"A plain number, in {unit}" if unit else "A number"
+
+def _hint(encoder: Encoder, variable: Variable, options: tuple[str, ...]) -> str:
+    if options:
+        more = len(options) - _LISTED
+        return " · ".join([*options[:_LISTED], f"{more:,} more"] if more > 1 else options)
+    if isinstance(encoder, DateEncoder):
+        return "A date"
+    # The usual range gives away a wrong unit, such as cents for euros.
+    low, high = map(variable.format, np.nanquantile(variable.values, [0.05, 0.95], method="nearest"))
+    return f"A plain number{f' in {variable.unit}' if variable.unit else ''}, usually {low} to {high}"
 
 
 def answered_directly(encoder: Encoder) -> Encoder:

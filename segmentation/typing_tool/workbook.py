@@ -19,6 +19,7 @@ ONE, MANY = "One respondent", "Many respondents"
 _OUTCOME = ("Segment", "Segment name", "Chance that it is right", "Note")
 _ENTRY: Style = {"bg_color": "#fff9e5", "border": 1, "border_color": "#dde1e6", "align": "left"}
 _PERCENT: Style = {"num_format": SHARE.pattern}
+_SLOPE: Style = {"num_format": "0.000000"}
 _BOLD: Style = {"bold": True}
 
 
@@ -30,8 +31,10 @@ class TypingBook:
     ) -> None:
         self.book, self.questions = book, questions
         self.terms, coefficients = terms_of(questions, scores.coefficients)
-        self.one = Sheet(book, ONE, [58, 34, 58])
-        self.many = Sheet(book, MANY, [14, *[22] * len(questions), 10, 34, 12, 44])
+        self.one = Sheet(book, ONE, [58, 30, 76])
+        self.many = Sheet(
+            book, MANY, [14, *[22] * len(questions), 12, max(20, *(len(name) + 8 for name in names)), 14, 44]
+        )
         self.accuracy = Sheet(book, "Accuracy", [34, *[18] * max(4, len(names) + 1)])
         scoring = Sheet(book, "Scoring", [34, 10, 14, *[24] * len(self.terms)])
         self.lists: dict[int, str] = {}
@@ -152,7 +155,7 @@ class TypingBook:
         sheet.header(["Segment name", "Segment", "Constant", *titles])
         first, end = sheet.row + 1, xl_col_to_name(len(self.terms) + 2)
         for cluster, slopes in zip(clusters.tolist(), coefficients.T.tolist(), strict=True):
-            sheet.line([Styled(names[cluster], WORDS), cluster + 1, *slopes])
+            sheet.line([Styled(names[cluster], WORDS), cluster + 1, *(Styled(s, _SLOPE) for s in slopes)])
         rows = [f"Scoring!$C${row}:${end}${row}" for row in range(first, sheet.row + 1)]
         return Places(readings, rows, *(f"Scoring!${name}${first}:${name}${sheet.row}" for name in "BA"))
 
