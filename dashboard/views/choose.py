@@ -25,7 +25,7 @@ def draw(page: Page) -> Node:
     curves, *others = chapters.cards(page, choosing.CHAPTER, own)
     return [
         ui.finding(result.finding("k"), use),
-        ui.notices(result.notices("shapes", "k", "samples")),
+        ui.notices(result.notices("shapes", "k", "indices", "samples")),
         curves,
         ui.aside("Click a point to choose that k."),
         *others,

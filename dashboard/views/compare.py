@@ -67,7 +67,7 @@ def _solutions(page: Page) -> dict[str, Solution]:
         found[BEFORE] = Solution(
             "Before the last change", lambda: backend.shown_as(saved, before.id, decisions).result
         )
-    for k in sorted({*page.result.sweep.ks[1:], page.result.model.fitted_k}):
+    for k in sorted({*range(2, saved.recipe.k_max + 1), page.result.model.fitted_k}):
         found[f"k{k}"] = Solution(f"Plain k = {k}", partial(plain, k))
     return found
 

@@ -79,12 +79,19 @@ def _overview(page: Page) -> Node:
         if not result.recipe.scale
         else []
     )
+    undecided = [n for n in result.population.weight_notices() if n.code == "row_weight_undecided"]
     shapes = page.later(lambda: ui.notices(result.notices("shapes")), small=True)
     return [
         ui.finding(result.finding("segments"), reshaping.keep_button(page)),
+        ui.aside(said) if (said := result.population.weighted_by()) else None,
         reshaping.bar(page),
         ui.notices(
-            [*page.backend.left_behind(page.saved, page.shown()), *unscaled, *result.notices("segments")]
+            [
+                *page.backend.left_behind(page.saved, page.shown()),
+                *unscaled,
+                *undecided,
+                *result.notices("segments"),
+            ]
         ),
         orders.centring(result.recipe, result.notices("segments")),
         html.Div(shapes, className="quietly"),

@@ -100,6 +100,9 @@ class Decisions(Document):
     def recipe(self) -> Recipe:
         """What the library is given."""
         chosen, label = self.chosen, self.chosen.label
+        # Like the label, a feature that is made the row weight is a feature again afterwards.
+        if chosen.features and chosen.row_weight in chosen.features:
+            chosen = chosen.but(features=[name for name in chosen.features if name != chosen.row_weight])
         if label is None or chosen.features is None:
             return chosen
         features = [name for name in chosen.features if name not in self.label_scores.get(label, ())]

@@ -97,7 +97,8 @@ class _SpreadRows:
         rng: np.random.Generator,
     ) -> None:
         self.sizes = np.bincount(labels)
-        self.centres = np.array([X[labels == c].mean(axis=0) for c in range(self.sizes.size)])
+        members = (labels == c for c in range(self.sizes.size))
+        self.centres = np.array([np.average(X[own], axis=0, weights=weights[own]) for own in members])
         self.gaps = np.array([((self.centres - centre) ** 2).sum(axis=1) for centre in self.centres])
         self.copies = int(np.clip(_SPREAD_ROWS // len(X), 1, _MOST_SPREADS))
         self.labels, self.weights = np.tile(labels, self.copies), np.tile(weights, self.copies)

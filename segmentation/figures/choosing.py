@@ -103,10 +103,11 @@ def flow_ks(result: Segmentation) -> list[int]:
 def flow(result: Segmentation, *, names: Mapping[int, Sequence[str]] | None = None) -> Figure:
     """A column of segments for each k, joined by the rows that they share.
 
-    `names` has the analyst's own for any k, in the order of its segments.
+    `names` has the analyst's own for the fits that are not shown, in the order of its segments.
     """
+    own = {} if result.model.edits else {result.k: result.names}
     result = result.unedited()
-    sweep, ks, known = result.sweep, flow_ks(result), {result.k: result.names, **(names or {})}
+    sweep, ks, known = result.sweep, flow_ks(result), {result.k: result.names, **(names or {}), **own}
     last = ks[-1]
     shades = style.colours(result.model)
     shapes, labels, tips = [], [], []

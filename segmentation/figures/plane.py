@@ -88,6 +88,8 @@ def make_axis(result: Segmentation, key: str) -> Axis:
     drawn, ticks = np.unique(shown), {}
     if scale.log != "none":
         ticks, title = log_ticks(scale, drawn[0], drawn[-1]), f"{title}, log scale"
+    elif variable.order and not (variable.order.is_bare or result.model.preparation.is_centred):
+        ticks = _level_ticks(variable.order.labels) | {"tickvals": list(variable.order.scores)}
     elif variable.levels:
         ticks = _level_ticks(variable.levels)
     elif variable.is_year:
@@ -133,7 +135,10 @@ def _component(result: Segmentation, number: int) -> Axis:
         encoder = result.model.preparation.encoders[i]
         sign = direction[result.model.preparation.spans[encoder.column].start]
         way = "" if encoder.width > 1 else "higher " if sign > 0 else "lower "
-        leading.append(way + safe(result.population.variable(encoder.column).spoken, most=22))
+        variable = result.population.variable(encoder.column)
+        if variable.order and variable.order.poles:
+            way = f"{safe(variable.order.poles[bool(sign > 0)])}: "
+        leading.append(way + safe(variable.spoken, most=22))
     share = phrases.percent(shares[number - 1])
     title = f"Component {number} ({share} of variance)<br><sub>{', '.join(leading)} →</sub>"
     return Axis(f"component:{number}", lambda X: X @ direction, axis(title, showticklabels=False))

@@ -24,7 +24,7 @@ COMPARED_FEATURES = 8
 COMPARED_LINES = 24
 
 
-class Measure(NamedTuple):
+class _Measure(NamedTuple):
     title: str
     value: Any
     format: Format = TEXT
@@ -73,23 +73,25 @@ def compare(result: Segmentation, other: Segmentation, *more: Segmentation) -> p
     return pd.DataFrame(rows).astype(dict.fromkeys(("silhouette", "lift", "agreement"), float))
 
 
-def measures(result: Segmentation) -> dict[str, Measure]:
+def measures(result: Segmentation) -> dict[str, _Measure]:
     check = result.label_check()
     lift = check.clusters[check.best].lift if check and check.is_mixed else None
     silhouette = result.evidence.silhouette().mean if result.k > 1 else None
     return {
-        "k": Measure("Segments", result.k, COUNT),
-        "edits": Measure("Edits", "; ".join(map(str, result.model.edits)) or None),
-        "features": Measure("Features", result.recipe.features, Format(lambda f: phrases.listing(f, most=4))),
-        "where": Measure("Filter", result.recipe.where),
-        "rows": Measure(f"{result.population.noun.capitalize()}s segmented", int(result.sizes.sum()), COUNT),
-        "smallest_share": Measure("Smallest segment", float(result.shares.min()), SHARE),
-        "largest_share": Measure("Largest segment", float(result.shares.max()), SHARE),
-        "stability": Measure("Stability (ARI)", result.resampling().stability, SCORE),
-        "silhouette": Measure("Silhouette", silhouette, SCORE),
-        "verdict": Measure("Verdict", result.verdict, Format(VERDICTS.__getitem__)),
-        "label": Measure("Label", result.recipe.label),
-        "lift": Measure("Lift of the best segment", lift, LIFT),
+        "k": _Measure("Segments", result.k, COUNT),
+        "edits": _Measure("Edits", "; ".join(map(str, result.model.edits)) or None),
+        "features": _Measure(
+            "Features", result.recipe.features, Format(lambda f: phrases.listing(f, most=4))
+        ),
+        "where": _Measure("Filter", result.recipe.where),
+        "rows": _Measure(f"{result.population.noun.capitalize()}s segmented", int(result.sizes.sum()), COUNT),
+        "smallest_share": _Measure("Smallest segment", float(result.shares.min()), SHARE),
+        "largest_share": _Measure("Largest segment", float(result.shares.max()), SHARE),
+        "stability": _Measure("Stability (ARI)", result.resampling().stability, SCORE),
+        "silhouette": _Measure("Silhouette", silhouette, SCORE),
+        "verdict": _Measure("Verdict", result.verdict, Format(VERDICTS.__getitem__)),
+        "label": _Measure("Label", result.recipe.label),
+        "lift": _Measure("Lift of the best segment", lift, LIFT),
     }
 
 
@@ -141,14 +143,14 @@ def finding(first: Segmentation, second: Segmentation, titles: Sequence[str]) ->
 
 def _sought(result: Segmentation) -> tuple[str, str] | None:
     label = result.population.label()
-    return label and (label.column, label.classes[label.positive])
+    return (label.column, label.classes[label.positive]) if label else None
 
 
 @section("At a glance", outputs=Output.PAGE)
 def at_a_glance(result: Segmentation, *, other: Segmentation, titles: Sequence[str]) -> Iterator[Block]:
     pairs = zip(measures(result).values(), measures(other).values(), strict=True)
     rows = (
-        [a.title, Cell(a.value, a.format), Cell(b.value, b.format)]
+        [Cell(a.title), Cell(a.value, a.format), Cell(b.value, b.format)]
         for a, b in pairs
         if a.value is not None or b.value is not None
     )
@@ -191,7 +193,7 @@ def segments(result: Segmentation, *, columns: Sequence[str]) -> Iterator[Block]
         more.append(
             (f"Lift for {check.label.column}", [*(score.lift for score in check.clusters), 1.0], LIFT)
         )
-    added = ([title, *(Cell(value, form) for value in values)] for title, values, form in more)
+    added = ([Cell(title), *(Cell(value, form) for value in values)] for title, values, form in more)
     yield table(found.header, [found.rows[0], *added, *found.rows[1:]], look=found.look)
 
 

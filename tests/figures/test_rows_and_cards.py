@@ -92,11 +92,9 @@ def test_a_card_shows_only_differences(families):
 
 @pytest.mark.parametrize("pair", [(0, 1), (1, 2), (2, 0)])
 def test_the_headline_of_a_comparison_quotes_its_table(families, pair):
-    [table] = comparing.pair.blocks(families, a=pair[0], b=pair[1])
+    finding, table = comparing.pair.blocks(families, a=pair[0], b=pair[1])
     title, first, second, _ = (cell.text.lstrip("▲▼ ") for cell in table.rows[1])
-    assert comparing.pair.blocks(families, a=pair[0], b=pair[1])[0].endswith(
-        f"{title}: {first} against {second}."
-    )
+    assert finding.endswith(f"{title}: {first} against {second}.")
     assert all(row[1].value != row[2].value for row in table.rows)
 
 
