@@ -179,7 +179,7 @@ def test_rows_without_a_weight_shape_nothing_and_get_the_same_segment_everywhere
         estimates(sg.analyze(table.drop([3, 4, 5]), row_weight="w", **SETTINGS).at(3))
     )
     said = {notice.code: notice.text for notice in result.notices("data")}
-    assert "3 rows" in said["rows_without_weight"] and "237 rows" in said["row_weight"]
+    assert ": 3 " in said["rows_without_weight"] and "the 237 " in said["row_weight"]
     assert "rows_left_out" not in said
     rows, bare = result.rows, table.drop(columns="w")
     assert rows.index[rows["segment_note"].str.startswith("No weight", na=False)].tolist() == [3, 4, 5]

@@ -17,6 +17,7 @@ from segmentation.features.preparation import Preparation, Prepared
 from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import Recipe
 from segmentation.features.roles import RoleName, having
+from segmentation.features.subjects import subject_of
 from segmentation.features.target import Label, read_label
 from segmentation.features.variables import Variable
 from segmentation.features.weighting import Counted, Weighting
@@ -78,7 +79,8 @@ class Population(Lazy):
     @property
     def noun(self) -> str:
         """What one segmented row is."""
-        return next((transform.noun for transform in reversed(self.transforms) if transform.noun), "row")
+        named = next((transform.noun for transform in reversed(self.transforms) if transform.noun), None)
+        return named or self.remember("noun", lambda: subject_of(self.dataset, self.roles))
 
     @property
     def n_rows(self) -> int:
