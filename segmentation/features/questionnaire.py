@@ -135,7 +135,7 @@ def _unknown_throughout(every: list[Column], coded: list[Battery]) -> dict[str, 
         values = column.values
         negative = set(values[values < 0][:10_000].tolist())
         off = negative if negative <= unknown else set()
-        if is_question(column) and (codes := codes_of(column)):
+        if is_question(column) and (codes := codes_of(column) or {}):
             rest = sorted(code for code in codes if code > 0 and code not in unknown)
             if rest and rest == list(range(1, len(rest) + 1)) and 0 not in codes:
                 off |= {code for code in unknown if code in codes and code > rest[-1] + 1}

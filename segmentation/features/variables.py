@@ -93,11 +93,6 @@ class Variable:
     def level_words(self, level: int, *, holds: bool = True) -> str:
         return f"{self.spoken} is {'' if holds else 'not '}{self.levels[level]}"
 
-    def side_words(self, is_high: bool, *, compared: bool = False) -> str:
-        """For a segment's name: "high income", or "higher income" when `compared` with another segment."""
-        low, high = ("lower", "higher") if compared else ("low", "high")
-        return f"{high if is_high else low} {self.spoken}"
-
 
 def categories(column: Column) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each row's level (NaN if blank) and the levels, commonest first, so row order does not matter."""

@@ -162,6 +162,15 @@ def test_counts_and_amounts_are_no_battery():
         assert population_of(table).questionnaire.orders == {}
 
 
+def test_bare_codes_are_a_battery_under_any_usual_names():
+    things = ["price", "quality", "service", "speed", "range"]
+    for names in (things, [f"q7{letter}" for letter in "lmn"], ["trust1", "trust2", "trust3"], ["Q1", "Q2"]):
+        found = population_of(
+            items(["gender"], [1, 2]) | items(names, range(1, 6)) | items(["age"], range(18, 80))
+        )
+        assert (found.recipe.features, len(batteries(found))) == (tuple(names), 1)
+
+
 def test_a_few_ratings_do_not_displace_a_customer_files_measurements():
     rng = np.random.default_rng(0)
     amounts = {name: rng.gamma(2, 50, 200) for name in ("spend", "tenure", "basket")}

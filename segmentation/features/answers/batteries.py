@@ -159,8 +159,11 @@ def _are_one(together: Order | None, own: frozenset[str], theirs: set[str]) -> b
 
 def in_codes(columns: Sequence[Column], every: Sequence[Column]) -> Iterator[Battery]:
     """Those among columns of bare numbers. `every` is all of the table's, which tells the neighbours."""
-    numbers = [column for column in columns if column.kind == "number" and not is_counted(column)]
-    grids = [group for group in _grouped(filter(_stem, numbers), _stem) if len(group) > 1]
+    numbers = [column for column in columns if column.kind == "number"]
+    series = (group for group in _grouped(filter(_stem, numbers), _stem) if len(group) > 1)
+    grids = [group for group in series if 2 * sum(map(is_counted, group)) <= len(group)]
+    in_grids = {column for group in grids for column in group}
+    numbers = [column for column in numbers if column in in_grids or not is_counted(column)]
     has_grids = any(grid_of(group[0]) for group in grids)
     codes = {column: found for column in (numbers if len(numbers) > 1 else ()) if (found := codes_of(column))}
     free = dict.fromkeys(codes)
@@ -199,7 +202,7 @@ def _are_alike(items: Sequence[dict[int, int]]) -> bool:
 
 def _is_own_question(item: dict[int, int]) -> bool:
     """Whether its highest code is too common for there to have been a higher one."""
-    return item[_top(item)] > max(5, 0.2 * sum(item.values()))
+    return item[_top(item)] > max(15 if _top(item) > 2 else 0, 0.2 * sum(item.values()))
 
 
 def _runs(neighbours: list[Column], codes: dict[Column, dict[int, int]]) -> Iterator[list[Column]]:

@@ -19,7 +19,7 @@ _COUNTED = r"n|num|nb|no|number|count|cnt|qty|quantity|total|sum|amount|amt|mnt|
 _COUNTED += (
     r"|(day|week|wk|month|year|yr|quarter|qtr|hour|minute)s?|orders|visits|purchases|calls|clicks|items"
 )
-_COUNTED += r"|sessions|price|spend|cost|revenue|age|children|kids|(bed|bath)?rooms|floors|logins|tickets"
+_COUNTED += r"|sessions|spend|revenue|age|children|kids|(bed|bath)?rooms|floors|logins|tickets"
 
 
 def codes_of(column: Column) -> dict[int, int] | None:
@@ -36,7 +36,7 @@ def codes_of(column: Column) -> dict[int, int] | None:
 
 
 def is_counted(column: Column) -> bool:
-    """Whether its heading names a count or an amount. A statement to rate can hold any word."""
+    """Whether its heading names a count or an amount. A statement can hold any word, and price is rated."""
     text = column.question or column.name
     words = phrases.words(text)
     if re.search(r"(?i)\b(how many|number of)\b|^(hours|minutes)\b", text):

@@ -46,7 +46,7 @@ class Order:
         cls, scores: Mapping[str, float], source: str, *, words: Mapping[str, str] | None = None
     ) -> "Order":
         """The first answer with a score is its label. `words` has the answers without their numbers."""
-        labels = dict(sorted({score: answer for answer, score in reversed(scores.items())}.items()))
+        labels = dict(sorted({score: answer for answer, score in [*scores.items()][::-1]}.items()))
         spellings = {key(answer): float(score) for answer, score in scores.items()}
         order = cls(tuple(labels.values()), tuple(map(float, labels)), source, spellings)
         said = [(words or {}).get(label, label) for label in order.labels]

@@ -1,6 +1,6 @@
 """Ordered answers, as their scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -48,13 +48,8 @@ class OrderedVariable(Variable):
     @cached_property
     def histogram(self) -> tuple[np.ndarray, float, float]:
         places = self.positions[~np.isnan(self.values)].astype(np.intp)
-        return np.bincount(places, minlength=len(self.order.scores)), *self.order.scores[
-            :: len(self.order.scores) - 1
-        ]
-
-    def label(self, value: float) -> str:
-        """The answer nearest to a score."""
-        return self.order.labels[int(np.abs(np.array(self.order.scores) - value).argmin())]
+        scores = self.order.scores
+        return np.bincount(places, minlength=len(scores)), scores[0], scores[-1]
 
     def format(self, value: float, *, digits: int = 3) -> str:
         return phrases.number(round(value, digits - 1) + 0.0 if np.isfinite(value) else value, digits=digits)
@@ -77,9 +72,6 @@ class OrderedVariable(Variable):
         if word in ("good", "well", "better"):
             return "better" if is_top else "worse"
         return f"{word} {degree}" if word.endswith("s") and not word.endswith("ous") else f"{degree} {word}"
-
-    def side_words(self, is_high: bool, *, compared: bool = False) -> str:
-        return f"{self.side(is_high, compared=compared)}{':' if self.order.poles else ''} {self.spoken}"
 
 
 class OrderedEncoder(ScaleEncoder):
@@ -151,27 +143,16 @@ class OrderedEncoder(ScaleEncoder):
         yield from ()
 
     def _parse_sql(self, stages: "Stages") -> "tuple[Sql, Sql | None]":
-        from segmentation.sql.building import among, case, double
-
-        spelled = self._key_sql(stages)
-        texts = {s: [text for text in self.spellings if self.spellings[text] == s] for s in self.scores}
-        branches = ((among(spelled, _in_any_case(found)), s) for s, found in texts.items() if found)
-        return stages.named("score", double(case(*branches))), None
-
-    def _key_sql(self, stages: "Stages") -> "Sql":
-        """The counterpart of `key`."""
-        from segmentation.sql import cells
-        from segmentation.sql.building import call, exp
-
-        lower = call(exp.Lower, cells.key(stages, self.column))
-        return stages.named("answer", cells.removed(cells.removed(lower, "^[+]"), "[.,]0*$"))
+        return scored_sql(stages, self.column, self.spellings), None
 
     def to_sql(self, stages: "Stages") -> ColumnSql:
         from segmentation.sql.building import among
 
         # A code for "unknown" has no score already.
         found = ScaleEncoder.to_sql(self.without("unknown"), stages)
-        return found._replace(unseen=~among(self._key_sql(stages), _in_any_case(list(self.spellings))))
+        return found._replace(
+            unseen=~among(_key_sql(stages, self.column), _in_any_case(list(self.spellings)))
+        )
 
     def describe(self, variable: Variable, *, can_fill: bool) -> str:
         assert isinstance(variable, OrderedVariable)
@@ -186,6 +167,25 @@ class OrderedEncoder(ScaleEncoder):
 
     def resembles(self, later: Encoder) -> bool:
         return isinstance(later, OrderedEncoder) and self.scores == later.scores
+
+
+def scored_sql(stages: "Stages", name: str, spellings: Mapping[str, float | None]) -> "Sql":
+    """The counterpart of `scored`."""
+    from segmentation.sql.building import among, case, double
+
+    spelled, scores = _key_sql(stages, name), {score for score in spellings.values() if score is not None}
+    texts = {score: [text for text in spellings if spellings[text] == score] for score in sorted(scores)}
+    branches = ((among(spelled, _in_any_case(found)), score) for score, found in texts.items())
+    return stages.named("score", double(case(*branches)))
+
+
+def _key_sql(stages: "Stages", name: str) -> "Sql":
+    """The counterpart of `key`."""
+    from segmentation.sql import cells
+    from segmentation.sql.building import call, exp
+
+    lower = call(exp.Lower, cells.key(stages, name))
+    return stages.named("answer", cells.removed(cells.removed(lower, "^[+]"), "[.,]0*$"))
 
 
 def _in_any_case(texts: list[str]) -> list[str]:
