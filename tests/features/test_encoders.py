@@ -15,11 +15,6 @@ from segmentation.sql.building import case, double, lookup
 SIZES = {"S": 0, "M": 1, "L": 2, "XL": 3}
 
 
-class SizeVariable(Variable):
-    def side_words(self, is_high, *, compared=False):
-        return f"{'large' if is_high else 'small'} {self.spoken}"
-
-
 class SizeEncoder(ScaleEncoder):
     reads_as = "text"
     kind: str = "size"
@@ -30,7 +25,7 @@ class SizeEncoder(ScaleEncoder):
 
     @classmethod
     def variable(cls, column, recipe):
-        return SizeVariable(column.name, ranks(column), levels=tuple(SIZES))
+        return Variable(column.name, ranks(column), levels=tuple(SIZES))
 
     def _parse(self, column):
         return ranks(column), column.unreadable
@@ -47,7 +42,7 @@ def test_a_new_kind_is_fitted_described_stored_and_written_in_sql(monkeypatch):
     monkeypatch.setattr(encoders, "ENCODERS", [SizeEncoder, *encoders.ENCODERS])
     shirts = pd.DataFrame({"shirt": ["S", "S", "S", "M", "L", "XL", "XL"] * 10})
     result = sg.analyze(shirts, ["shirt"], k_max=2).at(2)
-    assert result.names == ["Small shirt", "Large shirt"]
+    assert result.names == ["Low shirt", "High shirt"]
     assert result.profiles["mean"][:2].tolist() == pytest.approx([1 / 4, 8 / 3])
     assert [rule.text for rule in result.rules()] == ["shirt up to 1", "shirt over 1"]
 
