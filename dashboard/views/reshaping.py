@@ -8,7 +8,7 @@ from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import Action, Outcome, Page
 from dashboard.workspace import Saved
-from dashboard.workspace.decisions import Decisions, Kept
+from dashboard.workspace.decisions import Decisions, KeptSolution
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
 from segmentation.description.succession import LONGEST_NAME
@@ -117,7 +117,7 @@ def kept_card(page: Page) -> Node:
     return ui.card("Kept solutions", *rows) if rows else None
 
 
-def _kept_row(page: Page, number: int, kept: Kept) -> Node:
+def _kept_row(page: Page, number: int, kept: KeptSolution) -> Node:
     name = ui.entry(
         f"Name of solution {number}",
         name_kept.key(kept=kept.fit),

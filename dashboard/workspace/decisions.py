@@ -60,7 +60,7 @@ class SetAside(Record):
         return (self.sheet, self.columns) == (table.layout.sheet, tuple(table.columns))
 
 
-class Kept(Record):
+class KeptSolution(Record):
     """A solution under a name: the recipe and k of the `plain` fit, and the `fit` that edits made of it."""
 
     name: str = Field(min_length=1, max_length=LONGEST_NAME)
@@ -89,7 +89,7 @@ class Decisions(Document):
     identities: tuple[Identity, ...] = ()
     flags: tuple[Flags, ...] = ()
     edited: dict[str, str] = Field(default_factory=dict)
-    kept: tuple[Kept, ...] = ()
+    kept: tuple[KeptSolution, ...] = ()
     set_aside: tuple[SetAside, ...] = ()
     compared_with: str | None = None
     scored_with: str | None = None  # in place of this analysis's own model
@@ -191,10 +191,10 @@ class Decisions(Document):
         stem = f"{phrases.count(model.k, 'segment')}{', edited' if model.edits else ''}"
         names = chain([stem], (numbered_name(stem, number) for number in count(2)))
         name = next(name for name in names if all(kept.name != name for kept in self.kept))
-        new = Kept(name=name, recipe=self.recipe, k=model.fitted_k, plain=plain, fit=fit)
+        new = KeptSolution(name=name, recipe=self.recipe, k=model.fitted_k, plain=plain, fit=fit)
         return self.but(kept=[*self.kept, new])
 
-    def kept_as(self, fit: str) -> Kept:
+    def kept_as(self, fit: str) -> KeptSolution:
         for kept in self.kept:
             if kept.fit == fit:
                 return kept
@@ -206,7 +206,7 @@ class Decisions(Document):
             raise SegmentationError(f'Another solution is already called "{name}"; choose a different name.')
         return self.but(kept=[kept.but(name=name or old.name) if kept is old else kept for kept in self.kept])
 
-    def reopening(self, kept: Kept) -> Self:
+    def reopening(self, kept: KeptSolution) -> Self:
         """With a kept solution's settings, k and edits. The label stays, if it can be used with them."""
         recipe, now, features = kept.recipe, self.chosen, kept.recipe.features or ()
         has_label = (now.read, now.transactions) == (recipe.read, recipe.transactions) and (
