@@ -164,7 +164,11 @@ def _value(question: Question, text: str, rows: tuple[int, int] | None) -> str:
     encoder = question.encoder
     assert isinstance(encoder, ScaleEncoder)
     unit = encoder.unit.replace('"', '""')
-    x = f'VALUE(TRIM(SUBSTITUTE({text},"{unit}","")))' if unit else f"VALUE({text})"
+    bare = f'TRIM(SUBSTITUTE({text},"{unit}",""))' if unit else text
+    x = f"VALUE({bare})"
+    if encoder.decimal != "," and not question.is_date:
+        # A spreadsheet knows only its own country's groups of digits, and so not 4,25,000.
+        x = f'IFERROR({x},VALUE(IF(LEFT(RIGHT({bare},4))=",",SUBSTITUTE({bare},",",""),"?")))'
     if question.is_date and encoder.reference:
         x = f"{(encoder.reference - _DAY_ZERO).days}-INT({x})"
     elif getattr(encoder, "is_duration", False):

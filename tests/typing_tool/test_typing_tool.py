@@ -146,7 +146,7 @@ def test_the_recalculated_workbook_agrees_with_python(tmp_path, monkeypatch):
     tool.save(tmp_path / "typing.xlsx")
     rng, answers = np.random.default_rng(1), mixed(150, 1).astype(object)
     odd = {
-        "spend": [1e9, -5.0, 0, "12.5", "lots", "n/a"],
+        "spend": [1e9, -5.0, 0, "12.5", "1,20,000", "lots", "n/a"],
         "age": [500, -1, " 33 ", "old"],
         "price": [0, -3],
         "joined": ["never", pd.Timestamp("2031-05-06 13:00")],
