@@ -14,6 +14,7 @@ from segmentation.features.roles import yes_no_columns
 from segmentation.figures import row_lists
 
 _WHICH = {
+    "kept": "Kept by the filter",
     "all": "All rows",
     "left out": "Left out",
     "duplicate": "Duplicates",
@@ -67,13 +68,14 @@ def draw(page: Page) -> Node:
     )
     weights = population.weighting.weights
     applies = {
+        "kept": bool(population.recipe.where and population.dataset.aside),
         "one answer": any(battery.order for battery in population.questionnaire.batteries),
         "weightless": weights is not None and not weights.all(),
         "skipped": bool(population.dataset.skipped),
         "duplicate": population.dataset.firsts is not None,
     }
     lists = {key: words for key, words in _WHICH.items() if applies.get(key, True)}
-    which = page.chosen("rows", "all", among=lists)
+    which = page.chosen("rows", next(iter(lists)), among=lists)
     rows = input_rows(page, which=which, most=8, empty=f"{lists[which]}: none.")
     lines = page.later(lambda: columns.column_lines(page))
     return [

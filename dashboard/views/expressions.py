@@ -4,6 +4,7 @@ A draft belongs to the browser tab until it is applied. Its expression is all th
 controls only write that.
 """
 
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, Any
@@ -194,7 +195,7 @@ def listed(page: Page, of: str) -> Node:
         from segmentation.features.expressions.editing import conditions_of
 
         items = {text: text for text in conditions_of(recipe)}
-    pills = [
+    pills: list[Node] = [
         html.Div(
             [
                 html.Code(shown, className="clipped", title=recipe.derive[old] if of == COLUMN else old),
@@ -229,7 +230,9 @@ def _editor(page: Page, of: str) -> Node:
     draft, table = _template(page), _columns(page)
     # Another tab, or an undo, may have taken a chosen column away.
     draft = draft if table.keys() >= set(filter(None, draft.columns)) else draft.but(columns=())
-    fields, ticks = _column_choices(draft, table) if of == COLUMN else _condition_choices(draft, table)
+    fields, ticks = (
+        _column_choices(draft, table, _scored(page)) if of == COLUMN else _condition_choices(draft, table)
+    )
     example = "e.g. price * quantity" if of == COLUMN else "e.g. tenure > 12 OR plan = 'Gold'"
     texts = [ui.entry("Expression", option(_TEXT), page.chosen(_TEXT, ""), placeholder=example)]
     if of == COLUMN:
@@ -266,7 +269,14 @@ def _ticks(part: str, every: list[str], ticked: tuple[str, ...]) -> list[Node]:
     return [*boxes, ui.aside(f"and {more:,} more, which you can type below.")] if more else boxes
 
 
-def _column_choices(draft: "Template", table: dict[str, Column]) -> tuple[list[Node], list[Node]]:
+def _scored(page: Page) -> Collection[str]:
+    """Ordered answers, whose words add up as their scores."""
+    return page.backend.analysis(page.saved).population.questionnaire.orders if _works(page) else ()
+
+
+def _column_choices(
+    draft: "Template", table: dict[str, Column], scored: Collection[str]
+) -> tuple[list[Node], list[Node]]:
     from segmentation.features.expressions.templates import DERIVATIONS, suits
 
     fields = [
@@ -278,7 +288,9 @@ def _column_choices(draft: "Template", table: dict[str, Column]) -> tuple[list[N
         fields.append(_picker("by", "second", second, table, "ratio"))
     elif draft.how == "years":
         fields.append(_picker("Date or year", "first", first, table, "years"))
-    summable = [name for name, column in table.items() if draft.how == "sum" and suits("sum", column)]
+    summable = [
+        n for n, column in table.items() if draft.how == "sum" and (n in scored or suits("sum", column))
+    ]
     return fields, _ticks("columns", summable, draft.columns)
 
 

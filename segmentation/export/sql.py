@@ -14,7 +14,7 @@ from segmentation.features import transforms
 from segmentation.features.assignment import added_stem
 from segmentation.model import Model, model_of
 from segmentation.result import Segmentation
-from segmentation.sql.building import KNOWN_DIALECTS, Reasons, Sql, Stages, call, case, null, total
+from segmentation.sql.building import KNOWN_DIALECTS, Reasons, Sql, Stages, call, case, exactly, null, total
 from segmentation.sql.codes import DecodingStages
 from segmentation.tables import Kind
 from segmentation.tables.names import tidy
@@ -47,7 +47,8 @@ def to_sql(
         One of `DIALECTS`.
     columns
         The table's columns, if it has gained one called "segment" since the fit, or has lost the line
-        breaks in the file's header.
+        breaks in the file's header. In Snowflake, also if it was made with quoted names: otherwise a
+        plain name is taken to be stored in capitals.
 
     Examples
     --------
@@ -94,11 +95,15 @@ def to_sql(
         left_out += reasons
         if transform.noun:
             stages = DecodingStages(database, prefix, {}, model.codebooks)
-    outputs = {name: derived.cell for name, derived in stages.derived.items() if name not in columns}
+    outputs = {
+        name: derived.cell
+        for name, derived in stages.derived.items()
+        if name.casefold() not in map(str.casefold, columns)
+    }
     stem = added_stem(known)
     outputs |= {stem + ending: value for ending, value in _added(model, stages, left_out).items()}
     query = stages.select(source, outputs, keep=True)
-    return query.sql(database.name, copy=False, pretty=True, max_text_width=110)
+    return database.spelled(query).sql(database.name, copy=False, pretty=True, max_text_width=110)
 
 
 def _table(name: str, dialect: str) -> exp.Table:
@@ -117,7 +122,7 @@ def _table(name: str, dialect: str) -> exp.Table:
             parts.append(part)
     if len(parts) > 3 or not re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART}))*", name.strip()):
         raise SegmentationError(f'"{name}" is not the name of a table; write it like shop.listings.')
-    names = (exp.to_identifier(part, quoted=True) for part in reversed(parts))
+    names = (exactly(part) for part in reversed(parts))
     return exp.Table(**dict(zip(("this", "db", "catalog"), names, strict=False)))
 
 

@@ -138,7 +138,7 @@ class Transactions(Record):
 def from_version_1(recipe: Fields) -> Fields:
     """Version 1 added up every row, segmented every customer, and could not say that a column was none."""
     # It knew no ordered answers and no row weights.
-    recipe = {"unordered": True, "row_weight": ""} | recipe
+    recipe = {"unordered": True, "row_weight": "", **recipe}
     if (parts := recipe.get("transactions")) is None:
         return recipe
     parts = {"only_returns": "segment", "cancelled": "count", "currency": ANY_CURRENCY} | parts

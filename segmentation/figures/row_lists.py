@@ -12,6 +12,7 @@ from segmentation.features.population import Population
 from segmentation.figures import restarts
 from segmentation.result import Segmentation
 from segmentation.tables import Dataset
+from segmentation.tables.reshaping import not_aside
 
 GUIDES = {
     "assigned": "Confidence is the share of refits on resampled rows that keep the row in its segment.",
@@ -44,12 +45,15 @@ class RowList:
 
 
 def checked(population: Population, which: str) -> RowList:
-    """ "all" rows, those with "unreadable" cells, or those "skipped", "left out", "filled" or "capped"."""
+    """ "all" rows, those "kept" by the filter, with "unreadable" cells, "skipped", or of `Prepared.rows`."""
     dataset = population.dataset
     if which == "skipped":
         return _skipped(population.source, dataset.skipped)
-    if which == "all":
-        return RowList(dataset, np.arange(dataset.n_rows))
+    if which in ("all", "kept"):
+        # Beyond the last column, what the analyst has just derived would be out of sight.
+        first = next(iter(dataset.columns)), *(n for n in population.recipe.derive if n in dataset.columns)
+        rows = np.arange(dataset.n_rows) if which == "all" else np.flatnonzero(not_aside(dataset))
+        return RowList(dataset, rows, first=first)
     if which == "unreadable":
         return RowList(dataset, np.unique(np.concatenate([c.unreadable for c in dataset.columns.values()])))
     prepared = population.prepared()

@@ -3,6 +3,7 @@
 Arguments are copied, because a sqlglot node can have only one parent.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -16,18 +17,30 @@ Value: TypeAlias = Sql | str | float | None
 Reasons: TypeAlias = list[tuple[Sql, str]]
 
 SOURCE = "source"
+_EXACT = "is spelled as stored"
 # Parsers limit how deep an expression may nest, and a sum nests once for each term.
 _LONGEST_SUM = 200
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
-    """What sqlglot does not translate: names of functions, and whether ``*`` can leave columns out."""
+    """What sqlglot does not translate: names of functions, capitals, and whether ``*`` can omit columns."""
 
     name: str
     type_of: tuple[str, ...] = ("TYPEOF",)
     normalise: str | None = "NORMALIZE"
     has_star_except: bool = True
+    stores_capitals: bool = False
+
+    def spelled(self, value: Sql) -> Sql:
+        """With each plain name as this database stores one that was written without quotes."""
+        if not self.stores_capitals:
+            return value
+        value = value.copy()
+        for name in value.find_all(exp.Identifier):
+            if not name.meta.get(_EXACT) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_$]*", name.name):
+                name.set("this", name.name.upper())
+        return value
 
 
 _DIALECTS = (
@@ -35,7 +48,7 @@ _DIALECTS = (
     Dialect(name="postgres", type_of=("PG_TYPEOF",), has_star_except=False),
     Dialect(name="bigquery"),
     Dialect(name="databricks", normalise=None),
-    Dialect(name="snowflake", type_of=("TO_VARIANT", "TYPEOF"), normalise=None),
+    Dialect(name="snowflake", type_of=("TO_VARIANT", "TYPEOF"), normalise=None, stores_capitals=True),
     Dialect(name="trino", has_star_except=False),
 )
 KNOWN_DIALECTS = {dialect.name: dialect for dialect in _DIALECTS}
@@ -51,7 +64,14 @@ def sql(value: Value) -> Sql:
     return exp.convert(value, copy=True)
 
 
-def column(name: str) -> Sql:
+def exactly(name: str) -> exp.Identifier:
+    """A name that is known to be stored just so."""
+    found = exp.to_identifier(name, quoted=True)
+    found.meta[_EXACT] = True
+    return found
+
+
+def column(name: str | exp.Identifier) -> Sql:
     return exp.column(name, table=SOURCE, quoted=True)
 
 
@@ -129,11 +149,11 @@ class Stages:
     def cell(self, name: str) -> Sql:
         if name in self.derived:
             return self.derived[name].cell.copy()
-        return column(self._written.get(name, name))
+        return column(exactly(self._written[name]) if name in self._written else name)
 
     def named(self, what: str, value: Sql) -> Sql:
         """A reference to the value, which is computed once however often it is asked for."""
-        text = value.sql(self.dialect.name)
+        text = self.dialect.spelled(value).sql(self.dialect.name)
         if text not in self._names:
             name = self._names[text] = f"{self._prefix}{what}_{len(self._names) + 1}"
             used = (self._stage_of.get(found.name, -1) for found in value.find_all(exp.Column))
@@ -158,7 +178,7 @@ class Stages:
 
     def _on_one_line(self, value: Sql) -> Sql:
         """Laid out in full, each bracket would take three lines."""
-        text = value.sql(self.dialect.name, copy=False)
+        text = self.dialect.spelled(value).sql(self.dialect.name, copy=False)
         # The layout would indent after a line break inside a name, and so change the name.
         return value if "\n" in text else exp.Var(this=text)
 

@@ -102,3 +102,8 @@ def with_column(dataset: Dataset, column: Column) -> Dataset:
         ).array
     cells = dataset.cells.append_column(column.name, column.cells)
     return replace(dataset, columns=columns, cells=cells, _frame=frame)
+
+
+def without_columns(dataset: Dataset, names: list[str]) -> Dataset:
+    columns = {name: column for name, column in dataset.columns.items() if name not in names}
+    return replace(dataset, columns=columns, cells=dataset.cells.drop_columns(names), _frame=None)

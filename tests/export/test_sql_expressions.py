@@ -9,9 +9,11 @@ import pyarrow as pa
 import pytest
 import sqlglot
 from sqlglot import exp
+from sqlglot.optimizer.qualify import qualify
 
 import segmentation as sg
 from segmentation import tables
+from segmentation.data import sample_path
 from segmentation.export.sql import DIALECTS
 from segmentation.features.transforms.shaping import Shaping
 from segmentation.sql.building import KNOWN_DIALECTS, Stages
@@ -159,3 +161,28 @@ def test_transactions_are_filtered_before_and_after_they_are_summed(database):
     assert rows["segment"].isna().any()
     assert found["segment"].tolist() == rows["segment"].to_numpy(object, na_value=None).tolist()
     assert found["basket"].tolist() == pytest.approx(rows["basket"].tolist())
+
+
+def test_ordered_answers_count_as_their_scores(database):
+    frame = pd.read_csv(sample_path("survey")).head(200)
+    first, second = frame.columns[1:3]
+    steps = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    scores = frame[[first, second]].map({word: at for at, word in enumerate(steps, 1)}.get).astype(float)
+    settings = {"derive": {"both": f'("{first}" + "{second}") / 2'}, "where": f"[{first}] >= 'Neutral'"}
+    result = sg.analyze(frame, ["both"], **settings, k_max=3).at(2)
+    wanted = scores.mean(axis=1, skipna=False)
+    assert result.rows["both"].equals(wanted)
+    assert result.rows["segment"].notna().equals((scores[first] >= 3) & wanted.notna())
+    found = database.assign(result.model, frame)
+    assert found["segment"].tolist() == result.rows["segment"].to_numpy(object, na_value=None).tolist()
+
+
+def test_snowflake_finds_the_columns_of_an_ordinary_table():
+    frame = cells()[["a", "b", "Unit Price"]]
+    model = sg.analyze(frame, ["x", "Unit Price"], derive={"x": "a * 2"}, where="b >= 0", k_max=3).at(2).model
+    for columns, stored in (((), ["A", "B", "Unit Price"]), (["a"], ["a", "B", "Unit Price"])):
+        query = sqlglot.parse_one(sg.to_sql(model, "t", dialect="snowflake", columns=columns), "snowflake")
+        # This resolves every name by Snowflake's rules, and raises at one that is not there.
+        schema = {"T": {f'"{name}"': "text" for name in stored}}
+        found = qualify(query, schema=schema, dialect="snowflake")
+        assert found.named_selects == [*stored, "X", "SEGMENT", "SEGMENT_NAME", "SEGMENT_NOTE"]

@@ -7,10 +7,11 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from segmentation.data import sample_path
 
 import segmentation as sg
 from segmentation import tables
+from segmentation.data import sample_path
+from segmentation.features import transforms
 from segmentation.features.expressions import editing, syntax, templates
 from segmentation.features.transforms.shaping import Shaping
 
@@ -90,7 +91,7 @@ def test_values_worked_out_by_hand(small, text, wanted):
         ("a IN (SELECT 1)", "has a query"),
         ("a > 1; DROP TABLE t", "second statement"),
         ("a > 1 -- or b", "comment"),
-        ("country > 5", "which is a number, where text is needed"),
+        ("country > 5", "which is text, against the number 5"),
         ("country + 1 > 0", "which is text, where a number is needed"),
         ("joined > 2024-01-01", "DATE '2026-01-31'"),
         ("joined > '01/02/2024'", "year first"),
@@ -259,6 +260,14 @@ def test_each_condition_runs_as_soon_as_its_columns_exist():
         assert result.model.assign(table)["segment"].equals(result.rows["segment"])
 
 
+def test_an_earlier_model_is_compared_by_its_own_definitions(fitted, customers):
+    wanted = fitted.rows["segment"]
+    for derive in ({}, {"spend": "-spend_wine"}):
+        dataset = sg.analyze(customers, derive=derive, where="income > 0").dataset
+        dataset = transforms.rederived(fitted.recipe, fitted.model, dataset, sg.Recipe(derive=derive))
+        assert fitted.model.place(dataset).frame()["segment"].equals(wanted)
+
+
 def test_only_what_shapes_a_fit_tells_fits_apart():
     recipe = sg.Recipe(features=["x", "c"], derive={"x": "A + b"}, today="2024-01-01")
     same = recipe.but(derive=recipe.derive | {"y": "current_date - d"}, today="2025-01-01")
@@ -305,6 +314,7 @@ def test_templates_write_any_name_and_know_their_own_work(name):
 def test_sqlglot_is_not_loaded_without_an_expression():
     code = (
         "import sys, segmentation as sg, dashboard.views; from segmentation.data import sample_path;"
-        "sg.analyze(sample_path('phones')).recipe.for_new_table([]).fit_key(); assert 'sqlglot' not in sys.modules"
+        "sg.analyze(sample_path('phones')).recipe.for_new_table([]).fit_key();"
+        "assert 'sqlglot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

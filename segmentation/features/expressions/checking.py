@@ -7,16 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from difflib import get_close_matches
-from typing import Protocol
 
 from sqlglot import exp
 
 from segmentation.core import phrases
+from segmentation.features.answers.order import key
 from segmentation.features.expressions import operations as ops
 from segmentation.features.expressions import syntax
 from segmentation.features.expressions.operations import Operation
 from segmentation.features.expressions.syntax import CALL, Fault
 from segmentation.features.expressions.terms import Term
+from segmentation.features.transforms.operands import Operand
 from segmentation.features.variables import EPOCH
 from segmentation.tables import Kind
 from segmentation.tables.yesno import NO, YES
@@ -40,26 +41,13 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 _A_DATE = "DATE '2026-01-31'"
 
 
-class Described(Protocol):
-    """What an expression must know of a column."""
-
-    @property
-    def kind(self) -> Kind: ...
-    @property
-    def unit(self) -> str: ...
-    @property
-    def unknown(self) -> tuple[float, ...]: ...
-    @property
-    def is_coded(self) -> bool: ...
-
-
 @dataclass(kw_only=True)
 class Checker:
     """`sought` collects each column and text that were tested for being equal."""
 
     columns: Collection[str]
     derived: Collection[str]
-    describe: Callable[[str], Described]
+    describe: Callable[[str], Operand]
     today: date
     uses_today: bool = False
     sought: list[tuple[str, str]] = field(default_factory=list)
@@ -82,9 +70,9 @@ class Checker:
                 if name not in self.columns:
                     raise Fault(self._unknown(name, tree))
         except Fault as fault:
-            if "query" not in str(fault) and (name := syntax.needs_quotes(text, self.columns)):
+            if "query" not in str(fault) and (bare := syntax.needs_quotes(text, self.columns)):
                 raise Fault(
-                    f"names a column that needs double quotes; write {syntax.written(name)}"
+                    f"names a column that needs double quotes; write {syntax.written(bare)}"
                 ) from None
             raise
         return self._term(tree)
@@ -178,6 +166,12 @@ class Checker:
         if kind == "yesno" and any(term.kind == "number" for term in terms):
             kind = "number"
         kind = "number" if kind == "empty" else kind
+        for node, term in zip(nodes, terms, strict=True):
+            if kind == "text" and term.kind == "number" and ranked[0].column and term.is_constant:
+                raise Fault(
+                    f'sets "{ranked[0].column}", which is text, against the number {node.sql()}; '
+                    "write text in single quotes, or use a column of numbers"
+                )
         return [self._as(kind, node, term) for node, term in zip(nodes, terms, strict=True)]
 
     def _sum(self, node: exp.Expr) -> Term:
@@ -219,7 +213,14 @@ class Checker:
         return Term("yesno", ops.COMPARISONS[how], tuple(both))
 
     def _ordered(self, nodes: Sequence[exp.Expr]) -> list[Term]:
-        terms = self._alike(nodes)
+        terms = [self._as_code(self._term(node)) for node in nodes]
+        scores = next((self.describe(term.column).scores for term in terms if term.column), {})
+        # "At least 'Agree'".
+        said = [scores.get(key(term.value)) if isinstance(term.value, str) else None for term in terms]
+        terms = [
+            term if at is None else Term("number", value=at) for term, at in zip(terms, said, strict=True)
+        ]
+        terms = self._alike(nodes, terms)
         if terms[0].kind == "text":
             raise Fault(f"has {_shown(nodes[0])}, which is text and has no order; list its values with IN")
         return [_converted(term, "number") or term for term in terms]
@@ -261,8 +262,8 @@ class Checker:
         return replace(term, kind="text") if is_cell else term
 
     def _as_code(self, term: Term) -> Term:
-        """A labelled answer gives its code."""
-        return replace(term, kind="number") if term.column and self.describe(term.column).is_coded else term
+        """An ordered or labelled answer gives its score or code."""
+        return replace(term, kind="number") if term.column and self.describe(term.column).scores else term
 
     def _case(self, node: exp.Case) -> Term:
         branches = node.args["ifs"]

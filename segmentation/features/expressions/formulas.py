@@ -13,6 +13,7 @@ from segmentation.core.notices import Option, SegmentationError
 from segmentation.features.expressions import operations, syntax
 from segmentation.features.expressions.checking import Checker
 from segmentation.features.expressions.terms import Term
+from segmentation.features.recipe import Recipe
 from segmentation.features.transforms.operands import Operand
 from segmentation.sql.building import Derived, Sql, Stages, call, case, double
 from segmentation.tables import Column, Dataset, Kind, reshaping
@@ -88,20 +89,24 @@ def checked(
     conditions: Iterable[str],
     columns: Collection[str],
     operand: Callable[[str], Operand],
-    today: date,
+    recipe: Recipe,
 ) -> list[Formula]:
     """All of them, in the order in which they run, before any has run."""
     found: list[Formula] = []
     made: dict[str, Formula] = {}
 
     def describe(name: str) -> Operand:
-        return (
-            Operand(kind=made[name].term.kind, unit=made[name].term.unit) if name in made else operand(name)
-        )
+        if name not in made:
+            return operand(name)
+        term = made[name].term
+        return Operand(kind=term.kind, unit=term.unit, unknown=recipe.choice(name).unknown or ())
 
     for name, text in [*derive.items(), *((None, text) for text in conditions)]:
         checker = Checker(
-            columns=[*dict.fromkeys([*columns, *made])], derived=made, describe=describe, today=today
+            columns=[*dict.fromkeys([*columns, *made])],
+            derived=made,
+            describe=describe,
+            today=recipe.today or date.today(),
         )
         try:
             for other in syntax.names_in(text, [*columns, *derive]):

@@ -152,8 +152,8 @@ def renamed(text: str, old: str, new: str) -> str:
         nodes = [node for node in _column_nodes(text) if resolved(name_of(node), [old])]
     except Fault:
         return text
-    spans = [(node.parts[0].meta.get("start"), node.parts[-1].meta.get("end")) for node in nodes]
-    for start, end in sorted((span for span in spans if None not in span), reverse=True):
+    spans = [(node.parts[0].meta["start"], node.parts[-1].meta["end"]) for node in nodes]
+    for start, end in sorted(spans, reverse=True):
         text = text[:start] + written(new) + text[end + 1 :]
     return text
 

@@ -12,6 +12,7 @@ from segmentation.core import phrases
 from segmentation.core.documents import Record
 from segmentation.core.notices import SegmentationError
 from segmentation.features.expressions import syntax
+from segmentation.features.headings import named_as_id
 from segmentation.features.variables import categories
 from segmentation.tables import Column
 
@@ -77,6 +78,8 @@ def _limit(typed: str, *, is_date: bool) -> str:
 
 
 def suits(how: How, column: Column) -> bool:
+    if how in DERIVATIONS and named_as_id(column):
+        return False
     if how == "years" and column.kind == "number":
         known = column.values[column.values > 0]
         return bool(known.size and ((known >= _YEARS[0]) & (known <= _YEARS[1])).mean() > 0.9)
@@ -111,6 +114,8 @@ def recognised(text: str, table: Mapping[str, Column], among: Mapping[How, str])
                 how=how, columns=columns, levels=levels if how == "levels" else (), low=low, high=high
             )
             with suppress(SegmentationError):
-                if found.expression(table) == text and all(suits(how, table[name]) for name in columns):
+                if found.expression(table) == text and (
+                    how == "sum" or all(suits(how, table[name]) for name in columns)
+                ):
                     return found
     return Template()

@@ -10,6 +10,7 @@ from segmentation.features.transforms.duplicates import Duplicates
 from segmentation.features.transforms.rfm.transform import Rfm
 from segmentation.features.transforms.shaping import CustomerShaping, Shaping
 from segmentation.tables import Dataset, Kind
+from segmentation.tables.reshaping import without_columns
 
 # In the order in which they run.
 TRANSFORMS: list[type[Transform]] = [Shaping, Duplicates, Rfm, CustomerShaping]
@@ -40,3 +41,14 @@ def sources(transforms: Sequence[Transform], columns: Iterable[str]) -> list[str
     for transform in reversed(transforms):
         wanted = transform.needs(wanted)
     return list(wanted)
+
+
+def rederived(recipe: Recipe, model: Record, dataset: Dataset, made_by: Recipe) -> Dataset:
+    """A table that another recipe has made, with the derived features as the model defines them."""
+    recipe, features = recipe.but(where=None, today=made_by.today or recipe.today), recipe.features or ()
+    differing = {name for name, text in recipe.derive.items() if made_by.derive.get(name) != text}
+    if differing.isdisjoint(recipe.behind(features)):
+        return dataset
+    stale = [n for n in made_by.derive if n in dataset.columns and differing & recipe.behind([n])]
+    row_wise = [transform for transform in restored(recipe, model) if transform.is_row_wise]
+    return replayed(row_wise, without_columns(dataset, stale), features)

@@ -4,10 +4,13 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pyarrow as pa
+from pydantic import Field
 
 from segmentation.core.documents import Record
 from segmentation.core.notices import SegmentationError
 from segmentation.core.read_options import DateOrder, Decimal, Tick
+from segmentation.features.answers.order import key, scored
+from segmentation.features.encoders.ordered import OrderedVariable, scored_sql
 from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import without
@@ -28,28 +31,35 @@ class Operand(Record):
     unit: str = ""
     unknown: tuple[float, ...] = ()
     is_duration: bool = False
-    is_coded: bool = False  # words that stand for numbers, as in an SPSS file
+    # For ordered or labelled answers: the number that each text stands for.
+    scores: dict[str, float | None] = Field(default_factory=dict)
     tick: Tick | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, name: str, recipe: Recipe) -> Self:
-        column, is_counted = dataset.columns[name], dataset.columns[name].kind in ("number", "yesno")
-        unknown = Questionnaire.of(dataset, recipe).variable(column, recipe).unknown if is_counted else ()
+        column, asked = dataset.columns[name], Questionnaire.of(dataset, recipe)
+        is_counted = column.kind in ("number", "yesno")
+        variable = asked.variable(column, recipe) if is_counted or name in asked.orders else None
+        scores: dict[str, float | None] = {key(label): code for code, label in column.value_labels.items()}
+        if isinstance(variable, OrderedVariable):
+            scores = variable.spellings
         return cls(
             kind=column.kind,
             decimal=column.decimal,
             date_order=column.date_order,
             first_year=column.first_year,
             unit=column.unit,
-            unknown=unknown,
+            unknown=variable.unknown if variable and is_counted else (),
             is_duration=column.is_duration,
-            is_coded=column.kind == "text" and bool(column.value_labels),
+            scores=scores if column.kind == "text" else {},
             tick=column.tick,
         )
 
     def read(self, column: Column, kind: Kind) -> np.ndarray | pa.Array:
         if kind == "text":
             return column.text.cast(pa.large_string())
+        if self.scores:
+            return scored(column.as_written(), self.scores)[0]
         if self.is_duration:
             column = column.as_duration()
         elif kind == "date":
@@ -69,6 +79,8 @@ class Operand(Record):
 
         if kind == "text":
             return cells.key(stages, name), None
+        if self.scores:
+            return scored_sql(stages, name, self.scores), None
         if self.tick:
             value, doubtful = cells.ticked(stages, self.tick)
         elif self.is_duration:

@@ -57,7 +57,9 @@ class Shaping(Transform):
 
         derive, conditions = cls._texts(recipe)
         dataset = dataset.answering_to(recipe.read_by([*derive.values(), *conditions], dataset.columns))
-        today, operands = recipe.today or recipe.reference_date or date.today(), dict[str, Operand]()
+        operands: dict[str, Operand] = {}
+        if recipe.uses_today:
+            recipe = recipe.but(today=recipe.today or recipe.reference_date or date.today())
 
         def operand(name: str) -> Operand:
             if name not in operands:
@@ -66,12 +68,13 @@ class Shaping(Transform):
 
         for name in derive:
             _check_name(name, dataset, recipe)
-        found = formulas.checked(derive, conditions, dataset.columns, operand, today)
+        if cls.on_customers:
+            for text in (*derive.values(), *conditions):
+                _check_customers_have(text, dataset, recipe)
+        found = formulas.checked(derive, conditions, dataset.columns, operand, recipe)
         shaped = formulas.applied(found, dataset)
         if conditions and not remarks.rows_kept(shaped):
             raise SegmentationError(*remarks.nothing_kept(found, shaped))
-        if any(formula.uses_today for formula in found):
-            recipe = recipe.but(today=today)
         fitted = cls(recipe=recipe, **{"customer_operands" if cls.on_customers else "operands": operands})
         return fitted, remarks.added(found, shaped, recipe, noun="customer" if cls.on_customers else "row")
 
@@ -147,8 +150,8 @@ class Shaping(Transform):
     def _formulas(self) -> "list[Formula]":
         from segmentation.features.expressions import formulas
 
-        operands, today = self._operands, self.recipe.today or date.today()
-        return formulas.checked(*self._texts(self.recipe), operands, operands.__getitem__, today)
+        operands = self._operands
+        return formulas.checked(*self._texts(self.recipe), operands, operands.__getitem__, self.recipe)
 
 
 class CustomerShaping(Shaping):
@@ -175,4 +178,13 @@ def _check_name(name: str, dataset: Dataset, recipe: Recipe) -> None:
     if same := next((other for other in taken if other.casefold() == name.casefold()), None):
         raise SegmentationError(
             f'There is a column "{same}" already; give the derived one another name', Option("derive"), "."
+        )
+
+
+def _check_customers_have(text: str, customers: Dataset, recipe: Recipe) -> None:
+    if missing := sorted(recipe.read_by([text], customers.columns) - {*customers.columns, *recipe.derive}):
+        raise SegmentationError(
+            f"{phrases.excerpt(text)} is worked out for each customer, and customers have no "
+            f"{phrases.quoted(missing, last='or')}; use {phrases.examples(customers.columns, most=8)}, "
+            "or test the transactions in a condition of their own."
         )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from segmentation.core import phrases
 from segmentation.core.notices import Notice, Option, SegmentationError, Wording
-from segmentation.features.recipe import Transactions
+from segmentation.features.recipe import Recipe, Transactions
 from segmentation.features.transforms.rfm.columns import repeats_per_order
 from segmentation.features.transforms.rfm.lines import CANCELLED, DUPLICATE, OTHER_CURRENCY
 from segmentation.features.variables import last_day
@@ -64,6 +64,19 @@ def of_skipped(skipped: Mapping[str, np.ndarray], n_rows: int, marks: Collection
     if OTHER_CURRENCY in skipped and (rows := skipped[OTHER_CURRENCY]).size:
         text = f"Skipped, as in another currency: {said(rows)}; give it a rate to count them"
         yield Notice("other_currency", text, Option("currency"), ".")
+
+
+def of_derived(transactions: Dataset, customers: Dataset, recipe: Recipe) -> Iterator[Notice]:
+    """On the derived columns that nothing has come of."""
+    used = recipe.behind(
+        [*customers.columns, *(recipe.transactions.columns() if recipe.transactions else ())]
+    )
+    if lost := [name for name in recipe.derive if name in transactions.columns and name not in used]:
+        text = (
+            f"Customers have no {phrases.quoted(lost, last='or')}, which varies between their transactions; "
+            "it can be the amount, or serve the filter."
+        )
+        yield Notice("derived_varies", text)
 
 
 def account(columns: Transactions, reference: date, lines: int, customers: int, returns: int) -> Notice:

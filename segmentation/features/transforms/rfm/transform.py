@@ -99,7 +99,8 @@ class Rfm(Transform):
         return _with_all_skipped(table, kept, dataset)
 
     def needs(self, features: Mapping[str, Kind]) -> Mapping[str, Kind]:
-        return dict[str, Kind].fromkeys(self.columns(), "text") | dict(features)
+        own: dict[str, Kind] = dict.fromkeys(self.columns(), "text")
+        return {**own, **features}
 
     def to_sql(self, table: "Sql", stages: "Stages", features: Mapping[str, Kind]) -> "tuple[Sql, Reasons]":
         from segmentation.features.transforms.rfm import query
@@ -155,6 +156,7 @@ class Rfm(Transform):
             checks.account(columns, reference, counted, table.n_rows, int(returned.sum())),
             *(Notice("doubtful_transactions", text) for text in checks.warnings(dataset, columns, lines)),
         )
+        notices += tuple(checks.of_derived(dataset, table, self.recipe))
         in_days = table.columns | {"recency": replace(table.columns["recency"], unit="days")}
         table = replace(table, columns=in_days, notices=notices, path=dataset.path, skipped=skipped)
         return self.but(recency_from=reference, currency=currency), self._set_aside(table)
