@@ -3,9 +3,9 @@
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.wiring import Action, Page
+from dashboard.workspace import Decisions
 from segmentation.core.notices import SegmentationError
 from segmentation.features.population import Population
-from segmentation.features.recipe import Recipe
 from segmentation.features.weight_columns import could_weigh
 
 _UNDECIDED = "\u2026\u2026"
@@ -13,17 +13,15 @@ _UNDECIDED = "\u2026\u2026"
 
 @Action
 def set_weight(page: Page, *, value: str) -> None:
-    def change(recipe: Recipe) -> Recipe:
-        if value == _UNDECIDED:
-            return recipe
-        if not value:
-            return recipe.but(row_weight="")
-        changed = recipe.with_role(value, "ignored").with_column(value, role=None).but(row_weight=value)
-        # A column that cannot weigh is refused here, so that the analysis stays as it was.
-        page.backend.analysis(page.saved, changed)
+    def change(decisions: Decisions) -> Decisions:
+        changed = decisions.but(chosen=decisions.chosen.but(row_weight=value))
+        if value:
+            # A column that cannot weigh is refused here, so that the analysis stays as it was.
+            page.backend.analysis(page.saved, changed.recipe)
         return changed
 
-    page.edit_recipe("the row weight", change)
+    if value != _UNDECIDED:
+        page.edit("the row weight", change)
 
 
 def picker(population: Population) -> Node:
