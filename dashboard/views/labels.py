@@ -63,7 +63,7 @@ def draw(page: Page) -> Node:
         if name == label
         or (
             role.name not in ("id", "ignored")
-            and len(population.dataset.shown(name)[:2000].unique()) <= target.MOST_CLASSES + 1
+            and len(population.kept.dataset.shown(name)[:2000].unique()) <= target.MOST_CLASSES + 1
         )
     }
     pickers = [ui.select("Label", set_label.key(), columns, label), _class_picker(population)]
@@ -78,7 +78,7 @@ def _class_picker(population: Population) -> Node:
     if population.recipe.label is None:
         return None
     try:
-        classes = target.classes_of(population.dataset.column(population.recipe.label))[1]
+        classes = target.classes_of(population.kept.dataset.column(population.recipe.label))[1]
     except SegmentationError:
         return None
     options, chosen = {name: name for name in classes}, _looked_for(population)
