@@ -25,12 +25,16 @@ _CAUTIONS = {
     "unscaled": "Columns with large numbers counted for more than the others.",
     "tiny_segment": "The figures of the smallest segments rest on a handful of cases.",
     "shapes": "The data has patterns that these segments cut across.",
+    "short_period": "The transactions cover too short a time to tell who is loyal and who has lapsed.",
+    "scale_use": "The segments differ mainly in how high people answer, whatever the question.",
+    "row_weight_undecided": "The data may hold a sampling weight, and these figures do not use it.",
     "other_currency": "The amounts are not all in one currency.",
 }
 # Those that only help to read the file or to choose k, which is done by now, or that the first page gives.
 _SETTLED = {
     "indices_disagree", "k_at_limit", "segment_column_renamed", "renamed_columns", "chosen_sheet",
     "skipped_title", "skipped_subheader", "guessed_encoding", "no_header", "split_column", "row_weight",
+    "name_offered", "names_left_behind",
 }  # fmt: skip
 
 
@@ -160,7 +164,7 @@ def glance(result: Segmentation, *, traits: int = 3) -> Iterator[Block]:
     ]
     found = measures.parts_of_worth(result), measures.rate(result)
     columns += [(measure.title, measure.values, measure.format) for measure in found if measure]
-    rows = []
+    rows: list[list[Cell]] = []
     for c, (name, portrait) in enumerate(zip(segment_cells(result.named), portraits(result), strict=True)):
         said = (
             f"{' '.join(t.title.split())}: {t.own}\xa0(all:\xa0{t.whole})" for t in portrait.traits[:traits]
@@ -168,7 +172,7 @@ def glance(result: Segmentation, *, traits: int = 3) -> Iterator[Block]:
         apart = "\n".join(said) or "Close to the whole in every way"
         rows.append([name, *(Cell(values[c], form) for _, values, form in columns), Cell(apart)])
     yield table(["Segment", *(name for name, _, _ in columns), "What sets it apart"], rows, look="glance")
-    typical = "What sets a segment apart is its typical value (the median) or a share, beside that of all."
+    typical = "Numbers that set a segment apart are medians, unless marked as means."
     yield Remark(" ".join(filter(None, [result.population.weighted_by(), typical, scales(result)])))
 
 
@@ -177,7 +181,7 @@ def trust(result: Segmentation) -> Iterator[Block]:
     if result.k == 1:
         return
     answers = filter(None, [_repeatable(result), _natural(result), _telling(result), _cautions(result)])
-    rows = ([question, Cell(answer, strong=True), why] for question, answer, why in answers)
+    rows = ([Cell(question), Cell(answer, strong=True), Cell(why)] for question, answer, why in answers)
     yield table(["Question", "Answer", "Why"], rows, text_columns=3)
 
 

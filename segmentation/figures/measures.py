@@ -28,15 +28,17 @@ class Measure(NamedTuple):
 
 
 def measures(result: Segmentation) -> dict[str, Measure]:
-    """By key: the worth, the label's rate, the features, most separating first, and the other numbers.
-
-    A measure that some segment lacks, or in which all are alike, would make no axis.
-    """
+    """By key: the worth, the label's rate, the features, most separating first, and the other numbers."""
     found = {WORTH: worth(result), RATE: rate(result)}
     found |= {
         f"{line.variable.name}: {line.level or ''}": of_line(line, spread=True) for line in _lines(result)
     }
-    return {key: m for key, m in found.items() if m and np.isfinite(m.values).all() and np.ptp(m.values)}
+    return {key: m for key, m in found.items() if m and _makes_an_axis(m.values)}
+
+
+def _makes_an_axis(values: np.ndarray) -> bool:
+    """Not if some segment has no value, or if all are alike but for rounding."""
+    return bool(np.isfinite(values).all() and np.ptp(values) > 1e-9 * np.abs(values).max())
 
 
 def size(result: Segmentation) -> Measure:
@@ -83,7 +85,7 @@ def _lines(result: Segmentation) -> Iterator[Profile]:
 def of_line(line: Profile, *, spread: bool = False) -> Measure:
     """The profile table's figures; to `spread` the segments, means where medians would pile them up."""
     title, values = shown(line)
-    if not line.is_share and title == line.title:
+    if not (line.is_share or line.variable.order) and title == line.title:
         is_piled = spread and np.unique(values[:-1]).size < min(values.size - 1, 0.75 * values.size)
         title, values = (f"{title} (mean)", line.mean) if is_piled else (f"{title} (median)", values)
     title, variable = title.replace(") (me", ", me"), line.variable

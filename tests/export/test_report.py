@@ -61,9 +61,7 @@ def test_no_id_or_free_text_from_the_rows(tmp_path):
 @pytest.mark.parametrize("k", [1, 35])
 def test_every_segment_has_a_column_in_the_heat_table(phones, k):
     page = report(sg.Analysis(phones.population).at(k))
-    heat = page[page.index("How the segments differ") : page.index("<h2>Label check")].partition(
-        "</section>"
-    )[0]
+    heat = page.partition("How the segments differ")[2].partition('class="guide"')[0]
     assert heat.count('class="dot"') == page.count('<article class="segment"') == k
 
 

@@ -49,7 +49,7 @@ class Deck:
         text.fill(slide.placeholders[1].text_frame, lines, _PLACES[PP_PLACEHOLDER.SUBTITLE].width)
 
     def slide(self, title: str) -> Any:
-        layout = self.file.slide_layouts.get_by_name(_PLAIN)
+        layout: Any = self.file.slide_layouts.get_by_name(_PLAIN)
         slide: Any = self.file.slides.add_slide(layout)
         _head(slide, title, _TITLE, (24, 22, 20, 17))
         # A slide shows a footer and its number only if it has placeholders of its own for them.
