@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 
@@ -5,8 +6,10 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import segmentation as sg
+from segmentation.cli import app
 from segmentation.data import sample_path
 from segmentation.typing_tool import workbook
 
@@ -185,3 +188,12 @@ def test_the_recalculated_workbook_agrees_with_python(tmp_path, monkeypatch):
     assert set(expected["segment"].fillna(0)) == {0, 1, 2, 3, 4}
     assert found[3].str.contains("not understood").any()
     assert book[workbook.ONE]["B17"].value == expected["segment_name"][0]
+
+
+def test_the_command_line_writes_it_beside_the_other_files(tmp_path):
+    arguments = ["fit", str(sample_path("survey")), "--k", "4", "--k-max", "4", "--typing-tool", "5"]
+    run = CliRunner().invoke(app, [*arguments, "--json", "--out", str(tmp_path)])
+    found = json.loads(run.stdout)["typing_tool"]
+    form = openpyxl.load_workbook(tmp_path / "typing.xlsx", read_only=True)[workbook.ONE]
+    assert [form.cell(row, 1).value for row in range(6, 11)] == found["questions"]
+    assert form["A2"].value == found["finding"]
