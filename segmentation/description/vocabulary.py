@@ -81,6 +81,11 @@ _DEED = re.compile(
 )
 
 
+_LENGTH = re.compile(
+    r"\b(duration|distance|tenure|delay|wait|\w+ time)$|^(duration|distance|time) (from|to|of|on|since) "
+)
+
+
 def concept(words: tuple[str, ...], *, is_time: bool) -> str | None:
     """What a noun with these words measures, if that has words of its own. A "price change" is no price."""
     if _TENURE.fullmatch(" ".join(words)) and not is_time:
@@ -105,10 +110,7 @@ def ladder_of(noun: str, *, is_count: bool) -> tuple[Ladder, str]:
         return LENGTHS, " ".join(qualifiers)
     if last == "area" or noun.endswith(" square feet"):
         return SIZES, noun.replace("square feet", "area")
-    if re.search(
-        r"\b(duration|distance|tenure|delay|wait|\w+ time)$|^(duration|distance|time) (from|to|of|on|since) ",
-        noun,
-    ):
+    if _LENGTH.search(noun):
         return LENGTHS, noun
     return COUNTS if is_count else AMOUNTS, noun
 

@@ -1,0 +1,163 @@
+"""Names and headers: the theme, in words that are true and agree from segment to segment."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import segmentation as sg
+from segmentation.core import phrases
+from segmentation.data import sample_path
+
+
+def planted(centres, columns, *, rows=120, spread=0.05):
+    rng = np.random.default_rng(0)
+    parts = [
+        np.array(centre) * rng.normal(1, spread, (rows - 10 * i, len(columns)))
+        for i, centre in enumerate(centres)
+    ]
+    return pd.DataFrame(np.vstack(parts).round(2), columns=columns)
+
+
+def names(table, k, **settings):
+    return sg.analyze(table, list(table), k_max=2, restarts=3, **settings).at(k).names
+
+
+@pytest.mark.parametrize(
+    ("header", "said"),
+    [
+        ("CASH_ADVANCE_FREQUENCY", "cash advance frequency"),
+        ("avgOrderValue", "average order value"),
+        ("Annual Income (k$)", "annual income (k$)"),
+        ("n_txn_90d", "number of transactions in 90 days"),
+        ("NumOfProducts", "number of products"),
+        ("Total_Trans_Ct", "number of transactions"),
+        ("tenure_months", "tenure in months"),
+        ("creditlimit", "credit limit"),
+        ("StreamingTV", "streaming TV"),
+        ("Кількість_покупок", "кількість покупок"),
+        ("Anzahl_Bestellungen", "Anzahl Bestellungen"),
+    ],
+)
+def test_a_header_becomes_good_words(header, said):
+    assert phrases.spoken(header) == said
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Q1_3", "q23a", "MORALG", "PAY_0", "TotalBsmtSF", "fnlwgt", "Do you cook?", "_", "#", "()", " "],
+)
+def test_a_header_that_is_not_understood_is_kept_as_written(header):
+    assert phrases.spoken(header) == ("number" if header == "#" else header)
+
+
+def test_columns_that_share_a_stem_and_move_together_are_one_idea():
+    columns = ["spend_tea", "spend_cake", "spend_jam", "age"]
+    table = planted([(90, 80, 70, 30), (9, 8, 7, 30), (90, 80, 70, 60), (9, 8, 7, 60)], columns)
+    assert names(table, 4) == [
+        "High spend, younger",
+        "Low spend, younger",
+        "High spend, older",
+        "Low spend, older",
+    ]
+
+
+def test_columns_that_share_a_stem_but_move_apart_are_not():
+    found = names(planted([(90, 8), (9, 80)], ["spend_tea", "spend_cake"]), 2)
+    assert "high spend on tea" in found[0].lower() or "low spend on cake" in found[0].lower()
+
+
+def test_both_places_are_not_spent_on_near_copies():
+    rng = np.random.default_rng(0)
+    good, dear = rng.random((2, 600)) < 0.5
+    table = pd.DataFrame({"tasty": good, "yummy": good ^ (rng.random(600) < 0.08), "expensive": dear})
+    for name in names(table, 4):
+        assert "expensive" in name.lower()
+        assert ("tasty" in name.lower()) != ("yummy" in name.lower())
+
+
+@pytest.mark.parametrize("k", range(2, 11))
+def test_nothing_is_much_dearer_than_premium(k):
+    result = sg.analyze(sample_path("phones"), ["price", "year"], k_max=2).at(k)
+    prices = result.rows.groupby("segment_name")["price"].median()
+    premium = prices[prices.index.str.contains("premium", case=False)]
+    assert premium.size
+    assert premium.min() > prices.max() / 1.5
+    cheap = prices[prices.index.str.contains("cheap", case=False)]
+    assert (cheap < result.rows["price"].median()).all()
+
+
+def test_new_is_true_of_nearly_all_members():
+    rng = np.random.default_rng(0)
+    late = rng.uniform(60, 72, 200)
+    assert "New" in names(pd.DataFrame({"tenure": [*rng.uniform(1, 6, 200), *late]}), 2)
+    assert "Shorter tenure" in names(pd.DataFrame({"tenure": [*rng.uniform(1, 30, 200), *late]}), 2)
+
+
+def test_a_middle_segment_is_named_for_what_it_is():
+    assert names(planted([(10,), (20,), (30,)], ["price"]), 3) == ["Cheap", "Mid-priced", "Premium"]
+
+
+def test_one_child_is_not_many():
+    table = pd.DataFrame({"n_children": [0] * 90 + [1] * 50, "n_orders": [9, 10] * 45 + [1, 2] * 25})
+    assert "with children" in names(table[["n_children"]], 2)[1].lower()
+    assert names(table[["n_orders"]], 2) == ["Many orders", "Few orders"]
+
+
+@pytest.mark.parametrize("columns", [["x"], ["price", "year"], list("abcdef")])
+def test_twenty_segments_have_twenty_names_without_numbering(columns):
+    table = pd.DataFrame(np.random.default_rng(0).normal(50, 9, (800, len(columns))), columns=columns)
+    found = names(table, 20)
+    assert len(set(found)) == 20
+    assert not any("(" in name or "Typical" in name for name in found)
+
+
+def test_names_depend_on_neither_row_order_nor_units():
+    table = pd.read_csv(sample_path("customers")).filter(regex="spend|income")
+    other = table.sample(frac=1, random_state=0) * np.arange(1, table.shape[1] + 1) ** 3 / 7
+    assert names(table, 6) == names(other, 6)
+
+
+def test_questions_are_cut_to_the_words_in_which_they_differ():
+    answers = np.array(["Very dissatisfied", "Dissatisfied", "Neutral", "Satisfied", "Very satisfied"])
+    rng = np.random.default_rng(0)
+    sides = rng.integers(2, size=(2, 400)) * 3 + rng.integers(2, size=(2, 400))
+    asked = [f"How satisfied are you with the {what}?" for what in ("delivery", "packaging")]
+    found = names(pd.DataFrame(dict(zip(asked, answers[sides], strict=True))), 4)
+    assert {frozenset(name.lower().replace(" and ", ", ").split(", ")) for name in found} >= {
+        frozenset(["satisfied with delivery", "dissatisfied with packaging"]),
+        frozenset(["dissatisfied with delivery", "satisfied with packaging"]),
+    }
+
+
+def test_a_segment_agrees_only_if_most_of_it_does():
+    answers = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    table = pd.DataFrame({"I like queues": answers[[0] * 200 + [1] * 100 + [2] * 60 + [3] * 10 + [4] * 5]})
+    assert sorted(names(table, 2)) == ["Agrees more: I like queues", "Disagrees: I like queues"]
+
+
+def purchases(days):
+    """Sixty customers who buy often until the end, and ninety who bought once, early."""
+    rng = np.random.default_rng(0)
+    customer = np.concatenate([np.repeat(np.arange(60), 8), np.arange(60, 150)])
+    day = np.where(customer < 60, rng.uniform(0.7, 1, customer.size), rng.uniform(0, 0.2, customer.size))
+    when = pd.Timestamp("2023-01-01") + pd.to_timedelta((day * days).round(), unit="D")
+    table = pd.DataFrame(
+        {"customer": customer, "date": when, "amount": rng.uniform(20, 40, day.size).round(2)}
+    )
+    return sg.analyze(table, transactions={}, k_max=2)
+
+
+@pytest.mark.parametrize(("days", "is_long"), [(25, False), (365, True)])
+def test_customers_lapse_only_in_a_period_long_enough(days, is_long):
+    analysis = purchases(days)
+    found = analysis.at(2).names
+    assert ("lapsed" in found[0].lower()) == is_long
+    assert ("short_period" in {notice.code for notice in analysis.notices()}) != is_long
+    assert ["low spend" in found[0].lower(), "high spend" in found[1].lower()] == [True, True]
+
+
+def test_a_stored_model_keeps_its_automatic_names():
+    analysis = sg.analyze(sample_path("phones"), ["price", "year"], k_max=2)
+    model = analysis.at(2).model
+    stored = model.but(segments=[s.but(automatic_name=f"Old {s.colour}") for s in model.segments])
+    assert analysis.restore(stored).names == ["Old 0", "Old 1"]
