@@ -51,7 +51,8 @@ def test_figures_match_scikit_learn(demo):
 def test_the_demo_shows_what_real_boards_show(demo):
     summary = demo.at(3).summary()
     assert (summary["rows_read"], summary["rows_segmented"]) == (1200, 1100)
-    assert "indices_disagree" in {notice["code"] for notice in summary["notices"]}
+    assert [notice.code for notice in demo.at(3).notices("indices")] == ["indices_disagree"]
+    assert "indices_disagree" not in {notice["code"] for notice in summary["notices"]}
     assert summary["restarts"]["solutions"] > 1
     assert max(segment["precision"] for segment in summary["label"]["segments"]) < 0.25
     unscaled = demo.revised(demo.recipe.but(scale=False)).at(3)

@@ -32,7 +32,9 @@ SHORT_WORDS = word_set("""
     cm cup cut day did do dog due eat end eye fan far fat fee few fit for fun gap gas get gym has hit hot how
     ice if in is it job key kg kid km law log lot low man map men mid min mix my net new no non not now of
     off oil old on one or our out own pay per pet raw red run sea set sex six spa sum tax tea ten the tip to
-    top toy two up use via vs war was way web win yes you zip
+    top toy two up use via vs war was way web win yes you zip act add arm ask bay boy dry eco egg era fix fly
+    fur gin go gum ham hat hub ink jam jet lab leg let lid me mom nut odd opt pan pen pie pot pub rib rum
+    say see sit ski sky son soy sun try van wet who why wax zoo
 """)
 PREPOSITIONS = word_set("at by for from in of on per since to until via with")
 PERIODS = {"d": "day", "w": "week", "m": "month", "y": "year"}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from segmentation.core.headers import is_sentence
 from segmentation.core.notices import Notice, Option, Quote
 from segmentation.core.phrases import count, listing, percent, quoted, score
 from segmentation.description import answers, findings
@@ -36,7 +37,7 @@ def of_population(population: Population) -> tuple[Notice, ...]:
         found = (
             *population.dataset.notices,
             *_of_columns(population),
-            *(() if all_rows else duplicates.offer(population.source, population.recipe)),
+            *(() if all_rows else duplicates.offer(_repeating(population), population.recipe)),
             *of_rows(rows),
             *_of_features(population),
             *answers.of_answers(population),
@@ -51,6 +52,11 @@ def of_population(population: Population) -> tuple[Notice, ...]:
         return *population.weight_notices(), Notice("partitioned", text), *in_sample(found)
 
     return population.remember("notices", find)
+
+
+def _repeating(population: Population) -> Dataset:
+    """The table in which duplicates would be counted once."""
+    return population.source if population.recipe.transactions else population.dataset
 
 
 def in_sample(notices: Iterable[Notice]) -> tuple[Notice, ...]:
@@ -132,7 +138,8 @@ def _spelled_twice(levels: Sequence[str]) -> tuple[str, str] | None:
 def of_rows(prepared: Prepared) -> list[Notice]:
     def where(found: dict[str, np.ndarray], rows: np.ndarray) -> str:
         touched = {name: int(np.isin(found[name], rows).sum()) for name in found}
-        return quoted(name for name in sorted(touched, key=lambda name: -touched[name]) if touched[name])
+        names = [name for name in sorted(touched, key=lambda name: -touched[name]) if touched[name]]
+        return listing((f'"{name}"' for name in names), most=3 if any(map(is_sentence, names)) else 6)
 
     sentences = {
         "left out": (

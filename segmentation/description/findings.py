@@ -93,7 +93,8 @@ def headline(
     text = (
         f"{rows} fall into {len(names)} segments, set apart {how} {listing(list(ideas)[: min(needed, 3)])}."
     )
-    return " ".join(filter(None, [text, found and worth(found, names, population.noun)]))
+    said = worth(found, names, population.noun) if found else None
+    return f"{text} {said}" if said else text
 
 
 def _by_idea(population: Population, separation: dict[str, float]) -> dict[str, float]:

@@ -53,8 +53,18 @@ def highlights(cluster: int, lines: list[Profile], *, most: int) -> list[Highlig
 
 
 def _highlight(cluster: int, line: Profile) -> Highlight:
+    if answers := _median_answers(cluster, line):
+        return Highlight(line.variable.title, *answers)
     title, values = shown(line, pair=(cluster, -1))
     return Highlight(title, line.format(values[cluster]), line.format(values[-1]))
+
+
+def _median_answers(cluster: int, line: Profile) -> tuple[str, str] | None:
+    """The cluster's and the whole's, if they differ: "45-54" says more than a mean of band numbers."""
+    if line.quantiles is None:
+        return None
+    own, whole = (questions.answer_at(line.variable, line.quantiles[at, 2]) for at in (cluster, -1))
+    return (own, whole) if own and whole and own != whole else None
 
 
 def standing_out(cluster: int, lines: list[Profile], *, most: int) -> list[Profile]:
@@ -88,6 +98,8 @@ def _trait(cluster: int, line: Profile) -> str:
     if line.is_share:
         return f"{subject} is {line.level or 'yes'} for {own}, against {whole} overall"
     usually = "are typically" if is_plural else "is typically"
+    if answers := _median_answers(cluster, line):
+        return f'{subject} {usually} "{answers[0]}", against "{answers[1]}" overall'
     is_hidden = abs(line.typical[cluster] - line.typical[-1]) < 0.2 * abs(line.mean[cluster] - line.mean[-1])
     if is_hidden or variable.order:
         usually = "average" if is_plural else "averages"

@@ -1,5 +1,6 @@
 """Questions and statements, cut down to the words that tell them apart."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -41,11 +42,19 @@ def said(variable: Variable) -> str:
     return f'"{variable.alias or variable.name}"' if is_worded(variable) else variable.spoken
 
 
+def answer_at(variable: Variable, score: float) -> str | None:
+    """The words of the ordered answer nearest to a score, without its number; None for bare codes."""
+    if not (order := variable.order) or order.is_bare or math.isnan(score):
+        return None
+    label = min(zip(order.labels, order.scores, strict=True), key=lambda pair: abs(pair[1] - score))[0]
+    return label if order.is_amount else re.sub(r"^\W*\d+[\s.):=-]+(?=\D)", "", label)
+
+
 def nouns(variables: Iterable[Variable]) -> dict[str, str]:
     """What to call each of these in a segment's name. No two are called the same."""
     variables = list(variables)
     whole = {v.name: v.alias or v.name for v in variables}
-    worded = {v.name: _NUMBER.sub("", whole[v.name]).rstrip("?. ") for v in variables if is_worded(v)}
+    worded = {v.name: _NUMBER.sub("", whole[v.name]).rstrip("?. ") or v.name for v in variables if is_worded(v)}
     found = {v.name: _noun(v) for v in variables}
     found = {name: _without_total(noun, found.values()) for name, noun in found.items()}
     found |= {name: _shortened(text, list(worded.values())) for name, text in worded.items()}
@@ -70,7 +79,7 @@ def _noun(variable: Variable) -> str:
 def _without_total(noun: str, others: Iterable[str]) -> str:
     """ "Total charges" needs its first word beside "monthly charges"; "total day minutes" does not."""
     rest = noun.removeprefix("total ")
-    return noun if any(other != noun and other.endswith(rest) for other in others) else rest
+    return noun if rest == noun or any(other != noun and other.endswith(rest) for other in others) else rest
 
 
 def _shortened(text: str, siblings: list[str]) -> str:
@@ -104,7 +113,7 @@ def _own_words(text: str, siblings: list[str]) -> str | None:
             rest = own[max(marks, default=len(shared)) :]
             words = rest[::step]
     found = " ".join(words).strip(" -–:")
-    return None if found == text else re.sub(r"(?i)^(the|our|your) ", "", found)
+    return None if found in ("", text) else re.sub(r"(?i)^(the|our|your) ", "", found)
 
 
 def _lowered(text: str) -> str:

@@ -70,14 +70,18 @@ def standardised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _moving_together(
     family: list[Variable], scores: dict[str, np.ndarray], weights: np.ndarray
 ) -> list[Variable]:
-    members = list(family)
-    while len(members) >= max(2, MOST * len(family)):
-        own = np.column_stack([scores[v.name] for v in members])
-        others = standardised(own.sum(axis=1, keepdims=True) - own, weights)
-        r = (weights @ (own * others)).round(9)
-        if r.min() >= TOGETHER:
-            return members
-        del members[int(r.argmin())]
+    if len(family) < 2:
+        return []
+    own = np.array([scores[v.name] for v in family])
+    r, kept = (own * weights) @ own.T, list(range(len(family)))
+    while len(kept) >= max(2, MOST * len(family)):
+        among = r[np.ix_(kept, kept)]
+        with_others = among.sum(axis=1) - among.diagonal()
+        variance_of_others = among.sum() - 2 * with_others - among.diagonal()
+        together = (with_others / np.sqrt(variance_of_others.clip(1e-12))).round(9)
+        if together.min() >= TOGETHER:
+            return [family[at] for at in kept]
+        del kept[int(together.argmin())]
     return []
 
 

@@ -1,4 +1,4 @@
-"""The words for where a segment stands on one axis. Each is said only where it is true."""
+"""The words for where a segment stands on one aspect. Each is said only where it is true."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ import numpy as np
 
 from segmentation.core import headers, phrases
 from segmentation.description import questions, vocabulary
-from segmentation.description.axes import APART, TRUE_OF, Axis
+from segmentation.description.aspects import APART, TRUE_OF, Aspect
 from segmentation.description.themes import ALL_ITEMS
 from segmentation.description.vocabulary import Ladder
 from segmentation.features.encoders.ordered import OrderedVariable
@@ -65,138 +65,150 @@ class Trait(NamedTuple):
         return self.frame.replace("{}", self.noun)
 
 
-class Wording:
-    """For one set of axes, since two that would share a natural word must both go without."""
+class Phrasing:
+    """For one set of aspects, since two that would share a natural word must both go without."""
 
-    def __init__(self, axes: list[Axis]) -> None:
-        in_themes = {part for axis in axes for part in axis.parts}
-        found = {axis: name for axis in axes if (name := _concept(axis))}
-        free = {axis: name for axis, name in found.items() if axis not in in_themes}
+    def __init__(self, aspects: list[Aspect]) -> None:
+        in_themes = {part for aspect in aspects for part in aspect.parts}
+        found = {aspect: name for aspect in aspects if (name := _concept(aspect))}
+        free = {aspect: name for aspect, name in found.items() if aspect not in in_themes}
         times = Counter(_first_word(name) for name in free.values())
-        self.concepts = {axis: name for axis, name in free.items() if times[_first_word(name)] == 1}
+        self.concepts = {aspect: name for aspect, name in free.items() if times[_first_word(name)] == 1}
 
-    def trait(self, axis: Axis, cluster: int) -> Trait | None:
+    def trait(self, aspect: Aspect, cluster: int) -> Trait | None:
         """None if the segment is neither high, low nor mid-range."""
-        side = int(axis.sides[cluster])
-        is_statement = _has_poles(axis) and not axis.parts
-        if not side and (is_statement or not axis.is_middle(cluster)):
+        side = int(aspect.sides[cluster])
+        is_statement = _has_poles(aspect) and not aspect.parts
+        if not side and (is_statement or not aspect.is_middle(cluster)):
             return None
-        if axis.level is not None:
-            return Trait("{}", _level(axis)) if side > 0 and axis.level != "other" else None
-        if not axis.variable.is_measured:
-            is_true = axis.share(cluster, axis.values > 0.5 if side > 0 else axis.values < 0.5) >= MOST
-            return _answer(axis, side > 0) if is_true else self.compared(axis, side > 0)
-        if side and _has_poles(axis):
-            return _opinion(axis, cluster, side)
-        return self._literal(axis, cluster, side) or self._graded(axis, cluster, side)
+        if aspect.level is not None:
+            return Trait("{}", _level(aspect)) if side > 0 and aspect.level != "other" else None
+        if not aspect.variable.is_measured:
+            is_true = aspect.share(cluster, aspect.values > 0.5 if side > 0 else aspect.values < 0.5) >= MOST
+            return _answer(aspect, side > 0) if is_true else self.compared(aspect, side > 0)
+        if side and _has_poles(aspect):
+            return _opinion(aspect, cluster, side)
+        if side and (usual := _usual_answer(aspect, cluster)):
+            return Trait(f"{{}}: {usual}", aspect.noun)
+        return self._literal(aspect, cluster, side) or self._graded(aspect, cluster, side)
 
-    def compared(self, axis: Axis, is_high: bool) -> Trait:
+    def compared(self, aspect: Aspect, is_high: bool) -> Trait:
         """Beside a segment that would otherwise have the same name."""
-        if not axis.variable.is_measured:
-            what = _level(axis) if axis.level is not None else _answer(axis, True).text
+        if not aspect.variable.is_measured:
+            what = _level(aspect) if aspect.level is not None else _answer(aspect, True).text
             return Trait(f"{'more' if is_high else 'less'} often {{}}", what.removesuffix(": yes"), True)
-        if _has_poles(axis) and isinstance(axis.variable, OrderedVariable):
-            return _framed(axis, axis.variable.side(is_high, compared=True))._replace(is_hedged=True)
-        ladder, noun = self._ladder(axis)
-        step = ladder.high if is_high == _rises(axis) else ladder.low
+        if _has_poles(aspect) and isinstance(aspect.variable, OrderedVariable):
+            return _framed(aspect, aspect.variable.side(is_high, compared=True))._replace(is_hedged=True)
+        if (
+            _is_opinion(aspect)
+            and isinstance(aspect.variable, OrderedVariable)
+            and aspect.variable.order.poles
+        ):
+            return Trait(f"{{}}: {aspect.variable.side(is_high, compared=True)}", aspect.noun, True)
+        ladder, noun = self._ladder(aspect)
+        step = ladder.high if is_high == _rises(aspect) else ladder.low
         word, _, rest = step.partition(" ")
         return Trait(f"{_COMPARATIVES.get(word, word)} {rest}".strip(), noun, True)
 
-    def ranked(self, axis: Axis, cluster: int) -> Trait:
+    def ranked(self, aspect: Aspect, cluster: int) -> Trait:
         """Its place among all segments, which no other has: "2nd highest spend"."""
-        order = np.argsort(axis.z if _rises(axis) else -axis.z, kind="stable").tolist()
+        order = np.argsort(aspect.z if _rises(aspect) else -aspect.z, kind="stable").tolist()
         below, above = order.index(cluster), len(order) - 1 - order.index(cluster)
-        is_time = axis.variable.is_year or axis.variable.counted_from
+        is_time = aspect.variable.is_year or aspect.variable.counted_from
         low, high = ("earliest", "latest") if is_time else ("lowest", "highest")
         place, end = (below, low) if below < above else (above, high)
-        link = "on " if self._ladder(axis)[0] is vocabulary.SCORES or not axis.variable.is_measured else ""
-        what = _level(axis) if axis.level is not None else vocabulary.spend_or(axis.noun)
+        link = (
+            "on " if self._ladder(aspect)[0] is vocabulary.SCORES or not aspect.variable.is_measured else ""
+        )
+        what = _level(aspect) if aspect.level is not None else vocabulary.spend_or(aspect.noun)
         return Trait(f"{phrases.ordinal(place + 1) + ' ' if place else ''}{end} {link}{{}}", what, True)
 
-    def mixed(self, axis: Axis, cluster: int) -> Trait:
+    def mixed(self, aspect: Aspect, cluster: int) -> Trait:
         """For a segment that is spread too widely to be high, low or mid-range: where its mean lies."""
-        if abs(axis.z[cluster]) >= APART / 2:
-            return self.compared(axis, bool(axis.z[cluster] > 0))
-        if not axis.variable.is_measured or self._ladder(axis)[0] is vocabulary.SCORES:
-            return Trait("mixed on {}", axis.noun, True)
-        ladder, noun = self._ladder(axis)
+        if abs(aspect.z[cluster]) >= APART / 2:
+            return self.compared(aspect, bool(aspect.z[cluster] > 0))
+        if not aspect.variable.is_measured or self._ladder(aspect)[0] is vocabulary.SCORES:
+            return Trait("mixed on {}", aspect.noun, True)
+        ladder, noun = self._ladder(aspect)
         return Trait(ladder.middle, noun, True)
 
-    def _ladder(self, axis: Axis) -> tuple[Ladder, str]:
-        if name := self.concepts.get(axis):
-            return vocabulary.LADDERS[name], vocabulary.spend_or(axis.noun)
-        if axis.variable.is_year or axis.variable.counted_from:
-            return vocabulary.TIMES, axis.noun
-        is_plain_topic = axis.parts and axis.noun == questions.topic([axis.variable])
-        if not is_plain_topic and (_is_opinion(axis) or questions.is_worded(axis.variable)):
-            return vocabulary.SCORES, axis.noun
-        if (axis.parts and axis.noun.endswith(" items")) or re.fullmatch(r"[A-Za-z]{1,2}\d\w*", axis.noun):
-            return vocabulary.SCORES, axis.noun
-        names = (part.variable.alias or part.variable.name for part in axis.parts or (axis,))
-        return vocabulary.ladder_of(axis.noun, is_count=all(headers.read(name).is_count for name in names))
+    def _ladder(self, aspect: Aspect) -> tuple[Ladder, str]:
+        if name := self.concepts.get(aspect):
+            return vocabulary.LADDERS[name], vocabulary.spend_or(aspect.noun)
+        if aspect.variable.is_year or aspect.variable.counted_from:
+            return vocabulary.TIMES, aspect.noun
+        is_plain_topic = aspect.parts and aspect.noun == questions.topic([aspect.variable])
+        if not is_plain_topic and (_is_opinion(aspect) or questions.is_worded(aspect.variable)):
+            return vocabulary.SCORES, aspect.noun
+        if (aspect.parts and aspect.noun.endswith(" items")) or re.fullmatch(
+            r"[A-Za-z]{1,2}\d\w*", aspect.noun
+        ):
+            return vocabulary.SCORES, aspect.noun
+        names = (part.variable.alias or part.variable.name for part in aspect.parts or (aspect,))
+        return vocabulary.ladder_of(aspect.noun, is_count=all(headers.read(name).is_count for name in names))
 
-    def _graded(self, axis: Axis, cluster: int, side: int) -> Trait:
-        ladder, noun = self._ladder(axis)
-        step = side if _rises(axis) else -side
-        if side and axis.is_extreme(cluster):
+    def _graded(self, aspect: Aspect, cluster: int, side: int) -> Trait:
+        ladder, noun = self._ladder(aspect)
+        step = side if _rises(aspect) else -side
+        if side and aspect.is_extreme(cluster):
             return Trait(ladder[2 + 2 * step], noun, milder=ladder[2 + step])
         return Trait(ladder[2 + step], noun)
 
-    def _literal(self, axis: Axis, cluster: int, side: int) -> Trait | None:
+    def _literal(self, aspect: Aspect, cluster: int, side: int) -> Trait | None:
         """Words that make a claim of their own, beyond "more than the others"."""
-        if not axis.variable.is_quantity or axis.variable.is_year:
+        if not aspect.variable.is_quantity or aspect.variable.is_year:
             return None
-        name, (ladder, noun) = self.concepts.get(axis), self._ladder(axis)
-        if side and noun.lower() in _SELF_EXPLAINING and axis.whole.values.size == 2:
-            return Trait(f"{{}}: {axis.median(cluster):g}", noun)
-        if name in _CLAIMS and (claim := _CLAIMS[name](axis, cluster)):
+        name, (ladder, noun) = self.concepts.get(aspect), self._ladder(aspect)
+        if side and noun.lower() in _SELF_EXPLAINING and aspect.whole.values.size == 2:
+            return Trait(f"{{}}: {aspect.median(cluster):g}", noun)
+        if name in _CLAIMS and (claim := _CLAIMS[name](aspect, cluster)):
             return claim
-        if side < 0 and name not in ("recency", "age") and _nearly_all(axis, cluster, axis.values == 0):
+        if side < 0 and name not in ("recency", "age") and _nearly_all(aspect, cluster, aspect.values == 0):
             is_measure = not _MEASURES.isdisjoint(noun.split()) or ladder is vocabulary.SCORES
             return Trait("zero {}" if is_measure else "no {}", noun)
         # One child may be more than most have, but it is not many.
-        if side > 0 and ladder is vocabulary.COUNTS and axis.is_counted and axis.median(cluster) < _MANY:
-            is_rare = axis.whole.quantile(0.25) == 0 and _nearly_all(axis, cluster, axis.values > 0)
+        if side > 0 and ladder is vocabulary.COUNTS and aspect.is_counted and aspect.median(cluster) < _MANY:
+            is_rare = aspect.whole.quantile(0.25) == 0 and _nearly_all(aspect, cluster, aspect.values > 0)
             return Trait("with {}" if is_rare else "more {}", noun)
         return None
 
 
-def _nearly_all(axis: Axis, cluster: int, holds: np.ndarray) -> bool:
-    return axis.share(cluster, holds) >= NEARLY_ALL
+def _nearly_all(aspect: Aspect, cluster: int, holds: np.ndarray) -> bool:
+    return aspect.share(cluster, holds) >= NEARLY_ALL
 
 
-def _of_price(axis: Axis, cluster: int) -> Trait | None:
+def _of_price(aspect: Aspect, cluster: int) -> Trait | None:
     """Nothing is premium beside a dearer segment."""
-    return Trait("upper-mid price") if axis.sides[cluster] > 0 and axis.is_outdone(cluster) else None
+    return Trait("upper-mid price") if aspect.sides[cluster] > 0 and aspect.is_outdone(cluster) else None
 
 
-def _of_tenure(axis: Axis, cluster: int) -> Trait | None:
-    if axis.sides[cluster] < 0 and _nearly_all(
-        axis, cluster, axis.values <= _NEW * axis.whole.quantile(0.95)
+def _of_tenure(aspect: Aspect, cluster: int) -> Trait | None:
+    if aspect.sides[cluster] < 0 and _nearly_all(
+        aspect, cluster, aspect.values <= _NEW * aspect.whole.quantile(0.95)
     ):
-        return Trait("brand new", milder="new") if axis.is_extreme(cluster) else Trait("new")
+        return Trait("brand new", milder="new") if aspect.is_extreme(cluster) else Trait("new")
     return None
 
 
-def _of_recency(axis: Axis, cluster: int) -> Trait | None:
-    if axis.variable.unit != "days":
+def _of_recency(aspect: Aspect, cluster: int) -> Trait | None:
+    if aspect.variable.unit != "days":
         return None
-    if axis.sides[cluster] > 0 and _nearly_all(axis, cluster, axis.values >= LAPSED_DAYS):
-        return Trait("long lapsed", milder="lapsed") if axis.is_extreme(cluster) else Trait("lapsed")
+    if aspect.sides[cluster] > 0 and _nearly_all(aspect, cluster, aspect.values >= LAPSED_DAYS):
+        return Trait("long lapsed", milder="lapsed") if aspect.is_extreme(cluster) else Trait("lapsed")
     # In a file of several years, the middle may have been away for long.
-    if axis.sides[cluster] <= 0 and axis.median(cluster) >= LAPSED_DAYS:
-        return Trait("more recent" if axis.sides[cluster] else "mid-range recency", is_hedged=True)
+    if aspect.sides[cluster] <= 0 and aspect.median(cluster) >= LAPSED_DAYS:
+        return Trait("more recent" if aspect.sides[cluster] else "mid-range recency", is_hedged=True)
     return None
 
 
-def _of_frequency(axis: Axis, cluster: int) -> Trait | None:
-    if not axis.is_counted:
+def _of_frequency(aspect: Aspect, cluster: int) -> Trait | None:
+    if not aspect.is_counted:
         return None
-    once = axis.share(cluster, axis.values == 1)
+    once = aspect.share(cluster, aspect.values == 1)
     if once >= TRUE_OF:
         return Trait("one-time" if once >= NEARLY_ALL else "mostly one-time")
-    is_repeat = axis.median(cluster) < _MANY and axis.share(cluster, axis.values > 1) >= MOST
-    return Trait("repeat") if is_repeat and axis.whole.median < 2 else None
+    is_repeat = aspect.median(cluster) < _MANY and aspect.share(cluster, aspect.values > 1) >= MOST
+    return Trait("repeat") if is_repeat and aspect.whole.median < 2 else None
 
 
 _CLAIMS = {"price": _of_price, "tenure": _of_tenure, "recency": _of_recency, "frequency": _of_frequency}
@@ -227,68 +239,93 @@ def _first_word(concept: str) -> str:
     return "older" if "older" in vocabulary.LADDERS[concept] else concept
 
 
-def _concept(axis: Axis) -> str | None:
-    variable = axis.variable
-    if not variable.is_measured or _is_opinion(axis):
+def _concept(aspect: Aspect) -> str | None:
+    variable = aspect.variable
+    if not variable.is_measured or _is_opinion(aspect):
         return None
     is_time = variable.is_year or bool(variable.counted_from)
-    return vocabulary.concept(headers.read(axis.noun).words, is_time=is_time)
+    return vocabulary.concept(headers.read(aspect.noun).words, is_time=is_time)
 
 
-def _is_opinion(axis: Axis) -> bool:
+def _is_opinion(aspect: Aspect) -> bool:
     """Bands of age or income are ordered answers too, but they are amounts."""
-    return axis.variable.order is not None and not axis.variable.order.is_amount
+    return aspect.variable.order is not None and not aspect.variable.order.is_amount
 
 
-def _has_poles(axis: Axis) -> bool:
+def _has_poles(aspect: Aspect) -> bool:
     """Whether the answers have words that say something alone, as "agrees" does and "quite well" does not."""
-    order = axis.variable.order
+    order = aspect.variable.order
     return bool(
         order and order.poles and not order.is_amount and {"well", "good", "better"}.isdisjoint(order.poles)
     )
 
 
-def _rises(axis: Axis) -> bool:
+def _rises(aspect: Aspect) -> bool:
     """False where high values are the low end of the words: days before a date, or codes that run down."""
-    variable = axis.variable
+    variable = aspect.variable
     return variable.order.rises if variable.order else not variable.counted_from
 
 
-def _level(axis: Axis) -> str:
-    level = str(axis.level)
+def _level(aspect: Aspect) -> str:
+    level = str(aspect.level)
     is_word = (
         level.replace(" ", "").isalpha() and len(level) > 2 and level.lower() not in ("other", "unknown")
     )
-    return level if is_word and _SELF_EXPLAINING & set(axis.noun.lower().split()) else f"{axis.noun}: {level}"
+    return (
+        level
+        if is_word and _SELF_EXPLAINING & set(aspect.noun.lower().split())
+        else f"{aspect.noun}: {level}"
+    )
 
 
-def _answer(axis: Axis, is_yes: bool) -> Trait:
-    if axis.parts:
-        return Trait(f"mostly {'yes' if is_yes else 'no'} on {{}}", axis.noun)
-    if option := getattr(axis.variable, "option", ""):
-        asked = axis.variable.spoken.removesuffix(option)
-        lead = asked if asked != axis.variable.spoken and len(asked) <= 20 else ""
+def _answer(aspect: Aspect, is_yes: bool) -> Trait:
+    if aspect.parts:
+        return Trait(f"mostly {'yes' if is_yes else 'no'} on {{}}", aspect.noun)
+    if option := getattr(aspect.variable, "option", ""):
+        asked = aspect.variable.spoken.removesuffix(option)
+        lead = asked if asked != aspect.variable.spoken and len(asked) <= 20 else ""
         return Trait("{}", f"{lead}{'' if is_yes else 'not '}{option}")
-    return Trait("{}", vocabulary.answer(axis.noun, is_yes))
+    return Trait("{}", vocabulary.answer(aspect.noun, is_yes))
 
 
-def _opinion(axis: Axis, cluster: int, side: int) -> Trait:
-    variable = axis.variable
+def _usual_answer(aspect: Aspect, cluster: int) -> str | None:
+    """The median's own words, where "high" could mean either a high code or the top of the scale."""
+    variable = aspect.variable
+    if not (variable.levels or variable.order) or np.isnan(median := aspect.median(cluster)):
+        return None
+    if variable.levels:
+        return variable.levels[round(median)]
+    if not isinstance(variable, OrderedVariable) or not _is_opinion(aspect) or _has_poles(aspect):
+        return None
+    said = questions.answer_at(variable, median) or ""
+    is_worded = said.replace(" ", "").isalpha()
+    if not is_worded or variable.is_centred:
+        return None
+    is_high = bool(aspect.sides[cluster] > 0)
+    is_telling = variable.order.poles is None or variable.takes_side(np.array(median), is_high)
+    return said.lower() if is_telling else variable.side(is_high, compared=True)
+
+
+def _opinion(aspect: Aspect, cluster: int, side: int) -> Trait:
+    variable = aspect.variable
     assert isinstance(variable, OrderedVariable)
-    is_taken = axis.share(cluster, variable.takes_side(axis.values, side > 0)) >= MOST
-    found = _framed(axis, variable.side(side > 0, compared=not is_taken))
+    is_taken = aspect.share(cluster, variable.takes_side(aspect.values, side > 0)) >= MOST
+    found = _framed(aspect, variable.side(side > 0, compared=not is_taken))
     return found._replace(is_hedged=not is_taken)
 
 
-def _framed(axis: Axis, side: str) -> Trait:
+def _framed(aspect: Aspect, side: str) -> Trait:
     """With the answer where speech puts it: "agrees: ...", "satisfied with ...", "often ..."."""
-    asked = questions.topic([axis.variable])
-    if axis.parts and axis.noun in (asked, ALL_ITEMS):
+    asked = questions.topic([aspect.variable])
+    if aspect.parts and aspect.noun in (asked, ALL_ITEMS):
         return Trait(f"{side} overall")
-    if axis.parts:
-        return Trait(f"{side} {'with' if 'agrees' in side else 'on'} {{}}", axis.noun)
+    if aspect.parts:
+        return Trait(f"{side} {'with' if 'agrees' in side else 'on'} {{}}", aspect.noun)
     if "agrees" in side:
-        return Trait(f"{side}: {{}}", axis.noun)
-    is_cut = axis.noun.lower() not in (axis.variable.spoken.lower(), axis.variable.spoken.lower().rstrip("?"))
+        return Trait(f"{side}: {{}}", aspect.noun)
+    is_cut = aspect.noun.lower() not in (
+        aspect.variable.spoken.lower(),
+        aspect.variable.spoken.lower().rstrip("?"),
+    )
     frames = (frame for sides, frame in _FRAMES.items() if re.fullmatch(sides, side) and asked and is_cut)
-    return Trait(next(frames, "{{}}: {side}").format(side=side), axis.noun)
+    return Trait(next(frames, "{{}}: {side}").format(side=side), aspect.noun)

@@ -59,8 +59,8 @@ _CONCEPTS = {
 }
 _NEUTRAL = word_set(
     "used new unit list sale selling release model manufacture of date customer client respondent year years "
-    "value amount total annual yearly monthly estimated km miles log scaled normalized normalised standardized "
-    "uah usd eur грн випуску выпуска дата рік год"
+    "value amount total annual yearly monthly estimated km miles log scaled normalized normalised "
+    "standardized uah usd eur грн випуску выпуска дата рік год"
 )
 _TIMED = {"birth", "joined", "year"}
 _TENURE = re.compile(
@@ -69,7 +69,7 @@ _TENURE = re.compile(
 )
 # What a yes says: a quality ("tasty"), a deed ("owns car") or, failing those, a thing that is had.
 _QUALITY = re.compile(
-    r"\w*([^aeor]y|ive|ous|ful|less|able|ible|ient|ical|ed|ish|ional)|\w+ing|fast|slow|cheap|new|old|good|bad"
+    r"\w*([^aeor]y|ive|ous|ful|less|able|ible|ient|[a-z]{4}ic|ical|ed|ish|ional)|\w+ing|fast|slow|cheap|new|old|good|bad"
     r"|fresh|clean|safe|fun|modern|male|female|single|senior|online|local|loyal|urban|rural|organic|premium"
 )
 _THINGS_LIKE_QUALITIES = word_set(
@@ -128,5 +128,6 @@ def answer(noun: str, is_yes: bool) -> str:
         return noun if is_yes else f"not {noun}"
     is_plain_noun = noun[0].islower() and noun.isascii() and len(words) <= 3 and not words[0].endswith("ed")
     if is_plain_noun and not re.match(r"(do|does|did|can|will|would|no|not|non)\b", noun):
-        return noun if is_yes else f"no {noun}"
+        had = f"with {noun}" if noun.endswith(("s", "children")) else noun
+        return had if is_yes else f"no {noun}"
     return f"{noun}: {'yes' if is_yes else 'no'}"

@@ -36,9 +36,9 @@ def test_names_use_natural_words_aliases_and_none():
     names = sg.analyze(table, columns={"n_kids": {"alias": "children"}}).at(4).names
     assert [set(name.lower().split(", ")) for name in names] == [
         {"cheap", "no children"},
-        {"cheap", "high children"},
+        {"cheap", "many children"},
         {"premium", "no children"},
-        {"premium", "high children"},
+        {"premium", "many children"},
     ]
 
 
@@ -53,7 +53,7 @@ def test_names_count_what_a_column_counts():
 
 def test_near_copies_give_one_word_and_a_notice():
     result = sg.analyze(groups([(10, 20), (20, 40), (30, 60)], ["width", "height"])).at(3)
-    assert result.names[1] == "Typical"
+    assert result.names[1] == "Mid-range height"
     assert "," not in "".join(result.names)
     assert "near_copies" in codes(result)
 
@@ -106,6 +106,20 @@ def test_profiles_equal_a_group_by_and_names_differ(reference, file):
     rows = result.rows
     for (column, level), found in result.profiles.groupby(["column", "level"], dropna=False):
         cells = rows[column]
+        if order := result.population.variable(column).order:
+            scores = (
+                cells.astype(str)
+                .str.removeprefix("+")
+                .map(
+                    {
+                        label.removeprefix("+"): score
+                        for label, score in zip(order.labels, order.scores, strict=True)
+                    }
+                )
+            )
+            values = scores if pd.isna(level) else scores.isin(order.scores[order.top])
+            assert found["mean"].tolist() == pytest.approx(values.groupby(rows["segment"]).mean().tolist())
+            continue
         if pd.isna(level):
             if analysis.dataset.column(column).kind == "date":
                 continue

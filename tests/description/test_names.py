@@ -131,7 +131,7 @@ def test_questions_are_cut_to_the_words_in_which_they_differ():
 
 def test_a_segment_agrees_only_if_most_of_it_does():
     answers = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
-    table = pd.DataFrame({"I like queues": answers[[0] * 200 + [1] * 100 + [2] * 60 + [3] * 10 + [4] * 5]})
+    table = pd.DataFrame({"I like queues": answers[[0] * 250 + [1] * 20 + [2] * 90 + [3] * 10 + [4] * 5]})
     assert sorted(names(table, 2)) == ["Agrees more: I like queues", "Disagrees: I like queues"]
 
 

@@ -42,7 +42,7 @@ def test_a_new_kind_is_fitted_described_stored_and_written_in_sql(monkeypatch):
     monkeypatch.setattr(encoders, "ENCODERS", [SizeEncoder, *encoders.ENCODERS])
     shirts = pd.DataFrame({"shirt": ["S", "S", "S", "M", "L", "XL", "XL"] * 10})
     result = sg.analyze(shirts, ["shirt"], k_max=2).at(2)
-    assert result.names == ["Low shirt", "High shirt"]
+    assert result.names == ["Shirt: S", "Shirt: XL"]
     assert result.profiles["mean"][:2].tolist() == pytest.approx([1 / 4, 8 / 3])
     assert [rule.text for rule in result.rules()] == ["shirt up to 1", "shirt over 1"]
 

@@ -22,7 +22,7 @@ _MIDDLE = 0.85
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class _Rows:
     """A sample, whose `weights` sum to 1. `within` has each cluster's, which do too."""
 
     index: np.ndarray
@@ -32,19 +32,19 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
+class Aspect:
     """A feature, one `level` of a category, or a theme of several `parts`. `scores` are standardised."""
 
-    rows: Rows
+    rows: _Rows
     variable: Variable
     noun: str
     scores: np.ndarray
     level: str | None = None
-    parts: tuple["Axis", ...] = ()
+    parts: tuple["Aspect", ...] = ()
 
     @cached_property
     def columns(self) -> frozenset[str]:
-        return frozenset(axis.variable.name for axis in self.parts or (self,))
+        return frozenset(aspect.variable.name for aspect in self.parts or (self,))
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -117,32 +117,32 @@ class Axis:
     @property
     def is_counted(self) -> bool:
         """Whether its values are whole numbers, or those of each of its parts."""
-        return not any((axis.whole.values % 1).any() for axis in self.parts or (self,))
+        return not any((aspect.whole.values % 1).any() for aspect in self.parts or (self,))
 
     def median(self, cluster: int) -> float:
         return Distribution.of(self.values, self.rows.within[cluster]).median
 
-    def correlation(self, other: "Axis") -> float:
+    def correlation(self, other: "Aspect") -> float:
         return round(float(self.rows.weights @ (self.scores * other.scores)), 9)
 
 
-def find_axes(evidence: Evidence, variables: dict[str, Variable]) -> list[Axis]:
+def find_aspects(evidence: Evidence, variables: dict[str, Variable]) -> list[Aspect]:
     """The themes, and then every coordinate."""
     sample, encoders = evidence.shown(), evidence.rows.preparation.encoders
     weights = weighted.shares(sample.weights)
     own = (evidence.labels[sample.rows] == np.arange(evidence.k)[:, None]) * weights
     shares = own.sum(axis=1)
-    rows = Rows(evidence.rows.index[sample.rows], weights, own / shares.clip(1e-300)[:, None], shares)
+    rows = _Rows(evidence.rows.index[sample.rows], weights, own / shares.clip(1e-300)[:, None], shares)
     nouns = questions.nouns(variables[encoder.column] for encoder in encoders)
     scores = iter(standardised(evidence.X[sample.rows], weights).T.copy())
     singles = [
-        Axis(rows, variables[encoder.column], nouns[encoder.column], next(scores), level)
+        Aspect(rows, variables[encoder.column], nouns[encoder.column], next(scores), level)
         for encoder in encoders
         for level in encoder.coordinate_levels
     ]
     themes = []
     for theme in find_themes(evidence.rows, variables):
-        parts = tuple(axis for axis in singles if axis.variable.name in theme.columns)
+        parts = tuple(aspect for aspect in singles if aspect.variable.name in theme.columns)
         mean = standardised(np.mean([part.scores for part in parts], axis=0), weights)
-        themes.append(Axis(rows, parts[0].variable, theme.noun, mean, parts=parts))
+        themes.append(Aspect(rows, parts[0].variable, theme.noun, mean, parts=parts))
     return themes + singles
