@@ -54,7 +54,9 @@ def nouns(variables: Iterable[Variable]) -> dict[str, str]:
     """What to call each of these in a segment's name. No two are called the same."""
     variables = list(variables)
     whole = {v.name: v.alias or v.name for v in variables}
-    worded = {v.name: _NUMBER.sub("", whole[v.name]).rstrip("?. ") or v.name for v in variables if is_worded(v)}
+    worded = {
+        v.name: _NUMBER.sub("", whole[v.name]).rstrip("?. ") or v.name for v in variables if is_worded(v)
+    }
     found = {v.name: _noun(v) for v in variables}
     found = {name: _without_total(noun, found.values()) for name, noun in found.items()}
     found |= {name: _shortened(text, list(worded.values())) for name, text in worded.items()}
