@@ -141,7 +141,8 @@ def applied(formulas: Iterable[Formula], dataset: Dataset) -> Dataset:
     for formula in formulas:
         if formula.name is None:
             fails = np.not_equal(formula.values(dataset), 1) & reshaping.not_aside(dataset)
-            rows = np.union1d(dataset.aside.get(formula.reason, []), np.flatnonzero(fails)).astype(np.intp)
+            fails[dataset.aside.get(formula.reason, [])] = True
+            rows = np.flatnonzero(fails)
             dataset = replace(dataset, aside=dataset.aside | {formula.reason: rows}) if rows.size else dataset
             continue
         column = formula.column(dataset)

@@ -48,11 +48,12 @@ def nothing_kept(formulas: Sequence[Formula], dataset: Dataset) -> Wording:
 
 
 def _of_filter(formulas: Sequence[Formula], dataset: Dataset, noun: str) -> Iterator[Notice]:
-    failed = {f: dataset.aside[f.reason] for f in formulas if f.name is None and f.reason in dataset.aside}
+    conditions = {formula.reason: formula for formula in formulas if formula.name is None}
+    failed = {f: dataset.aside[reason] for reason, f in conditions.items() if reason in dataset.aside}
     if not failed:
         return
-    rows = np.unique(np.concatenate(list(failed.values())))
-    undecided = np.unique(np.concatenate([at[is_blank(f.values(dataset))[at]] for f, at in failed.items()]))
+    rows = np.concatenate(list(failed.values()))
+    undecided = np.concatenate([at[is_blank(f.values(dataset))[at]] for f, at in failed.items()])
     text = f"The filter leaves out {rows.size:,} of {phrases.count(dataset.n_rows, noun)}"
     blanks = f", {undecided.size:,} of them because a value that it tests is blank" if undecided.size else ""
     yield Notice("filtered", f"{text} ({phrases.percent(rows.size / dataset.n_rows)}){blanks}.")

@@ -68,9 +68,9 @@ class Shaping(Transform):
 
         for name in derive:
             _check_name(name, dataset, recipe)
-        if cls.on_customers:
+        if recipe.transactions:
             for text in (*derive.values(), *conditions):
-                _check_customers_have(text, dataset, recipe)
+                _check_level(text, dataset, recipe, on_customers=cls.on_customers)
         found = formulas.checked(derive, conditions, dataset.columns, operand, recipe)
         shaped = formulas.applied(found, dataset)
         if conditions and not remarks.rows_kept(shaped):
@@ -181,10 +181,16 @@ def _check_name(name: str, dataset: Dataset, recipe: Recipe) -> None:
         )
 
 
-def _check_customers_have(text: str, customers: Dataset, recipe: Recipe) -> None:
-    if missing := sorted(recipe.read_by([text], customers.columns) - {*customers.columns, *recipe.derive}):
+def _check_level(text: str, dataset: Dataset, recipe: Recipe, *, on_customers: bool) -> None:
+    """A measure must be spelled exactly, as the transactions may have a "Frequency" of their own."""
+    missing = sorted(recipe.read_by([text], dataset.columns) - {*dataset.columns, *recipe.derive})
+    if name := next((name for name in missing if name.lower() in MEASURES), None):
+        raise SegmentationError(
+            f'The transactions have no "{name}"; for that of a customer, write {name.lower()}.'
+        )
+    if missing and on_customers:
         raise SegmentationError(
             f"{phrases.excerpt(text)} is worked out for each customer, and customers have no "
-            f"{phrases.quoted(missing, last='or')}; use {phrases.examples(customers.columns, most=8)}, "
+            f"{phrases.quoted(missing, last='or')}; use {phrases.examples(dataset.columns, most=8)}, "
             "or test the transactions in a condition of their own."
         )
