@@ -33,7 +33,9 @@ def draw(page: Page) -> Node:
     pick_total = ui.select("Total of", set_total.key(), {"": unchosen} | amounts, total)
     copies = [notice for notice in result.notices("data") if notice.code == "near_copies"]
     totals = chapters.frame(profiles.totals, page.later(lambda: _share_of_total(page)), tools=[pick_total])
-    overview = chapters.card_with(page, profiles.overview, pick_measure, means=measure == "mean")
+    has_medians = any(v.is_measured and not v.order for v in population.variables("feature").values())
+    tools = [pick_measure] if has_medians else []
+    overview = chapters.card_with(page, profiles.overview, *tools, means=measure == "mean")
     own = {
         profiles.overview: ui.contents([overview, _crosstabs(page)]),
         profiles.spread: chapters.card_with(page, profiles.spread, pick_column, column=column),

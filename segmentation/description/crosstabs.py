@@ -174,6 +174,8 @@ def _pooled(variable: Variable, counts: Counts) -> tuple[list[str | None], Count
     order = np.argsort(-weighted.shares(counts.weights.sum(axis=1)).round(12), kind="stable")
     # A named level of a single row might point to one person.
     own = order[rows[order] > 1][:MOST_LEVELS]
+    if all(variable.levels[at].isdecimal() for at in own):
+        own = own[np.argsort([float(variable.levels[at]) for at in own])]
     rest = np.setdiff1d(order, own)
     pooled = Counts(*(np.vstack([sums[own], sums[rest].sum(axis=0)]) for sums in counts))
     return [*(names[at] for at in own), OTHER if rows[rest].any() else None], pooled
@@ -211,14 +213,13 @@ def finding(crosstabs: Sequence[Crosstab]) -> str | None:
     top += [f"{_quoted(c.variable)} ({c.size})" for c in differing[1:3]]
     if len(tested) == 1:
         return f"The segments also differ in {top[0]}, which took no part in the fit."
-    some = "all" if len(differing) == len(tested) else f"{len(differing):,}"
-    some = "both" if some == "all" and len(tested) == 2 else f"{some} of the"
+    some = "each of the" if len(differing) == len(tested) else f"{len(differing):,} of the"
     most = ", most in" if differing[3:] else ":"
     return f"The segments also differ in {some} {columns}{most} {phrases.listing(top)}."
 
 
 def _quoted(variable: Variable) -> str:
-    return phrases.excerpt(variable.alias or variable.name)
+    return phrases.excerpt(variable.title)
 
 
 def as_frame(crosstabs: Sequence[Crosstab]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The other columns by segment, with their tests."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -67,7 +68,10 @@ def _mean_title(crosstab: Crosstab) -> str:
     order = crosstab.variable.order
     if not order or order.is_bare:
         return "Mean"
-    return f"Mean ({', '.join(f'{order.scores[end]:g} = {order.labels[end]}' for end in (0, -1))})"
+    ends = [(f"{order.scores[end]:g}", order.labels[end]) for end in (0, -1)]
+    if all(score in re.findall(r"-?\d+", label) for score, label in ends):
+        return f"Mean ({ends[0][1]} to {ends[1][1]})"
+    return f"Mean ({', '.join(map(' = '.join, ends))})"
 
 
 def _figures(crosstab: Crosstab, line: Line, as_index: bool) -> list[Cell]:
@@ -95,9 +99,7 @@ def _short(crosstab: Crosstab, most: int = SHOWN_LEVELS) -> Crosstab:
         return replace(crosstab, lines=tuple(summaries))
     levels = [line for line in levels if not line.is_summary]
     kept = sorted(levels, key=lambda line: (not line.marks.any(), -line.values[-1]))[:most]
-    # The mean of bands, such as ages, is in steps that mean little.
-    kept += [] if order and order.is_amount else summaries
-    return replace(crosstab, lines=tuple(line for line in crosstab.lines if line in kept))
+    return replace(crosstab, lines=tuple(line for line in crosstab.lines if line in (*summaries, *kept)))
 
 
 def _public(crosstabs: Sequence[Crosstab]) -> list[Crosstab]:

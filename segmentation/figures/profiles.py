@@ -34,6 +34,8 @@ def heat_table(
     By default a line has medians, unless they would hide its difference.
     """
     clusters, names = list(pair or range(result.k)), segment_cells(result.named)
+    # Where 1 means "agree", an item's mean and top two have opposite colours, and must not alternate.
+    lines = sorted(lines, key=lambda line: bool(line.variable.order) and not line.is_share)
     rows = [_heat_line(line, clusters, *_measured(line, means, pair)) for line in lines]
     if with_sizes:
         sizes = (*result.sizes[clusters], result.sizes.sum())

@@ -39,6 +39,7 @@ def test_sheets_and_frozen_headers(book):
         "Summary": None,
         "Segments": "C2",
         "Profiles": "B4",
+        "Crosstabs": "B3",
         "Label check": None,
         "Stability": None,
         "Rows": "B2",
@@ -62,7 +63,7 @@ def test_profiles_and_label_figures_equal_a_group_by(book, phones):
     medians, means = (row[1:4] for row in book["Profiles"].values if row[0] == "price")
     assert medians == pytest.approx(list(groups["price"].median()))
     assert means == pytest.approx(list(groups["price"].mean()))
-    assert line(book["Profiles"], "year")[1].number_format == "0"
+    assert line(book["Profiles"], "year")[1].number_format == '"▲ "0;"▲ "-0'
     for number, name in enumerate(phones.names, 1):
         fraud = groups.get_group(number)["fraud"]
         found = [cell.value for cell in line(book["Label check"], f"{number}  {name}")[1:4]]
