@@ -117,6 +117,11 @@ def _public(crosstabs: Sequence[Crosstab]) -> list[Crosstab]:
     return found
 
 
+def _unabridged(result: Segmentation, some: Sequence[Crosstab]) -> list[Crosstab]:
+    names = {crosstab.variable.name for crosstab in some}
+    return [crosstab for crosstab in crossed(result) if crosstab.variable.name in names]
+
+
 def _remarks(whole: Sequence[Crosstab], shown: Sequence[Crosstab]) -> Iterator[Remark]:
     parts = []
     if len(shown) < len(whole):
@@ -168,11 +173,10 @@ def on_page(result: Segmentation, *, as_index: bool = False, search: str = "") -
 def in_report(result: Segmentation) -> Iterator[Block]:
     # A report names the values of other columns only where they characterise a segment.
     yield from _opening(result)
-    whole = {c.variable.name: c for c in crossed(result)}
     if public := _public(crossed(result)):
         shown = [_short(c) for c in public[: 2 * LEADING]]
         yield crosstab_table(result, shown)
-        yield from _remarks([whole[c.variable.name] for c in public], shown)
+        yield from _remarks(_unabridged(result, public), shown)
     alike = [c.variable.title for c in crossed(result) if not c.differs and np.isfinite(c.test.p)]
     if alike:
         yield Remark(f"No sure difference in {phrases.listing(alike, most=20)}.")
@@ -182,7 +186,9 @@ def in_report(result: Segmentation) -> Iterator[Block]:
 def on_slides(result: Segmentation) -> Iterator[Block]:
     if public := _public(crossed(result)):
         yield from _opening(result)
-        yield crosstab_table(result, [_short(c, 4) for c in public[:ON_SLIDES]])
+        shown = [_short(c, 4) for c in public[:ON_SLIDES]]
+        yield crosstab_table(result, shown)
+        yield from _remarks(_unabridged(result, public), shown)
 
 
 @section("Shares and means", GUIDE, outputs=Output.WORKBOOK)
