@@ -40,7 +40,8 @@ _SETTLED = {
 
 def title(result: Segmentation) -> str:
     """The analyst's, or else the file's name in words."""
-    stem = PurePath(result.population.source.name).stem.replace("_", " ")
+    name = PurePath(result.population.source.name)
+    stem = name.stem.replace("_", " ") if name.suffix or result.population.source.path else "Segments"
     return " ".join((result.recipe.title or "").split()) or phrases.capitalised(stem)
 
 
@@ -145,7 +146,9 @@ def portraits(result: Segmentation) -> Iterator[Portrait]:
             traits=[
                 t._replace(title=measures.in_words(t.title, variables)) for t in highlights(c, lines, most=6)
             ],
-            leading=next((measures.of_line(line) for line in standing_out(c, lines, most=1)), None),
+            leading=next(
+                (measures.of_line(line, variables) for line in standing_out(c, lines, most=1)), None
+            ),
             description=descriptions[c],
             note=segment.note,
             rule=rules[c],

@@ -1,7 +1,8 @@
 """One figure a segment, in original units, on which segments can be compared."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from segmentation.features.variables import Variable
 from segmentation.result import Segmentation
 
 WORTH, RATE = "worth", "rate"
+# A heading of more letters than this is a question, and so many words in common are its battery's.
+_LONG, _SHARED = 60, 4
 
 
 class Measure(NamedTuple):
@@ -29,9 +32,11 @@ class Measure(NamedTuple):
 
 def measures(result: Segmentation) -> dict[str, Measure]:
     """By key: the worth, the label's rate, the features, most separating first, and the other numbers."""
+    variables = result.population.variables("feature", "descriptor").values()
     found = {WORTH: worth(result), RATE: rate(result)}
     found |= {
-        f"{line.variable.name}: {line.level or ''}": of_line(line, spread=True) for line in _lines(result)
+        f"{line.variable.name}: {line.level or ''}": of_line(line, variables, spread=True)
+        for line in _lines(result)
     }
     return {key: m for key, m in found.items() if m and _makes_an_axis(m.values)}
 
@@ -82,24 +87,34 @@ def _lines(result: Segmentation) -> Iterator[Profile]:
             yield from result.profile(name)
 
 
-def of_line(line: Profile, *, spread: bool = False) -> Measure:
+def of_line(line: Profile, variables: Collection[Variable], *, spread: bool = False) -> Measure:
     """The profile table's figures; to `spread` the segments, means where medians would pile them up."""
     title, values = shown(line)
     if not (line.is_share or line.variable.order) and title == line.title:
         is_piled = spread and np.unique(values[:-1]).size < min(values.size - 1, 0.75 * values.size)
         title, values = (f"{title} (mean)", line.mean) if is_piled else (f"{title} (median)", values)
     title, variable = title.replace(") (me", ", me"), line.variable
-    return Measure(
-        in_words(title, [variable]), values[:-1], values[-1], line.format_of(values), variable.name
-    )
+    return Measure(in_words(title, variables), values[:-1], values[-1], line.format_of(values), variable.name)
 
 
-def in_words(title: str, variables: Iterable[Variable]) -> str:
+def in_words(title: str, variables: Collection[Variable]) -> str:
     """A line's title for a reader who has not seen the file: "Spend on wines" for "MntWines"."""
-    named = (v for v in variables if not v.alias and re.match(rf"{re.escape(v.name)}($|: | \()", title))
-    if variable := max(named, key=lambda v: len(v.name), default=None):
-        title = variable.spoken + title.removeprefix(variable.name)
+    headings = {v.alias or v.name: v for v in variables}
+    named = (h for h in headings if title.startswith(h) and re.match(r"$|: | \(", title[len(h) :]))
+    if heading := max(named, key=len, default=""):
+        said = _own_words(heading, headings) if len(heading) > _LONG else headings[heading].spoken
+        title = said + title.removeprefix(heading)
     return phrases.capitalised(title)
+
+
+def _own_words(question: str, questions: Iterable[str]) -> str:
+    """Without a long start or end that it shares with the others of its battery."""
+    words = question.split()
+    alike = [other for other in map(str.split, questions) if other[:_SHARED] == words[:_SHARED]]
+    start, end = (len(commonprefix([other[::step] for other in alike])) for step in (1, -1))
+    end = end if end >= _SHARED else 0
+    own = words[start : len(words) - end]
+    return " ".join(["…", *own, *(["…"] if end else [])]) if own else question
 
 
 def default_axes(result: Segmentation, found: dict[str, Measure]) -> tuple[str, str]:

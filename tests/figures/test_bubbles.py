@@ -6,8 +6,9 @@ import pytest
 
 import segmentation as sg
 from segmentation.data import sample_path
+from segmentation.features.variables import Variable
 from segmentation.figures import bubbles, lettering
-from segmentation.figures.measures import default_axes, measures
+from segmentation.figures.measures import default_axes, in_words, measures
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +83,10 @@ def test_shortened_text_fits_and_keeps_its_answer():
     assert short.startswith("How much")
     assert short.endswith("…: Strongly agree")
     assert all(lettering.width(line) <= 10 for line in lettering.name_lines("W" * 120, 10, 3))
+
+
+def test_a_long_question_is_called_by_its_own_words():
+    stem = "Thinking of your last three visits to our stores, do you agree that the {} met what you expected?"
+    variables = [Variable(stem.format(topic), np.zeros(1)) for topic in ("long queues", "staff", "music")]
+    assert in_words(f"{variables[0].name}: yes", variables) == "… long queues …: yes"
+    assert in_words(variables[0].name, variables[:1]) == variables[0].name

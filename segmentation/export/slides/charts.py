@@ -111,7 +111,8 @@ def bars(
     bars are numbered. With `only`, the other segments are grey. The axis goes at least as far as `reach`.
     """
     title, cells = table.header[column].text, [row[column] for row in table.rows]
-    text.write(slide, box, Words(title, 12, most=2, bold=True, colour=text.QUIET))
+    above = box.split(names * box.width, gap=0)[1] if box.width * (1 - names) > 200 and names else box
+    text.write(slide, above, Words(title, 12, most=2, bold=True, colour=text.QUIET))
     box = box.below(32)
     box = box._replace(height=min(box.height, 90 * len(cells)))
     band, left = box.height / len(cells), max(names * box.width, NUMBERS)

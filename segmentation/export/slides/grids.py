@@ -80,7 +80,7 @@ def lay_out(table: Table, box: Box, *, most: int = 3) -> SetTable:
     for size in _SIZES:
         layout = SetTable(table, size, _widths(table, size, box.width), most)
         is_cramped = (table.is_heat and layout.widths[0] < min(_needed(table, 0, size), 230)) or any(
-            words.lines(width - 2 * _PAD) > (most if _is_text(table, at) else 1)
+            words.lines(width - 2 * _PAD) > (most if at < table.text_columns else 1)
             for row in table.rows
             for at, (cell, width) in enumerate(zip(row, layout.widths, strict=True))
             for words in layout.paragraphs(cell, is_header=False)

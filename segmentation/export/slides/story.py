@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -19,6 +20,7 @@ from segmentation.result import Segmentation
 
 # Segments that fit down a chart, and across a table.
 _MOST_BARS, _ACROSS = 24, 8
+_MOST_LINES = 26
 
 
 def tell(result: Segmentation) -> Deck:
@@ -45,6 +47,8 @@ def tell(result: Segmentation) -> Deck:
             guide = (
                 f"{section.guide} {brief.scales(result)}" if section is profiles.features else section.guide
             )
+            if section is profiles.features:
+                blocks = _telling(_table_of(blocks))
             most = 8 if chapter is method.CHAPTER else 3
             _blocks(deck, title, [*brief.for_readers(result, blocks), Remark(guide)], most=most)
     return deck
@@ -80,7 +84,8 @@ def _patch(slide: Any, box: Box, colour: str) -> None:
     shape.fill.solid()
     text.paint(shape.fill.fore_color, colour)
     shape.line.fill.background()
-    shape.shadow.inherit = False
+    # Its style would give it the theme's shadow.
+    shape.element.remove(shape.element.find("{*}style"))
 
 
 def _blocks(deck: Deck, title: str, blocks: Sequence[Block], *, most: int = 3) -> None:
@@ -98,6 +103,16 @@ def _blocks(deck: Deck, title: str, blocks: Sequence[Block], *, most: int = 3) -
             if small.text:
                 write(slide, rest, small)
         is_first = False
+
+
+def _telling(profile: Table) -> list[Block]:
+    """The lines of a long profile that are most strongly tinted, in their order."""
+    if len(profile.rows) <= _MOST_LINES:
+        return [profile]
+    tints = [sum(cell.tint.opacity for cell in row if cell.tint) for row in profile.rows]
+    kept = sorted(sorted(range(len(tints)), key=lambda at: -tints[at])[:_MOST_LINES])
+    rest = f"The {_MOST_LINES} of {len(tints):,} lines in which the segments differ most; the report has them all."
+    return [replace(profile, rows=[profile.rows[at] for at in kept]), Remark(rest)]
 
 
 def _continued(title: str) -> str:
