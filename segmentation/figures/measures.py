@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -111,7 +111,12 @@ def _own_words(question: str, questions: Iterable[str]) -> str:
     """Without a long start or end that it shares with the others of its battery."""
     words = question.split()
     alike = [other for other in map(str.split, questions) if other[:_SHARED] == words[:_SHARED]]
-    start, end = (len(commonprefix([other[::step] for other in alike])) for step in (1, -1))
+
+    def shared(step: int) -> int:
+        places = zip(*(other[::step] for other in alike), strict=False)
+        return len(list(takewhile(lambda place: len(set(place)) == 1, places)))
+
+    start, end = shared(1), shared(-1)
     end = end if end >= _SHARED else 0
     own = words[start : len(words) - end]
     return " ".join(["…", *own, *(["…"] if end else [])]) if own else question

@@ -79,7 +79,7 @@ def test_their_figures_equal_the_screens_and_a_group_by(customers, slides, k):
     assert [row[1:5] for row in tables(deck)[0][1:]] == expected
     cards = str([_card(result, c, [], "", 1, None) for c in range(k)])
     assert all(
-        f"{count} rows · {share} · {worth} of the spend" in cards for share, count, worth, _ in expected
+        f"{count} customers · {share} · {worth} of the spend" in cards for share, count, worth, _ in expected
     )
 
     on_screen = profiles.overview.blocks(result)[0]

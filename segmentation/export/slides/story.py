@@ -111,7 +111,7 @@ def _telling(profile: Table) -> list[Block]:
         return [profile]
     tints = [sum(cell.tint.opacity for cell in row if cell.tint) for row in profile.rows]
     kept = sorted(sorted(range(len(tints)), key=lambda at: -tints[at])[:_MOST_LINES])
-    rest = f"The {_MOST_LINES} of {len(tints):,} lines in which the segments differ most; the report has them all."
+    rest = f"The {_MOST_LINES} of {len(tints):,} lines that differ most; the report has them all."
     return [replace(profile, rows=[profile.rows[at] for at in kept]), Remark(rest)]
 
 
@@ -186,7 +186,8 @@ def _segment(deck: Deck, result: Segmentation, portrait: brief.Portrait) -> None
         Words(portrait.rule.text, 13, most=4, before=2),
         Words(f"{portrait.rule_in_words} {portrait.stability_in_words}", 11, colour=QUIET, before=2),
     ]
-    rule = rule if portrait.rule.conditions else []
+    # Part of a rule would be another rule.
+    rule = rule if portrait.rule.conditions and rule[1].lines(left.width) <= rule[1].most else []
     left = left.below(88)
     if scales := brief.scales(result):
         rule.insert(0, Words(scales, 10, most=2, colour=QUIET))
