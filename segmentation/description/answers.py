@@ -19,7 +19,7 @@ def of_answers(population: Population) -> list[Notice]:
     if rows := prepared.rows("one answer").size:
         share = percent(rows / prepared.index.size)
         text = (
-            f"{count(rows, 'respondent')} ({share}) gave one answer throughout a battery, and may not have "
+            f"{count(rows, 'respondent')} ({share}) gave one answer throughout, and may not have "
             "read the questions; they are segmented with the others, and the note on their rows says so."
         )
         notices.append(Notice("one_answer", text))

@@ -74,7 +74,9 @@ class Profile:
         return Format(self.format, pattern)
 
     def format(self, value: float) -> str:
-        return phrases.percent(value) if self.is_share else self.variable.format(value)
+        if self.is_share:
+            return phrases.percent(value)
+        return phrases.score(value) if self.variable.order else self.variable.format(value)
 
 
 def profile(

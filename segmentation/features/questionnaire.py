@@ -13,7 +13,7 @@ from segmentation.features.encoders import encoder_for
 from segmentation.features.encoders.base import Encoder
 from segmentation.features.encoders.number import NumberEncoder
 from segmentation.features.encoders.ordered import OrderedEncoder
-from segmentation.features.recipe import Recipe
+from segmentation.features.recipe import ColumnChoice, Recipe
 from segmentation.features.variables import Variable
 from segmentation.tables import Column, Dataset
 
@@ -32,7 +32,7 @@ class Questionnaire:
 
     @classmethod
     def of(cls, dataset: Dataset, recipe: Recipe) -> "Questionnaire":
-        choices = ((name, (c.levels, c.categorical, c.unknown)) for name, c in recipe.columns.items())
+        choices = ((name, (c.levels, _is_unordered(c), c.unknown)) for name, c in recipe.columns.items())
         asked = recipe.unordered, {name: choice for name, choice in choices if choice != (None, False, None)}
         recent = _RECENT.get(dataset, [])
         if (found := next((known for choices, known in recent if choices == asked), None)) is None:
@@ -86,7 +86,7 @@ def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
     own: dict[Order, list[Column]] = {}
     for column in (column for name, column in dataset.columns.items() if name in recipe.columns):
         choice = recipe.choice(column.name)
-        if choice.categorical or choice.levels is not None:
+        if _is_unordered(choice) or choice.levels is not None:
             orders.pop(column.name, None)
         if choice.levels and not choice.categorical:
             try:
@@ -102,6 +102,11 @@ def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
     place = {name: at for at, name in enumerate(dataset.columns)}
     several = sorted((b for b in whole if len(b.columns) > 1), key=lambda battery: place[battery.columns[0]])
     return Questionnaire(orders, tuple(batteries.named_apart(several)), unknown, fault)
+
+
+def _is_unordered(choice: ColumnChoice) -> bool:
+    """Whoever asks for a log or a cap takes the column for an amount."""
+    return choice.categorical or (not choice.levels and bool(choice.cap or choice.log in ("scaled", "plain")))
 
 
 def _still_alike(battery: Battery, orders: dict[str, Order]) -> list[Battery]:

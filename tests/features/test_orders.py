@@ -171,6 +171,11 @@ def test_bare_codes_are_a_battery_under_any_usual_names():
         assert (found.recipe.features, len(batteries(found))) == (tuple(names), 1)
 
 
+def test_an_item_that_is_to_be_logged_is_an_amount():
+    found = population_of(items(["Q1_1", "Q1_2", "Q1_3"], range(1, 6)), columns={"Q1_1": {"log": "plain"}})
+    assert (found.preparation().encoder("Q1_1").log, batteries(found)) == ("plain", {"Q1": 2})
+
+
 def test_a_few_ratings_do_not_displace_a_customer_files_measurements():
     rng = np.random.default_rng(0)
     amounts = {name: rng.gamma(2, 50, 200) for name in ("spend", "tenure", "basket")}

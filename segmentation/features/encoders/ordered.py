@@ -161,7 +161,7 @@ class OrderedEncoder(ScaleEncoder):
             f"{phrases.listing(f'{value:g}' for value in self.unknown)} read as unknown": self.unknown,
             "blanks filled with the average": can_fill and variable.blanks,
             "measured from the respondent's own average": variable.is_centred,
-            "scaled with its battery" if self.battery else "scaled": self.factor != 1,
+            "scaled as one battery" if self.battery else "scaled": self.factor != 1,
         }
         return phrases.capitalised(", ".join(words for words in applies if applies[words]))
 
