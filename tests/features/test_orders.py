@@ -172,7 +172,8 @@ def test_bare_codes_are_a_battery_under_any_usual_names():
 
 
 def test_an_item_that_is_to_be_logged_is_an_amount():
-    found = population_of(items(["Q1_1", "Q1_2", "Q1_3"], range(1, 6)), columns={"Q1_1": {"log": "plain"}})
+    names = ["Q1_1", "Q1_2", "Q1_3"]
+    found = population_of(items(names, range(1, 6)), features=names, columns={"Q1_1": {"log": "plain"}})
     assert (found.preparation().encoder("Q1_1").log, batteries(found)) == ("plain", {"Q1": 2})
 
 
