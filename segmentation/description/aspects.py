@@ -102,8 +102,13 @@ class Aspect:
 
     def is_extreme(self, cluster: int) -> bool:
         """Whether it is the furthest out, and clearly beyond another that has the same side."""
-        alike = np.abs(self.z[self.sides == self.sides[cluster]])
-        return not self.is_outdone(cluster) and bool(alike.min() < alike.max() - APART)
+        side = self.sides[cluster]
+        milder = np.flatnonzero((self.sides == side) & (self.z * side < abs(self.z[cluster]) - APART))
+        if self.is_outdone(cluster) or not milder.size:
+            return False
+        # A long tail can part two means while the medians, which readers are shown, are the same.
+        own, *others = (weighted.quantile(self.scores, 0.5, self.rows.within[c]) for c in (cluster, *milder))
+        return any((own - other) * side >= APART / 2 for other in others)
 
     def share(self, cluster: int, holds: np.ndarray) -> float:
         """Of the cluster's rows that have a value."""

@@ -77,7 +77,7 @@ def _of_columns(population: Population) -> list[Notice]:
 def _of_short_period(population: Population) -> list[Notice]:
     if not population.recipe.transactions or "recency" not in (population.recipe.features or ()):
         return []
-    recency = population.dataset.column("recency").values
+    recency = population.variable("recency").values
     days = int(np.nanmax(recency) - np.nanmin(recency)) + 1
     text = (
         f"Every customer's last purchase falls within the same {count(days, 'day')}, which is too short to "

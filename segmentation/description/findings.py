@@ -104,6 +104,9 @@ def _by_idea(population: Population, separation: dict[str, float]) -> dict[str, 
         name: f'"{noun}"' if _needs_quotes(variables[name]) else spend_or(noun)
         for name, noun in questions.nouns(variables.values()).items()
     }
+    nouns |= {
+        name: f'the "{words}…" statements' for name, words in questions.openings(variables.values()).items()
+    }
     for theme in population.remember("themes", lambda: find_themes(population.prepared(), variables)):
         nouns |= dict.fromkeys(
             theme.columns, "the overall level of the answers" if theme.is_all else theme.noun

@@ -35,8 +35,9 @@ def name_segments(evidence: Evidence, variables: dict[str, Variable]) -> list[st
     for clash in _clashes(names):
         namer.tell_apart(clash, names)
     _soften(names)
-    while clashes := _clashes(names):
-        for clash in clashes:
+    # A second round is needed only where two features have one noun.
+    for _ in range(3):
+        for clash in _clashes(names):
             namer.rank(clash, names)
     return [_spelled(name) for name in names]
 
@@ -71,7 +72,7 @@ def _spelled(name: Name) -> str:
         if _SHARED_FRAME.fullmatch(first.frame) and is_clear:
             lead = first.text.removesuffix(" items") if others[0].noun.endswith(" items") else first.text
             return phrases.capitalised(f"{lead} and {others[0].noun}")
-        if first.frame.endswith(" with {}"):
+        if re.search(r"(with|agrees on) \{\}$", first.frame):
             return phrases.capitalised(f"{first.text} and {others[0].noun}")
         if first.frame.endswith(": {}"):
             return phrases.capitalised(f"{first.text}; {others[0].noun}")

@@ -8,6 +8,7 @@ import numpy as np
 from segmentation.core import headers, phrases
 from segmentation.description import questions
 from segmentation.description.profiles import Profile
+from segmentation.features.variables import Variable
 
 NOTABLE = 0.35
 
@@ -39,10 +40,12 @@ def describe(
 ) -> str:
     size = f"{phrases.count(rows, noun)} ({phrases.percent(share)})"
     # Features differ between segments by construction, so no test of chance applies to them.
-    traits = _traits(cluster, [line for line in features if abs(line.effect[cluster]) >= NOTABLE], most=3)
+    among = [line.variable for line in (*features, *descriptors)]
+    notable = [line for line in features if abs(line.effect[cluster]) >= NOTABLE]
+    traits = _traits(cluster, notable, among, most=3)
     first = f"{size}: {'; '.join(traits)}." if traits else f"{size}, close to the whole on every feature."
     marked = [line for line in descriptors if line.marked[cluster] and line.is_common]
-    extras = _traits(cluster, marked, most=2)
+    extras = _traits(cluster, marked, among, most=2)
     return f"{first} Also, {'; '.join(extras)}." if extras else first
 
 
@@ -54,9 +57,18 @@ def highlights(cluster: int, lines: list[Profile], *, most: int) -> list[Highlig
 
 def _highlight(cluster: int, line: Profile) -> Highlight:
     if answers := _median_answers(cluster, line):
-        return Highlight(line.variable.title, *answers)
+        return Highlight(_in_words(line.variable.title, line.variable), *answers)
     title, values = shown(line, pair=(cluster, -1))
-    return Highlight(title, line.format(values[cluster]), line.format(values[-1]))
+    return Highlight(_in_words(title, line.variable), line.format(values[cluster]), line.format(values[-1]))
+
+
+def _in_words(title: str, variable: Variable) -> str:
+    """With "Spend on wines" for "MntWines": cards go to people who have not seen the file."""
+    header = headers.read(variable.name)
+    if variable.alias or header.text == variable.name.lower() or not header.is_understood:
+        return title
+    words = header.text.removeprefix("number of ")
+    return title.replace(variable.name, phrases.capitalised(words), 1)
 
 
 def _median_answers(cluster: int, line: Profile) -> tuple[str, str] | None:
@@ -68,7 +80,7 @@ def _median_answers(cluster: int, line: Profile) -> tuple[str, str] | None:
 
 
 def standing_out(cluster: int, lines: list[Profile], *, most: int) -> list[Profile]:
-    """The lines on which a cluster differs most, one a column. Having a level beats lacking another."""
+    """The lines on which a cluster differs most, one an idea. Having a level beats lacking another."""
 
     def weight(line: Profile) -> float:
         effect = line.effect[cluster]
@@ -80,17 +92,24 @@ def standing_out(cluster: int, lines: list[Profile], *, most: int) -> list[Profi
         order, first = line.variable.order, by_column.setdefault(line.variable.name, line)
         if order and line.is_share != order.is_bare and first.is_share == order.is_bare:
             by_column[line.variable.name] = line
-    return list(by_column.values())[:most]
+    openings = questions.openings(line.variable for line in by_column.values())
+    by_idea: dict[str, Profile] = {}
+    for name, line in by_column.items():
+        by_idea.setdefault(openings.get(name, name), line)
+    return list(by_idea.values())[:most]
 
 
-def _traits(cluster: int, lines: list[Profile], *, most: int) -> list[str]:
+def _traits(cluster: int, lines: list[Profile], among: list[Variable], *, most: int) -> list[str]:
     # That a segment lacks a level which is rare anyway tells a reader nothing.
     telling = [p for p in lines if not (p.is_share and p.effect[cluster] < 0 and p.typical[-1] < 0.2)]
-    return [_trait(cluster, line) for line in standing_out(cluster, telling, most=most)]
+    return [
+        _trait(cluster, line, questions.said(line.variable, among=among))
+        for line in standing_out(cluster, telling, most=most)
+    ]
 
 
-def _trait(cluster: int, line: Profile) -> str:
-    variable, subject = line.variable, questions.said(line.variable)
+def _trait(cluster: int, line: Profile, subject: str) -> str:
+    variable = line.variable
     own, whole = (line.format(line.typical[at]) for at in (cluster, -1))
     is_plural = headers.is_plural(subject)
     if line.is_share and variable.order and questions.is_worded(variable):

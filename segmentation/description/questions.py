@@ -10,6 +10,9 @@ from segmentation.features.variables import Variable
 
 SHORT = 30
 LONGEST = 48
+# To cut off less than this would save nothing worth the loss.
+_SLACK = 8
+_OPENING = 4
 
 _NUMBER = re.compile(r"^(?:[A-Za-z]{1,2}\d+[a-z]?(?:[._]\d+)*[.:)]?|\d+[.)])[\s-]+(?=\D\S* \S)")
 _FRAME = re.compile(
@@ -20,6 +23,7 @@ _FRAME = re.compile(
     r"|(?:how (?:much|strongly|far)|to what extent) do you agree(?: or disagree)? (?:that|with)"
     r"|what (?:is|was) your) (?P<rest>.+?)(?: (?:to|for) you)?"
 )
+_GRID = re.compile(r"(?i)[?:]| [-–] |(^|, )(how|what|which|to what|please|do you) ")
 _FILLER = re.compile(r"(?i)\b(?:the|our|your|an?) (?=\S)")
 _CLAUSE = re.compile(r",? (?:because|due to|so that|when|whenever|which|in order to|such as) | \(")
 _TOPICS = {
@@ -37,9 +41,14 @@ def is_worded(variable: Variable) -> bool:
     return headers.is_sentence(variable.spoken) or bool(poles and "agrees" in poles)
 
 
-def said(variable: Variable) -> str:
-    """For a sentence, in which a question needs quotation marks."""
-    return f'"{variable.alias or variable.name}"' if is_worded(variable) else variable.spoken
+def said(variable: Variable, *, among: Iterable[Variable] = ()) -> str:
+    """For a sentence, in which a question needs quotation marks. A long one loses what those `among` share."""
+    if not is_worded(variable):
+        return variable.spoken
+    text = variable.alias or variable.name
+    if len(text) > 2 * LONGEST:
+        text = nouns({v.name: v for v in (*among, variable)}.values())[variable.name]
+    return f'"{text}"'
 
 
 def answer_at(variable: Variable, score: float) -> str | None:
@@ -64,6 +73,21 @@ def nouns(variables: Iterable[Variable]) -> dict[str, str]:
         times = Counter(found.values())
         found = {name: noun if times[noun] == 1 else longer[name] for name, noun in found.items()}
     return found
+
+
+def openings(variables: Iterable[Variable]) -> dict[str, str]:
+    """The words with which several statements begin, for each of those: they tend to say one thing."""
+    alike: dict[tuple[str, ...], dict[str, list[str]]] = {}
+    for variable in variables:
+        if is_worded(variable) and variable.order and "agrees" in (variable.order.poles or ()):
+            words = variable.spoken.split()
+            alike.setdefault(tuple(words[:_OPENING]), {})[variable.name] = words
+    return {
+        name: " ".join(phrases.shared_start(group.values()))
+        for group in alike.values()
+        if len(group) > 1 and not _GRID.search(" ".join(phrases.shared_start(group.values())) + " ")
+        for name in group
+    }
 
 
 def topic(variables: Sequence[Variable]) -> str | None:
@@ -93,29 +117,34 @@ def _shortened(text: str, siblings: list[str]) -> str:
         short = own
     if len(short) > LONGEST and (clause := _CLAUSE.search(short, SHORT // 2)):
         short = f"{short[: clause.start()]}…"
-    if len(short) > LONGEST + 8:
+    if len(short) > LONGEST + _SLACK:
         short = f"{short[:LONGEST].rsplit(' ', 1)[0]}…"
     return _lowered(short)
 
 
 def _own_words(text: str, siblings: list[str]) -> str | None:
-    """Without the stem of its grid. A statement has none: "I would never buy" is part of what it says."""
+    """Without the stem of its grid. A statement keeps its opening, if it can: "I would never" matters."""
     if row := re.fullmatch(r".+\[(.+)\]", text):
         return row[1]
-    words = text.split()
-    for step in (1, -1):
-        own = words[::step]
-        alike = [other for other in (s.split()[::step] for s in siblings) if other[:3] == own[:3]]
-        shared = phrases.shared_start(alike)
-        stem = " ".join(shared[::step])
-        is_stem = re.search(r"[?:]| [-–] |^[-–] | [-–]$|^(How|What|Which|To what|Please|Do you) ", stem)
-        if len(alike) > 1 and is_stem and len(shared) < len(own):
-            # The rows of a grid may begin alike too, and that is theirs.
-            marks = [at for at, word in enumerate(shared, 1) if word[-1] in "?:-–"]
-            rest = own[max(marks, default=len(shared)) :]
-            words = rest[::step]
-    found = " ".join(words).strip(" -–:")
-    return None if found in ("", text) else re.sub(r"(?i)^(the|our|your) ", "", found)
+    words, is_statement = text.split(), not _GRID.search(text)
+    if is_statement and len(text) <= LONGEST + _SLACK:
+        return None
+    start, end = (_shared(words[::step], [s.split()[::step] for s in siblings]) for step in (1, -1))
+    if start + end >= len(words) or not start + end:
+        return None
+    own = " ".join(words[start : len(words) - end]).strip(" -–:")
+    if is_statement:
+        return f"{'…' if start else ''}{own}{'…' if end else ''}"
+    return re.sub(r"(?i)^(the|our|your) ", "", own) or None
+
+
+def _shared(words: list[str], siblings: list[list[str]]) -> int:
+    """How many of its first words it has in common with the others that begin alike."""
+    alike = [other for other in siblings if other[:3] == words[:3]]
+    shared = phrases.shared_start(alike) if len(alike) > 1 else []
+    # The rows of a grid may begin alike too, and those words are their own.
+    marks = [at for at, word in enumerate(shared, 1) if word[-1] in "?:–" or word == "-"]
+    return marks[-1] if marks and len(shared) - marks[-1] < _OPENING else len(shared)
 
 
 def _lowered(text: str) -> str:

@@ -20,6 +20,7 @@ LAPSED_DAYS = 90
 # A customer is new in the first fifth of the longest usual tenure.
 _NEW = 0.2
 _MANY = 3
+_QUESTION_CODE = re.compile(r"[A-Za-z]{1,2}\d\w*")
 _MEASURES = {
     "ratio",
     "rate",
@@ -97,14 +98,11 @@ class Phrasing:
         if not aspect.variable.is_measured:
             what = _level(aspect) if aspect.level is not None else _answer(aspect, True).text
             return Trait(f"{'more' if is_high else 'less'} often {{}}", what.removesuffix(": yes"), True)
-        if _has_poles(aspect) and isinstance(aspect.variable, OrderedVariable):
-            return _framed(aspect, aspect.variable.side(is_high, compared=True))._replace(is_hedged=True)
-        if (
-            _is_opinion(aspect)
-            and isinstance(aspect.variable, OrderedVariable)
-            and aspect.variable.order.poles
-        ):
-            return Trait(f"{{}}: {aspect.variable.side(is_high, compared=True)}", aspect.noun, True)
+        variable = aspect.variable
+        if isinstance(variable, OrderedVariable) and _is_opinion(aspect) and variable.order.poles:
+            side = variable.side(is_high, compared=True)
+            found = _framed(aspect, side) if _has_poles(aspect) else Trait(f"{{}}: {side}", aspect.noun)
+            return found._replace(is_hedged=True)
         ladder, noun = self._ladder(aspect)
         step = ladder.high if is_high == _rises(aspect) else ladder.low
         word, _, rest = step.partition(" ")
@@ -140,9 +138,7 @@ class Phrasing:
         is_plain_topic = aspect.parts and aspect.noun == questions.topic([aspect.variable])
         if not is_plain_topic and (_is_opinion(aspect) or questions.is_worded(aspect.variable)):
             return vocabulary.SCORES, aspect.noun
-        if (aspect.parts and aspect.noun.endswith(" items")) or re.fullmatch(
-            r"[A-Za-z]{1,2}\d\w*", aspect.noun
-        ):
+        if (aspect.parts and aspect.noun.endswith(" items")) or _QUESTION_CODE.fullmatch(aspect.noun):
             return vocabulary.SCORES, aspect.noun
         names = (part.variable.alias or part.variable.name for part in aspect.parts or (aspect,))
         return vocabulary.ladder_of(aspect.noun, is_count=all(headers.read(name).is_count for name in names))
@@ -322,7 +318,9 @@ def _framed(aspect: Aspect, side: str) -> Trait:
     if aspect.parts:
         return Trait(f"{side} {'with' if 'agrees' in side else 'on'} {{}}", aspect.noun)
     if "agrees" in side:
-        return Trait(f"{side}: {{}}", aspect.noun)
+        # What is left of a long question may be only its subject: "delivery".
+        is_subject = "?" in aspect.variable.spoken and aspect.noun.count(" ") < 2
+        return Trait(f"{side}{' on' if is_subject else ':'} {{}}", aspect.noun)
     is_cut = aspect.noun.lower() not in (
         aspect.variable.spoken.lower(),
         aspect.variable.spoken.lower().rstrip("?"),

@@ -161,3 +161,23 @@ def test_a_stored_model_keeps_its_automatic_names():
     model = analysis.at(2).model
     stored = model.but(segments=[s.but(automatic_name=f"Old {s.colour}") for s in model.segments])
     assert analysis.restore(stored).names == ["Old 0", "Old 1"]
+
+
+@pytest.mark.parametrize(
+    ("template", "name"),
+    [
+        ("Thinking of your last visit, how far do you agree that the {} met all that you expect?", " on {}"),
+        ("How far do you agree with each of the following statements? - The {} is good", ": {} is good"),
+        ("I would never go back to any shop in which I had once found the {} lacking", ": …{} lacking"),
+    ],
+)
+def test_long_items_lose_the_words_that_they_share(template, name):
+    answers = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    first = np.resize([0, 1, 3, 4], 400)
+    table = pd.DataFrame(
+        {
+            template.format("delivery"): answers[first],
+            template.format("range"): answers[np.resize([2, 2, 3], 400)],
+        }
+    )
+    assert set(names(table, 2)) == {side + name.format("delivery") for side in ("Agrees", "Disagrees")}
