@@ -42,7 +42,7 @@ def is_worded(variable: Variable) -> bool:
 
 
 def said(variable: Variable, *, among: Iterable[Variable] = ()) -> str:
-    """For a sentence, in which a question needs quotation marks. A long one loses what those `among` share."""
+    """For a sentence: a question is in quotation marks, and a long one loses what those `among` share."""
     if not is_worded(variable):
         return variable.spoken
     text = variable.alias or variable.name
