@@ -75,7 +75,10 @@ class GridRows:
         runs = np.split(shown, np.flatnonzero(np.diff(shown) != 1) + 1)
         taken = pa.concat_tables(self.table.slice(run[0] if run.size else 0, run.size) for run in runs)
         columns = [
-            [None if cell is None else str(cell) for cell in python_values(column)]
+            [
+                None if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+                for cell in python_values(column)
+            ]
             for column in taken.columns
         ]
         records = [{f"c{i}": cell for i, cell in enumerate(row)} for row in zip(*columns, strict=True)]

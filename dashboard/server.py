@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from dashboard.backend import Backend
-from dashboard.tabs import Question, Tabs
+from dashboard.tabs import TabRequest, Tabs
 from dashboard.workspace import Decisions
 from dashboard.workspace.files import is_download
 from segmentation.core import phrases
@@ -43,7 +43,7 @@ def add_routes(server: Flask, backend: Backend) -> None:
     @server.post("/page")
     def page() -> Response:
         try:
-            question = Question.model_validate_json(request.stream.read(_SETTINGS_BYTES))
+            question = TabRequest.model_validate_json(request.stream.read(_SETTINGS_BYTES))
         except ValidationError:
             abort(400)
         return Response(tabs.answer(question), mimetype="application/json")

@@ -32,7 +32,7 @@ class Use(BaseModel):
     fit: str = ""
 
 
-class Question(BaseModel):
+class TabRequest(BaseModel):
     """`revision` is the one that the tab shows. Unless it wants a page `anew`, it gets only what is news."""
 
     tab: str
@@ -59,7 +59,7 @@ class Tabs:
         self._backend, self._lock = backend, Lock()
         self._unfinished: dict[str, _Drawing] = {}
 
-    def answer(self, question: Question) -> bytes:
+    def answer(self, question: TabRequest) -> bytes:
         """As JSON. While it says `pending`, or lists downloads, the tab asks again."""
         answer: dict[str, Any] = {"downloads": dict(question.downloads)}
         analysis = frame.parse(question.address)[0]
@@ -88,7 +88,7 @@ class Tabs:
             return self._backend.workspace.get(analysis).revision.id
         return None
 
-    def _perform(self, question: Question, answer: dict[str, Any], *, is_behind: bool) -> bool:
+    def _perform(self, question: TabRequest, answer: dict[str, Any], *, is_behind: bool) -> bool:
         """Tells whether to draw the page again, which also puts a refused control back."""
         redraws = False
         for use in question.uses:
@@ -107,7 +107,7 @@ class Tabs:
             answer |= {name: text for name in ("address", "done") if (text := getattr(outcome, name))}
         return redraws
 
-    def _drawing(self, question: Question, *, is_new: bool) -> _Drawing | None:
+    def _drawing(self, question: TabRequest, *, is_new: bool) -> _Drawing | None:
         if is_new:
             options = {name: "" if v == ui.NOTHING else v for name, v in question.options.items()}
             started = _Drawing(*frame.draw(self._backend, question.address, options, is_visit=question.anew))

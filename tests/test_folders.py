@@ -110,7 +110,7 @@ def test_any_parts_give_the_rows_cells_and_segments_of_the_single_file(drawn, gr
             for source in (single, folder)
         )
         assert split.model == whole.model
-        assert split.totals().tolist() == pytest.approx(whole.totals().tolist())
+        assert split.worth().totals.tolist() == pytest.approx(whole.worth().totals.tolist())
         assert split.label_check().table.tolist() == whole.label_check().table.tolist()
 
         expected = whole.model.score(single).assignment.table()

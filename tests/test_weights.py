@@ -83,7 +83,7 @@ def estimates(result):
             "shares": result.shares.tolist(),
             "inertia": result.inertia / result.sizes.sum(),
             "separation": result.separation(),
-            "totals": (result.totals() / result.sizes.sum()).tolist(),
+            "totals": (result.worth().totals / result.sizes.sum()).tolist(),
             "profiles": {p.title: [p.mean.tolist(), p.effect.tolist()] for p in lines},
             "order": [p.title for p in lines],
             "quantiles": {p.title: p.quantiles.tolist() for p in lines if p.quantiles is not None},
@@ -302,7 +302,7 @@ def test_partitions_give_the_figures_of_the_table_in_memory(monkeypatch):
     def exact(result):
         check = result.label_check()
         rates = [(s.caught, s.precision, s.recall, s.precision_interval) for s in check.clusters]
-        counted = [result.sizes.tolist(), result.shares.tolist(), result.totals().tolist()]
+        counted = [result.sizes.tolist(), result.shares.tolist(), result.worth().totals.tolist()]
         return flat([counted, rates, check.p_value, [n.text for n in result.population.weight_notices()]])
 
     whole = sg.analyze(frame, row_weight="w", **SETTINGS).at(3)

@@ -6,7 +6,7 @@ import numpy as np
 
 from segmentation.core import progress, weighted
 from segmentation.core.lazy import Lazy, once
-from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.notices import Notice
 from segmentation.description import answers, checks, findings, peers, portraits
 from segmentation.description.names import name_segments
 from segmentation.description.peers import Peers
@@ -92,19 +92,6 @@ class Facts(Lazy):
     def worth(self) -> Worth | None:
         """Each cluster's part of the recipe's `total`, or of the spend or price that the table has."""
         return measure_worth(self.population, self.members(), self._census)
-
-    @once
-    def totals(self) -> np.ndarray | None:
-        """Each cluster's sum of the recipe's `total` column, under weights that have a mean of 1."""
-        if (name := self.recipe.total) is None:
-            return None
-        variable = self.population.variable(name)
-        if not variable.has_total:
-            raise SegmentationError(f'"{name}" is not a number, so it has no total; choose another column.')
-        if self._census:
-            return self._census.totals
-        weights = self.prepared.spread(self.prepared.weights, 0)
-        return np.array([weighted.total(variable.values[rows], weights[rows]) for rows in self.members()])
 
     @once
     def rules(self) -> list[Rule]:

@@ -100,6 +100,8 @@ class Movement:
                 ".",
             )
         before, after = Side.of(earlier, ids.earlier, ids.ids.size), Side.of(later, ids.later, ids.ids.size)
+        if weight := later.rows.recipe.row_weight:
+            remarks += (Notice("row_weight", f'Each id counts once here: "{weight}" is not applied.'),)
         return cls(ids, before, after, named, remarks)
 
     @property

@@ -1,6 +1,7 @@
 """A browser tab without a browser: it sends what the page's script sends, and reads the tree that it gets."""
 
 import json
+import re
 import secrets
 
 import pytest
@@ -119,7 +120,7 @@ class Tab:
 
     @property
     def k(self):
-        return int(self.text(className="stepper repeating").split()[-1])
+        return int(re.search(r"k = (\d+)", self.text(className="stepper repeating"))[1])
 
     @property
     def names(self):
