@@ -89,7 +89,7 @@ def _weight(typed: str) -> str:
 def finder(page: Page, population: Population) -> list[Node]:
     is_long = len(population.roles) > SHOWN
     # An analysis from a release that knew no ordered answers keeps its segments until the analyst asks.
-    has_orders = population.recipe.unordered and Questionnaire.of(population.dataset, Recipe()).orders
+    has_orders = population.recipe.unordered and Questionnaire.of(population.kept.dataset, Recipe()).orders
     return [
         ui.entry("Find", option("find"), page.chosen("find", "")) if is_long else None,
         ui.button("Find the ordered answers", orders.find_orders.key()) if has_orders else None,
@@ -126,7 +126,7 @@ def column_lines(page: Page) -> Node:
 def _first(population: Population, entries: Sequence[Battery | str]) -> list[Battery | str]:
     """As many as are shown. Batteries to segment on lead, and no other is left off for a lone column."""
     # By what the table itself says, so that no edit moves a line.
-    found = Questionnaire.of(population.dataset, Recipe()).orders
+    found = Questionnaire.of(population.kept.dataset, Recipe()).orders
     kept = set(sorted(entries, key=lambda entry: isinstance(entry, str))[:SHOWN])
     shown = [entry for entry in entries if entry in kept]
     return sorted(shown, key=lambda entry: isinstance(entry, str) or entry.columns[0] not in found)

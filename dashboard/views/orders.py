@@ -26,7 +26,7 @@ def columns_of(population: Population, *, column: str = "", battery: str = "") -
 
 def _listed(population: Population, names: Sequence[str]) -> Listed:
     asked = population.questionnaire
-    held = [answers_of(population.dataset.columns[n], population.variable(n).unknown) for n in names]
+    held = [answers_of(population.kept.dataset.columns[n], population.variable(n).unknown) for n in names]
     answers = {key(answer): answer for found in sorted(held, key=len, reverse=True) for answer in found}
     if order := asked.orders.get(names[0]):
         return list(order.labels), [answer for text, answer in answers.items() if text not in order.spellings]
@@ -109,7 +109,7 @@ def centring(recipe: Recipe, notices: Sequence[Notice]) -> Node:
 def editor(page: Page, population: Population, **where: str) -> Node:
     """`where` names a `column` or a `battery`. Only the one that is being changed is drawn in full."""
     names = columns_of(population, **where)
-    first = population.dataset.columns[names[0]]
+    first = population.kept.dataset.columns[names[0]]
     order = population.questionnaire.orders.get(first.name)
     # Amounts have an order already, and ticks need none.
     if not order and (first.kind != "text" or not 3 <= len(first.tally[1]) <= MOST_ANSWERS):

@@ -35,7 +35,7 @@ def _of_blanks(population: Population) -> list[Notice]:
     cells = pooled(
         {text: rows for text, rows in tally(column).items() if encoder.spellings.get(key(text), 0) is None}
         for encoder in ordered
-        if (column := population.dataset.columns[encoder.column]).kind == "text"
+        if (column := population.kept.dataset.columns[encoder.column]).kind == "text"
     )
     total = sum(cells.values())
     said = f"{count(total, 'answer')} off the scale {'counts' if total == 1 else 'count'} as blank"
