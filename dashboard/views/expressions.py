@@ -30,7 +30,7 @@ _MOST_TICKS = 60
 _HELP = (
     "SQL: + - * /, comparisons, AND, OR, IN, BETWEEN, LIKE, IS NULL, CASE WHEN, COALESCE, ROUND, ABS, LEAST, "
     "GREATEST, LN, SQRT, LOWER, YEAR and others. Text takes 'single quotes', and a name with spaces "
-    '"double quotes". One date minus another gives days. A blank in gives a blank out.'
+    "[brackets]. One date minus another gives days. A blank in gives a blank out."
 )
 
 
@@ -46,9 +46,12 @@ def _columns(page: Page) -> dict[str, Column]:
 
 
 def _template(page: Page) -> "Template":
+    """The choices, unless their expression has been typed over or has lost a column."""
     from segmentation.features.expressions.templates import Template
 
-    return Template(**page.chosen(_CHOICES, {}))
+    draft, table = Template(**page.chosen(_CHOICES, {})), _columns(page)
+    is_whole = table.keys() >= set(filter(None, draft.columns))
+    return draft if is_whole and draft.expression(table) == page.chosen(_TEXT, "").strip() else Template()
 
 
 @Action
@@ -228,8 +231,6 @@ def repairs(page: Page) -> Node:
 
 def _editor(page: Page, of: str) -> Node:
     draft, table = _template(page), _columns(page)
-    # Another tab, or an undo, may have taken a chosen column away.
-    draft = draft if table.keys() >= set(filter(None, draft.columns)) else draft.but(columns=())
     fields, ticks = (
         _column_choices(draft, table, _scored(page)) if of == COLUMN else _condition_choices(draft, table)
     )
@@ -321,7 +322,9 @@ def _preview(page: Page) -> Node:
     try:
         whole, alone = _drafted(page, page.saved.recipe, name)
         table = page.backend.table(page.saved, whole.read)
-        found = editing.preview(table, whole if not name and _works(page) else alone, name=name)
+        found = editing.preview(table, whole if _works(page) else alone, name=name)
     except SegmentationError as error:
         return html.P(error.worded(options=False), className="fault")
-    return [html.P(found.text), *(ui.aside(notice.worded(options=False)) for notice in found.notices)]
+    shown = {n.text for n in page.backend.analysis(page.saved).dataset.notices} if _works(page) else set()
+    news = (ui.aside(n.worded(options=False)) for n in found.notices if n.text not in shown)
+    return [html.P(found.text), *news]

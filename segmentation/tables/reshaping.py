@@ -35,12 +35,8 @@ class Kept:
         )
         return cls(dataset, mask)
 
-    def among(self, values: np.ndarray | None) -> np.ndarray | None:
-        """From a value for each row of the whole table, those of the kept rows."""
-        return values if self.mask is None or values is None else values[self.mask]
-
     def spread(self, values: np.ndarray, missing: float) -> np.ndarray:
-        """The reverse of `among`."""
+        """From a value for each kept row, one for each row of the whole table."""
         if self.mask is None:
             return values
         whole = np.full(self.mask.size, missing, values.dtype)

@@ -1,15 +1,11 @@
 """Deriving columns and filtering rows with the mouse, and repeating that on the command line."""
 
-import shlex
-import subprocess
-import sys
-
 import pandas as pd
 
 from segmentation.data import sample_path
 
 
-def test_columns_and_a_filter_are_made_without_typing_and_the_command_repeats_them(user, tmp_path):
+def test_columns_and_a_filter_are_made_without_typing_and_the_command_repeats_them(user, run, tmp_path):
     frame = pd.read_csv(sample_path("customers")).head(300)
     frame.to_csv(tmp_path / "customers.csv", index=False)
     user.upload(tmp_path / "customers.csv").press("Add a column")
@@ -29,9 +25,7 @@ def test_columns_and_a_filter_are_made_without_typing_and_the_command_repeats_th
     user.press("Undo")
 
     command = user.visit("export/code").page.locator(".code pre").first.inner_text().replace("\\\n", " ")
-    subprocess.run(
-        [sys.executable, "-m", *shlex.split(command)], cwd=tmp_path, check=True, capture_output=True
-    )
+    run(command.removeprefix("segmentation "))
     rows = pd.read_csv(user.visit("export").download("CSV"))
     pd.testing.assert_frame_equal(rows, pd.read_csv(tmp_path / "results" / "rows.csv"))
     assert rows["segment"].isna().equals(frame["income"].isna())

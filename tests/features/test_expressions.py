@@ -84,7 +84,7 @@ def test_values_worked_out_by_hand(small, text, wanted):
         ("contry = 'UK'", "did you mean country?"),
         ('country = "UK"', "text takes single quotes, as in 'UK'"),
         ("country = France", "text takes single quotes"),
-        ("Unit Price > 5", 'write "Unit Price"'),
+        ("Unit Price > 5", "write [Unit Price]"),
         ("median(a) > 1", 'unknown function "MEDIAN"'),
         ("read_csv('x') > 1", 'unknown function "READ_CSV"'),
         ("a > avg(a)", "one row at a time"),
@@ -290,15 +290,15 @@ def test_conditions_come_apart_and_together_as_typed():
 def test_a_renamed_column_keeps_its_uses_and_a_used_one_stays():
     recipe = sg.Recipe(derive={"x": "a", "y": "X + xx + 'x'"}, where="x > 1", features=["x"], total="x")
     renamed = editing.with_derived(recipe.with_column("x", weight=2), "my x", "a", instead_of="x")
-    assert renamed.derive == {"my x": "a", "y": "\"my x\" + xx + 'x'"}
-    assert (renamed.where, renamed.features, renamed.total) == ('"my x" > 1', ("my x",), "my x")
+    assert renamed.derive == {"my x": "a", "y": "[my x] + xx + 'x'"}
+    assert (renamed.where, renamed.features, renamed.total) == ("[my x] > 1", ("my x",), "my x")
     assert renamed.choice("my x").weight == 2
     with pytest.raises(sg.SegmentationError, match='used by "y" and the filter'):
         editing.without_derived(recipe, "x")
 
 
 @pytest.mark.parametrize(
-    "name", ["order", "select", "end", "null", "current_date", "2nd", 'a "b"', "Größe", "a.b"]
+    "name", ["order", "select", "end", "null", "current_date", "2nd", 'a "b"', "Größe", "a.b", "w [kg]"]
 )
 def test_templates_write_any_name_and_know_their_own_work(name):
     frame = pd.DataFrame({name: [1.5, -2.5, 7], "word": ["it's", "b", "c"]})
@@ -311,9 +311,17 @@ def test_templates_write_any_name_and_know_their_own_work(name):
         assert templates.recognised(text, table, templates.CONDITIONS) == template
 
 
+def test_a_preview_tells_what_would_come_of_a_draft(small):
+    table, recipe = tables.read(small), sg.Recipe(derive={"x": "a / b"}, where="a <> 0")
+    assert editing.preview(table, recipe).text == "The filter keeps 3 of 5 rows (60%)."
+    assert editing.preview(table, recipe, name="x").text.endswith("From 3.5 to 3.5. Blank in 2 of 3 rows.")
+    broken = recipe.but(derive={"bad": "nothing + 1", **recipe.derive})
+    assert "Blank in 4 of 5" in editing.preview(table, editing.alone(broken, name="x"), name="x").text
+
+
 def test_sqlglot_is_not_loaded_without_an_expression():
     code = (
-        "import sys, segmentation as sg, dashboard.views; from segmentation.data import sample_path;"
+        "import sys, segmentation as sg; from segmentation.data import sample_path;"
         "sg.analyze(sample_path('phones')).recipe.for_new_table([]).fit_key();"
         "assert 'sqlglot' not in sys.modules"
     )

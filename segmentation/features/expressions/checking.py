@@ -69,11 +69,9 @@ class Checker:
             for name in syntax.names_in(text, self.columns):
                 if name not in self.columns:
                     raise Fault(self._unknown(name, tree))
-        except Fault as fault:
-            if "query" not in str(fault) and (bare := syntax.needs_quotes(text, self.columns)):
-                raise Fault(
-                    f"names a column that needs double quotes; write {syntax.written(bare)}"
-                ) from None
+        except Fault:
+            if bare := syntax.needs_quotes(text, self.columns):
+                raise Fault(f"names a column that must be enclosed; write {syntax.written(bare)}") from None
             raise
         return self._term(tree)
 

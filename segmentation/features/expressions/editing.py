@@ -13,6 +13,7 @@ from segmentation.features.expressions.operations import as_dates
 from segmentation.features.recipe import Recipe, Transactions
 from segmentation.features.transforms.rfm.columns import MEASURES
 from segmentation.tables import Column, Dataset
+from segmentation.tables.reshaping import Kept, without_columns
 
 _FIRST_VALUES = 6
 
@@ -123,15 +124,20 @@ def preview(source: Dataset, recipe: Recipe, *, name: str = "") -> Preview:
     """Of one derived column or, without a name, of the whole filter."""
     dataset, noun, kept = source.answering_to(recipe.mentioned()), "row", list[str]()
     notices: list[Notice] = []
+    beside_the_point = ("filtered",) if name else ("filtered", "no_answer")
     for asked in transforms.asked_for(recipe):
         before = dataset
         transform, dataset = asked.fit(dataset, recipe)
         recipe, noun = transform.recipe, transform.noun or noun
         if not transform.is_row_wise:
             continue
-        notices += [n for n in dataset.notices if n not in before.notices and n.code != "filtered"]
+        notices += [n for n in dataset.notices if n not in before.notices and n.code not in beside_the_point]
         if name in dataset.columns:
-            return Preview(_first_values(dataset.columns[name], noun), tuple(notices))
+            others = [other for other in dataset.cells.column_names if other != name]
+            return Preview(
+                _first_values(Kept.of(without_columns(dataset, others)).dataset.columns[name], noun),
+                tuple(notices),
+            )
         if (left := remarks.rows_kept(dataset)) < remarks.rows_kept(before):
             share = phrases.percent(left / dataset.n_rows)
             kept.append(f"{left:,} of {phrases.count(dataset.n_rows, noun)} ({share})")

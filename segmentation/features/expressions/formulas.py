@@ -18,9 +18,6 @@ from segmentation.features.transforms.operands import Operand
 from segmentation.sql.building import Derived, Sql, Stages, call, case, double
 from segmentation.tables import Column, Dataset, Kind, reshaping
 
-# The types of a derived column's cells, whatever its values.
-CELL_TYPES = {"number": pa.float64(), "yesno": pa.bool_(), "date": pa.date32(), "text": pa.large_string()}
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Formula:
@@ -53,7 +50,9 @@ class Formula:
             cells = operations.as_dates(values)
         else:
             # Adding zero turns -0 into 0.
-            cells = pa.array(values + 0.0, from_pandas=True).cast(CELL_TYPES[kind])
+            cells = pa.array(values + 0.0, from_pandas=True).cast(
+                pa.bool_() if kind == "yesno" else pa.float64()
+            )
             # As a file's column of ones and zeros would be read.
             known = values[~np.isnan(values)]
             is_flag = known.size and (known.min(), known.max()) == (0, 1) and np.isin(known, (0, 1)).all()

@@ -160,7 +160,7 @@ def renamed(text: str, old: str, new: str) -> str:
 
 @lru_cache(maxsize=1024)
 def written(name: str) -> str:
-    """A column's name as an expression must have it."""
+    """A column's name as an expression must have it. Windows PowerShell would strip double quotes."""
     try:
         is_bare = name.isidentifier() and all(
             isinstance(node := parse(text).this, exp.Column) and name_of(node) == name
@@ -168,7 +168,9 @@ def written(name: str) -> str:
         )
     except Fault:
         is_bare = False
-    return name if is_bare else '"' + name.replace('"', '""') + '"'
+    if is_bare:
+        return name
+    return '"' + name.replace('"', '""') + '"' if "]" in name else f"[{name}]"
 
 
 def literal(text: str) -> str:
