@@ -56,7 +56,8 @@ class Shaping(Transform):
         from segmentation.features.expressions import formulas, remarks
 
         derive, conditions = cls._texts(recipe)
-        dataset = dataset.answering_to(recipe.read_by([*derive.values(), *conditions], dataset.columns))
+        texts = [*derive.values(), *conditions]
+        dataset = dataset.answering_to(recipe.read_by(texts, dataset.columns))
         operands: dict[str, Operand] = {}
         if recipe.uses_today:
             recipe = recipe.but(today=recipe.today or recipe.reference_date or date.today())
@@ -69,7 +70,7 @@ class Shaping(Transform):
         for name in derive:
             _check_name(name, dataset, recipe)
         if recipe.transactions:
-            for text in (*derive.values(), *conditions):
+            for text in texts:
                 _check_level(text, dataset, recipe, on_customers=cls.on_customers)
         found = formulas.checked(derive, conditions, dataset.columns, operand, recipe)
         shaped = formulas.applied(found, dataset)
