@@ -57,7 +57,7 @@ def test_nothing_that_gives_the_value_away_is_used():
         segment=pd.qcut(table["price"], 3, labels=False) + 1,
         segment_name=pd.qcut(table["price"], 3, labels=["Cheap", "Middle", "Dear"]),
     )
-    result = found(table, label="fraud")
+    result = found(table, label="fraud", derive={"per_year": "price / (1 + age)"})
     assert result.used == ["model", "age"]
     assert sorted(result.ranked[:8]) == list(range(8))
 

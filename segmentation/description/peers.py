@@ -15,6 +15,7 @@ from segmentation.evaluation.expected import Expectation, expect, spread_of
 from segmentation.evaluation.labels import Score
 from segmentation.features import circumstances
 from segmentation.features.headings import is_personal
+from segmentation.features.lineage import made_from
 from segmentation.features.people import are_names
 from segmentation.features.population import Population
 from segmentation.features.variables import Variable
@@ -193,6 +194,8 @@ def _clues(population: Population, value: Variable) -> Iterator[tuple[str, Clue]
     """Never the label or its scores, an id, an earlier segment, or the value in another form."""
     dataset, recipe = population.dataset, population.recipe
     barred = {value.name, recipe.label, recipe.row_weight, *circumstances.scores(dataset, recipe.label)}
+    sources = {value.name, *made_from(dataset, [value.name])}
+    barred |= {name for name in dataset.columns if sources & {name, *made_from(dataset, [name])}}
     by_value = np.argsort(value.values, kind="stable")[: value.values.size - value.blanks]
     for name, role in population.roles.items():
         column = dataset.columns[name]
