@@ -99,6 +99,12 @@ def key(stages: Stages, name: str) -> Sql:
     return stages.named("key", case((is_value, written)))
 
 
+def code(stages: Stages, name: str) -> Sql:
+    """The text of a column of numbers. A database writes a stored 417 as 417.0, and the library does not."""
+    text = key(stages, name)
+    return stages.named("digits", case((_is_text(stages, name), text), otherwise=removed(text, "[.]0$")))
+
+
 def _lowered(stages: Stages, name: str) -> Sql:
     lower = call(exp.Lower, _text(stages, name))
     return stages.named("lower", call(exp.Replace, call(exp.Replace, lower, "\u202f", " "), "−", "-"))

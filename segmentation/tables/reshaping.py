@@ -93,7 +93,8 @@ def with_column(dataset: Dataset, column: Column) -> Dataset:
         return replace(dataset, columns=columns)
     if frame is not None:
         frame = frame.copy(deep=False)
-        frame[column.name] = column.cells.to_pandas(
+        levels = frame.columns.nlevels
+        frame[column.name if levels == 1 else (column.name, *[""] * (levels - 1))] = column.cells.to_pandas(
             date_as_object=False, types_mapper={pa.bool_(): pd.BooleanDtype()}.get
         ).array
     cells = dataset.cells.append_column(column.name, column.cells)

@@ -186,3 +186,9 @@ def test_snowflake_finds_the_columns_of_an_ordinary_table():
         schema = {"T": {f'"{name}"': "text" for name in stored}}
         found = qualify(query, schema=schema, dialect="snowflake")
         assert found.named_selects == [*stored, "X", "SEGMENT", "SEGMENT_NAME", "SEGMENT_NOTE"]
+
+
+def test_the_digits_of_a_stored_number_are_those_of_the_library(database):
+    frame = pd.DataFrame({"zip": [10001, 417, None, 94110, 55], "b": [1, 5, 2, 9, 4]})
+    model = sg.analyze(frame, ["n", "b"], derive={"n": "length(zip)"}, k_max=2).at(2).model
+    assert database.assign(model, frame)["n"].tolist() == [5, 3, None, 5, 2]

@@ -100,6 +100,7 @@ def test_values_worked_out_by_hand(small, text, wanted):
         ("a + 1", "not a condition"),
         ("a > 1,200", "plainly"),
         ("a > 1 & b > 1", "write AND"),
+        ("ELSE 1", "cannot be understood"),
         ("a >", "cannot be understood"),
         ("country = 'UK", "never closed"),
         ("abs(a, b) > 1", "give it 1"),

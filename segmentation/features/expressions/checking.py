@@ -73,7 +73,10 @@ class Checker:
             if bare := syntax.needs_quotes(text, self.columns):
                 raise Fault(f"names a column that must be enclosed; write {syntax.written(bare)}") from None
             raise
-        return self._term(tree)
+        # One node can become several operations.
+        if (term := self._term(tree)).depth > 2 * syntax.DEEPEST:
+            raise Fault(syntax.TOO_LONG)
+        return term
 
     def _unknown(self, name: str, tree: exp.Expr) -> str:
         node = next(node for node in tree.find_all(exp.Column) if syntax.name_of(node) == name)

@@ -14,7 +14,9 @@ from segmentation.core.phrases import excerpt
 
 # Begins a function's name in the tree. Otherwise sqlglot would rewrite the calls that it knows.
 CALL = "call:"
-_DEEPEST = 200
+# Writing the SQL recurses several times for each level, and Python allows a thousand in all.
+DEEPEST = 80
+TOO_LONG = "is too long to work out at once; derive its parts as columns of their own"
 _STATEMENTS = {"SELECT", "INSERT", "UPDATE", "DELETE", "DROP", "CREATE", "ALTER", "WITH"}
 _INSTEAD = {
     TokenType.AMP: "AND",
@@ -57,11 +59,11 @@ def parse(text: str) -> exp.Expr:
         if is_call and (kind == TokenType.VAR or word in ("LEFT", "RIGHT", "DATE", "REPLACE")):
             token.token_type, token.text = TokenType.VAR, CALL + word
     try:
-        [tree] = Parser().parse_into(exp.Condition, tokens, text)
-        if tree is not None and max(node.depth for node in tree.walk()) > _DEEPEST:
+        tree = next(iter(Parser().parse_into(exp.Condition, tokens, text)), None)
+        if tree is not None and max(node.depth for node in tree.walk()) > DEEPEST:
             raise RecursionError
     except RecursionError:
-        raise Fault("is too long to work out at once; derive its parts as columns of their own") from None
+        raise Fault(TOO_LONG) from None
     except ParseError as error:
         near = error.errors[0].get("highlight") if error.errors else None
         raise Fault(_not_understood(text, near)) from None

@@ -1,7 +1,7 @@
 """A checked expression: a tree of operations whose kinds agree, to compute on columns or to write as SQL."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +25,10 @@ class Term:
     column: str | None = None
     value: float | str | None = None
     unit: str = ""
+    depth: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "depth", 1 + max((term.depth for term in self.arguments), default=0))
 
     @property
     def is_constant(self) -> bool:

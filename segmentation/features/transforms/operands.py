@@ -78,7 +78,7 @@ class Operand(Record):
         from segmentation.sql.building import among, case
 
         if kind == "text":
-            return cells.key(stages, name), None
+            return (cells.code if self.kind == "number" else cells.key)(stages, name), None
         if self.scores:
             return scored_sql(stages, name, self.scores), None
         if self.tick:
