@@ -75,7 +75,7 @@ class Shaping(Transform):
         found = formulas.checked(derive, conditions, dataset.columns, operand, recipe)
         shaped = formulas.applied(found, dataset)
         if conditions and not remarks.rows_kept(shaped):
-            raise SegmentationError(*remarks.nothing_kept(found, shaped))
+            raise SegmentationError(remarks.nothing_kept(found, shaped))
         fitted = cls(recipe=recipe, **{"customer_operands" if cls.on_customers else "operands": operands})
         return fitted, remarks.added(found, shaped, recipe, noun="customer" if cls.on_customers else "row")
 
