@@ -2,13 +2,16 @@
 
 import datetime as dt
 import math
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
@@ -19,8 +22,14 @@ Style = dict[str, Any]
 
 # In UTF-16 code units, as Excel counts.
 LONGEST_CELL = 32_767
+# Excel keeps 15 digits of a number.
+LONGEST_INTEGER = 10**15 - 1
 _TALLEST_ROW = 409
 _LINE_HEIGHT = 15
+# A zip's entry of 2 GiB needs the 64-bit extension, which some readers refuse, so no smaller one gets it.
+_LARGE_ENTRY = 2_100_000_000
+_PACKED_AT_ONCE = 1 << 22
+_PACKING = "Packing the workbook"
 
 HEADER: Style = {"bold": True, "font_color": "#ffffff", "bg_color": "#343a40", "text_wrap": True}
 RULED: Style = {"bottom": 1, "bottom_color": "#dde1e6"}
@@ -43,8 +52,9 @@ def tint(colour: str, opacity: float) -> Style:
 class Book:
     """A workbook, which counts the cells that were too long for it."""
 
-    def __init__(self, workbook: xlsxwriter.Workbook) -> None:
-        self.workbook, self.cut_cells = workbook, 0
+    def __init__(self, workbook: xlsxwriter.Workbook, scratch: Path) -> None:
+        self.workbook, self.scratch, self.cut_cells = workbook, scratch, 0
+        self.sheets: list[Sheet] = []
         self._formats: dict[tuple, Any] = {}
 
     def format(self, style: Style) -> Any:
@@ -52,6 +62,10 @@ class Book:
         if key not in self._formats:
             self._formats[key] = self.workbook.add_format(style)
         return self._formats[key]
+
+    def format_number(self, style: Style) -> str:
+        """What a cell's XML calls this style. XlsxWriter has no public way to tell."""
+        return str(self.format(style)._get_xf_index())
 
     def fitted(self, text: str) -> str:
         """The text or, if no cell can hold it, its beginning and a remark that says so."""
@@ -65,16 +79,40 @@ class Book:
 @contextmanager
 def writing(path: Path) -> Iterator[Book]:
     with TemporaryDirectory(".part", ".", path.parent) as scratch, path.open("wb") as file:
-        workbook = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        draft = BytesIO()
+        workbook = xlsxwriter.Workbook(draft, {"constant_memory": True, "tmpdir": scratch})
         try:
-            yield Book(workbook)
-            progress.report("Packing the workbook")
+            yield (book := Book(workbook, Path(scratch)))
+            progress.report(_PACKING)
             workbook.close()
         except FileCreateError as error:
             raise error.args[0] from None
         finally:
             for sheet in workbook.worksheets():
                 sheet.row_data_fh.close()
+        # The usual level takes three times as long, for a file that is a fifth smaller.
+        with ZipFile(draft) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            _pack(book, parts, archive)
+
+
+def _pack(book: Book, parts: ZipFile, archive: ZipFile) -> None:
+    """Copy what XlsxWriter made, with each sheet's appended rows put in."""
+    longer = {f"xl/worksheets/sheet{n}.xml": s for n, s in enumerate(book.sheets, 1) if s.appended.exists()}
+    sizes = {name: sheet.appended.stat().st_size for name, sheet in longer.items()}
+    done = 0
+    for name in parts.namelist():
+        with archive.open(name, "w", force_zip64=sizes.get(name, 0) > _LARGE_ENTRY) as entry:
+            if not (sheet := longer.get(name)):
+                entry.write(parts.read(name))
+                continue
+            head, end, tail = parts.read(name).partition(b"</sheetData>")
+            # Some readers stop at the last row that the sheet declares.
+            entry.write(re.sub(rb'(<dimension ref=")(?:A1:)?([A-Z]+)\d+', rb"\1A1:\g<2>%d" % sheet.row, head))
+            with sheet.appended.open("rb") as rows:
+                while chunk := rows.read(_PACKED_AT_ONCE):
+                    done += entry.write(chunk)
+                    progress.report(_PACKING, done / sum(sizes.values()))
+            entry.write(end + tail)
 
 
 class Sheet:
@@ -83,6 +121,8 @@ class Sheet:
     def __init__(self, book: Book, name: str, widths: Sequence[float], *, gridlines: bool = False) -> None:
         self.book, self.widths, self.row = book, widths, 0
         self.worksheet = sheet = book.workbook.add_worksheet(name)
+        book.sheets.append(self)
+        self.appended = book.scratch / f"rows{len(book.sheets)}.xml"
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
         sheet.hide_gridlines(1 if gridlines else 2)
@@ -107,6 +147,12 @@ class Sheet:
             sheet.write_datetime(row, column, value, style)
         else:
             sheet.write_string(row, column, str(value), style)
+
+    def append(self, xml: memoryview, n_rows: int) -> None:
+        """Rows that are XML already. They come after all others, and are no wider."""
+        with self.appended.open("ab") as file:
+            file.write(xml)
+        self.row += n_rows
 
     def line(self, cells: Sequence[Any], style: Style = RULED, *, last_spans: bool = False) -> None:
         """One row, as tall as its text needs. With `last_spans`, its last cell reaches the last column."""
@@ -148,8 +194,7 @@ class Sheet:
 
 
 def _is_short_integer(value: Any) -> bool:
-    """Excel keeps 15 digits of a number."""
-    return isinstance(value, int) and abs(value) < 10**15
+    return isinstance(value, int) and abs(value) <= LONGEST_INTEGER
 
 
 def _height(cell: Styled, style: Style, width: float) -> float:

@@ -1,25 +1,24 @@
 """The rows of a workbook, on as many sheets as they need."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation.core import phrases
+from segmentation.core.notices import SegmentationError
 from segmentation.core.sheets import LONGEST_CELL, WORDS, Book, Sheet, Style, Styled, tint, writing
+from segmentation.export.row_xml import contents, rows_xml
 from segmentation.export.rows import Rows, flat
 from segmentation.tables.cells import is_text, python_values
 
 # A sheet has 1,048,576 rows, and the first holds the header.
 SHEET_ROWS = 1_048_575
-# Small, because each cell becomes a Python object, and a cancelled export stops only between blocks.
-_BLOCK_CELLS = 20_000
+SHEET_COLUMNS = 16_384
+# Of the table. A block's XML is many times as large, and a cancelled export stops only between blocks.
+_BLOCK_BYTES = 1 << 21
 _MEASURED_ROWS = 200
 
 
@@ -40,31 +39,39 @@ def add_rows(book: Book, rows: Rows, colours: Sequence[str] = (), segment_at: in
     confidence follows.
     """
     names, n_sheets = rows.table.column_names, max(1, -(-len(rows) // SHEET_ROWS))
+    if len(names) > SHEET_COLUMNS:
+        raise SegmentationError(
+            f"A sheet holds {SHEET_COLUMNS:,} columns and these rows have {len(names):,}; use CSV or Parquet."
+        )
     styles = [
         _style(cells, is_date=name in rows.dates)
         for name, cells in zip(names, rows.table.columns, strict=True)
     ]
     if colours:
         styles[segment_at], styles[segment_at + 2] = WORDS, {"num_format": "0%"}
-    formats = list(map(book.format, styles))
-    by_segment: dict[int | None, list[Any]] = {None: formats}
-    for number, colour in enumerate(colours, 1):
-        shaded = [book.format(styles[segment_at + at] | tint(colour, 0.3)) for at in (0, 1)]
-        by_segment[number] = [*formats[:segment_at], *shaded, *formats[segment_at + 2 :]]
-    lines, widths = _lines(rows), list(map(_width, names, rows.table.columns))
+    widths = list(map(_width, names, rows.table.columns))
     # Figures are headed from the right, clear of the filter's button.
     sides = [WORDS if style is WORDS else {"align": "right", "indent": 2} for style in styles]
-    titles = list(map(Styled, names, sides))
+    sheets = []
     for part in range(1, n_sheets + 1):
-        title = f"Rows {part} of {n_sheets}" if n_sheets > 1 else "Rows"
-        sheet = Sheet(book, title, widths, gridlines=True)
-        sheet.header(titles, frozen=1)
-        for line in islice(lines, SHEET_ROWS):
-            looks = by_segment[line[segment_at]] if colours else formats
-            for column, value in enumerate(line):
-                if value is not None:
-                    sheet.put(column, value, looks[column])
-            sheet.row += 1
+        sheet = Sheet(book, f"Rows {part} of {n_sheets}" if n_sheets > 1 else "Rows", widths, gridlines=True)
+        sheet.header(list(map(Styled, names, sides)), frozen=1)
+        sheets.append(sheet)
+    formats = list(map(book.format_number, styles))
+    shades = [{}, *(tint(colour, 0.3) for colour in colours)]
+    by_segment = {
+        at: pa.array([book.format_number(styles[at] | shade) for shade in shades], pa.large_string())
+        for at in ((segment_at, segment_at + 1) if colours else ())
+    }
+    for part, block in _blocks(rows):
+        columns = [flat(cells).combine_chunks() for cells in block.columns]
+        looks = [
+            by_segment[at].take(columns[segment_at].fill_null(0)) if at in by_segment else look
+            for at, look in enumerate(formats)
+        ]
+        cells = [contents(c, book, has_dates=n in rows.dates) for n, c in zip(names, columns, strict=True)]
+        sheets[part].append(rows_xml(cells, looks, sheets[part].row + 1), len(block))
+    for sheet in sheets:
         sheet.worksheet.autofilter(0, 0, sheet.row - 1, len(names) - 1)
     remarks = []
     if n_sheets > 1:
@@ -79,27 +86,16 @@ def add_rows(book: Book, rows: Rows, colours: Sequence[str] = (), segment_at: in
     return remarks
 
 
-def _lines(rows: Rows) -> Iterator[tuple[Any, ...]]:
-    for block in rows.blocks(cells=_BLOCK_CELLS):
-        named = zip(block.column_names, map(_values, block.columns), strict=True)
-        yield from zip(
-            *(map(_dated, cells) if name in rows.dates else cells for name, cells in named), strict=True
-        )
-
-
-def _dated(cell: Any) -> Any:
-    if isinstance(cell, str) and re.fullmatch(r"\d{4}-\d\d-\d\d(?: [\d:.]+)?", cell):
-        with suppress(ValueError):
-            return datetime.fromisoformat(cell)
-    return cell
-
-
-def _values(cells: pa.ChunkedArray) -> list[Any]:
-    cells = flat(cells)
-    if pa.types.is_float32(cells.type):
-        # Widened directly, 0.1 would become 0.10000000149.
-        cells = cells.cast(pa.string()).cast(pa.float64())
-    return python_values(cells)
+def _blocks(rows: Rows) -> Iterator[tuple[int, pa.Table]]:
+    """Blocks that each fit on one sheet, with its position among the sheets of rows."""
+    cell_bytes = rows.table.nbytes // max(1, rows.table.num_rows * rows.table.num_columns)
+    done = 0
+    for block in rows.blocks(cells=_BLOCK_BYTES // max(8, cell_bytes)):
+        while len(block):
+            part, used = divmod(done, SHEET_ROWS)
+            fitting = block.slice(0, SHEET_ROWS - used)
+            yield part, fitting
+            block, done = block.slice(len(fitting)), done + len(fitting)
 
 
 def _style(cells: pa.ChunkedArray, *, is_date: bool) -> Style:
@@ -117,8 +113,10 @@ def _style(cells: pa.ChunkedArray, *, is_date: bool) -> Style:
 
 
 def _width(name: str, cells: pa.ChunkedArray) -> float:
-    step = max(1, len(cells) // _MEASURED_ROWS)
-    values = [_values(cells[at : at + 1])[0] for at in range(0, len(cells), step)]
+    values = python_values(flat(cells.take(np.arange(0, len(cells), max(1, len(cells) // _MEASURED_ROWS)))))
+    if pa.types.is_integer(cells.type):
+        # One that is too wide would show as ####.
+        values += pc.min_max(cells).as_py().values()
     longest = max((min(len(str(v)), 12 if isinstance(v, float) else 45) for v in values), default=0)
     # The header shares its cell with the filter's button.
     return max(min(len(name), 30) + 7, longest + 4)

@@ -77,9 +77,13 @@ def _segments(book: Book, result: Segmentation) -> None:
 
 def _sheet(book: Book, result: Segmentation, name: str, chapters: Iterable[Chapter]) -> Sheet | None:
     """These chapters, unless they have nothing to show. A header that all tables share is frozen on top."""
-    built = {chapter: found for chapter in chapters if (found := chapter.built(result, Output.WORKBOOK))}
+    built = {
+        chapter: {section: list(map(_as_written, blocks)) for section, blocks in found.items()}
+        for chapter in chapters
+        if (found := chapter.built(result, Output.WORKBOOK))
+    }
     blocks = [block for found in built.values() for blocks in found.values() for block in blocks]
-    tables = [table for table in map(_table_of, blocks) if table]
+    tables = [block for block in blocks if isinstance(block, Table)]
     if not built:
         return None
     sheet = Sheet(book, name, _widths(tables) or [110])
@@ -97,7 +101,7 @@ def _sheet(book: Book, result: Segmentation, name: str, chapters: Iterable[Chapt
         for section, blocks in sections.items():
             sheet.heading(section.title)
             for before, block in pairwise(["", *blocks]):
-                if _table_of(before) and _table_of(block):
+                if isinstance(before, Table) and isinstance(block, Table):
                     sheet.gap()
                 _block(sheet, block, with_header=not is_frozen)
             if section.guide:
@@ -110,18 +114,18 @@ def _block(sheet: Sheet, block: Block, *, with_header: bool) -> None:
         sheet.paragraph(block)
     elif isinstance(block, Remark):
         sheet.paragraph(block.text, QUIET)
-    elif table := _table_of(block):
+    elif isinstance(block, Table):
         if with_header:
-            sheet.header(_header(table))
-        for row in table.rows:
-            sheet.line([_styled(cell, is_left=at < table.text_columns) for at, cell in enumerate(row)])
+            sheet.header(_header(block))
+        for row in block.rows:
+            sheet.line([_styled(cell, is_left=at < block.text_columns) for at, cell in enumerate(row)])
 
 
-def _table_of(block: Block) -> Table | None:
-    """A block's table, with the ends of its intervals in columns of their own, so that they are numbers."""
+def _as_written(block: Block) -> Block:
+    """A table is unfolded, and the ends of its intervals get columns of their own, to be numbers."""
     table = block.table if isinstance(block, Fold) else block
     if not isinstance(table, Table):
-        return None
+        return block
     ranged = [at for at in range(len(table.header)) if any(row[at].interval for row in table.rows)]
     titles = [Cell(f"{table.header[at].value}, 95% {end}") for at in ranged for end in ("low", "high")]
     lines = [
