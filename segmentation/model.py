@@ -315,11 +315,12 @@ class Model(Document):
             return Succession.of(segments, before, now)
 
         later = now.prepared.preparation
-        if later == self.preparation:
+        dataset = transforms.rederived(self.recipe, self, now.dataset, now.recipe)
+        if later == self.preparation and dataset is now.dataset:
             return match(now.prepared), now.prepared
         # Days count from this table's last one, so that a month's passing moves nobody.
-        own = self.preparation if self.recipe.reference_date else self.preparation.moved_on(now.dataset)
-        found = match(rows := own.apply(now.dataset))
+        own = self.preparation if self.recipe.reference_date else self.preparation.moved_on(dataset)
+        found = match(rows := own.apply(dataset))
         is_repeated = self.recipe.for_new_table(()).fit_key() == now.recipe.for_new_table(()).fit_key()
         if is_repeated and self.preparation.resembles(later):
             relative = match(now.prepared)
