@@ -226,6 +226,10 @@ class Recipe(Document):
         Name | None, Setting("Against peers", "A value, like price, to set against that of like rows.", MAIN)
     ] = None
     title: Annotated[str | None, Setting("Title", "The title of the report and the slides.", MAIN)] = None
+    across: Annotated[
+        Name | None, Setting("Bubbles across", 'The bubble chart\'s x: a column, "worth" or "rate".', MAIN)
+    ] = None
+    up: Annotated[Name | None, Setting("Bubbles up", "The bubble chart's y, likewise.", MAIN)] = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -336,7 +340,7 @@ class Recipe(Document):
             name: choice for name in read if (choice := self.choice(name)._reading()) != ColumnChoice()
         }
         today = self.today if _TODAY.search(" ".join(texts)) else None
-        shaping = self.without("k_max", "resampling", "label", "positive", "total", "peers", "title")
+        shaping = self.without("k_max", "resampling", "label", "positive", "total", "peers", "title", "across", "up")
         shaping = shaping.model_copy(update={"features": features, "columns": choices})
         return shaping.model_copy(
             update={"derive": derive, "today": today, "row_weight": self.row_weight or None}
