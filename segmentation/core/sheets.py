@@ -90,8 +90,8 @@ def writing(path: Path) -> Iterator[Book]:
         finally:
             for sheet in workbook.worksheets():
                 sheet.row_data_fh.close()
-        # The usual level takes three times as long, for a file that is a fifth smaller.
-        with ZipFile(draft) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        # The usual level takes over twice as long, for a file that is a sixth smaller.
+        with ZipFile(draft) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
             _pack(book, parts, archive)
 
 
@@ -126,6 +126,8 @@ class Sheet:
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
         sheet.hide_gridlines(1 if gridlines else 2)
+        # Otherwise Excel flags each code such as 007, and offers to make a number of it.
+        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         sheet.set_landscape()
         sheet.set_paper(9)
         sheet.set_margins(0.5, 0.5, 0.6, 0.7)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -88,7 +87,7 @@ def add_rows(book: Book, rows: Rows, colours: Sequence[str] = (), segment_at: in
 
 def _blocks(rows: Rows) -> Iterator[tuple[int, pa.Table]]:
     """Blocks that each fit on one sheet, with its position among the sheets of rows."""
-    cell_bytes = rows.table.nbytes // max(1, rows.table.num_rows * rows.table.num_columns)
+    cell_bytes = rows.table.get_total_buffer_size() // max(1, rows.table.num_rows * rows.table.num_columns)
     done = 0
     for block in rows.blocks(cells=_BLOCK_BYTES // max(8, cell_bytes)):
         while len(block):
@@ -113,7 +112,9 @@ def _style(cells: pa.ChunkedArray, *, is_date: bool) -> Style:
 
 
 def _width(name: str, cells: pa.ChunkedArray) -> float:
-    values = python_values(flat(cells.take(np.arange(0, len(cells), max(1, len(cells) // _MEASURED_ROWS)))))
+    step = max(1, len(cells) // _MEASURED_ROWS)
+    sample = [chunk for at in range(0, len(cells), step) for chunk in cells[at : at + 1].chunks]
+    values = python_values(flat(pa.chunked_array(sample, cells.type)))
     if pa.types.is_integer(cells.type):
         # One that is too wide would show as ####.
         values += pc.min_max(cells).as_py().values()

@@ -13,7 +13,7 @@ from segmentation.evaluation.resampling import band
 from segmentation.export import reproduce, rows
 from segmentation.export.row_sheets import add_rows
 from segmentation.features.assignment import added_stem
-from segmentation.figures import method, style
+from segmentation.figures import brief, method, style
 from segmentation.figures.contents import CHAPTERS
 from segmentation.figures.sections import Block, Chapter, Fold, Output, Remark
 from segmentation.figures.tables import Cell, Table, of_columns, segment_cells
@@ -25,7 +25,7 @@ BOLD: Style = {"bold": True}
 def write_workbook(result: Segmentation, segment: int | None, path: Path) -> None:
     """`segment` limits the sheet of rows; the other sheets describe all segments."""
     with writing(path) as book:
-        summary = Sheet(book, "Summary", [34, 13, 11, 18, 76])
+        summary = Sheet(book, "Summary", [34, 15, 12, 18, 76])
         _segments(book, result)
         for name, chapters in groupby(CHAPTERS[:-1], lambda chapter: chapter.sheet):
             _sheet(book, result, name, chapters)
@@ -43,14 +43,17 @@ def write_workbook(result: Segmentation, segment: int | None, path: Path) -> Non
 
 def _summary(sheet: Sheet, result: Segmentation, remarks: list[str]) -> None:
     findings = result.findings()
-    sheet.title(f"Segments of {result.population.dataset.name}")
+    sheet.title(brief.title(result))
     sheet.paragraph("   ·   ".join(f"{name}: {value}" for name, value in method.headline(result)), QUIET)
     for remark in remarks:
         sheet.paragraph(remark, BOLD | tint(style.PALETTE[1], 0.2))
     sheet.gap()
     sheet.paragraph(findings.pop("segments"), {"font_size": 12})
     sheet.gap()
-    sheet.header(["Segment", "Rows", "Share", Styled("Stability", WORDS), Styled("Description", WORDS)])
+    counted, share = f"{result.population.noun.capitalize()}s", "Share"
+    if result.population.weights is not None:
+        counted, share = f"{counted}, unweighted", "Weighted share"
+    sheet.header(["Segment", counted, share, Styled("Stability", WORDS), Styled("Description", WORDS)])
     overlaps, descriptions = result.resampling().jaccard, result.descriptions()
     for c, name in enumerate(segment_cells(result.named)):
         note = result.named[c].note
@@ -68,7 +71,8 @@ def _summary(sheet: Sheet, result: Segmentation, remarks: list[str]) -> None:
 def _segments(book: Book, result: Segmentation) -> None:
     """The table of segments.csv, under the same names."""
     table = of_columns(segment_columns(result))
-    sheet = Sheet(book, "Segments", _widths([table]))
+    # The descriptions would make every row tall in a narrow column.
+    sheet = Sheet(book, "Segments", _widths([table], widest=150))
     sheet.header(_header(table), frozen=2)
     for cells, colour in zip(table.rows, style.colours(result.model), strict=True):
         lead = (Styled(_styled(cell).value, WORDS | BOLD | tint(colour, 0.3)) for cell in cells[:2])
@@ -158,13 +162,13 @@ def _header(table: Table) -> list[Styled]:
     return titles
 
 
-def _widths(tables: list[Table]) -> list[int]:
+def _widths(tables: list[Table], *, widest: int = 60) -> list[int]:
     """Wide enough for a column's cells, up to a limit, and for its title in three lines."""
 
     def width(title: Cell, *cells: Cell) -> int:
         heading = max(len(title.text) // 3 + 6, *(len(word) + 5 for word in (*title.text.split(), "")))
         texts = (len(cell.text) + (8 if cell.badge else 3) for cell in cells if not cell.interval)
-        return min(60, max(22 if title.badge else 13, min(40, heading), *texts))
+        return min(widest, max(22 if title.badge else 13, min(40, heading), *texts))
 
     each = [[width(*column) for column in zip(t.header, *t.rows, strict=True)] for t in tables]
     return [max(column) for column in zip_longest(*each, fillvalue=0)]

@@ -41,6 +41,7 @@ def written(folder, cells, **options):
         (pa.array(["b", None, "a"]).dictionary_encode(), ["b", None, "a"]),
         (pa.chunked_array([["a"], [], [None, "b"]], pa.string()), ["a", None, "b"]),
         (pa.array([None, None], pa.string()), [None, None]),
+        (pa.array(["a", None], pa.string_view()), ["a", None]),
         (pa.nulls(2), [None, None]),
         (pa.array([decimal.Decimal("1.10")]), ["1.10"]),
         (pa.array([dt.time(9, 30)], pa.time32("s")), ["09:30:00"]),
@@ -85,6 +86,12 @@ def test_any_text_comes_back(tmp_path_factory, texts):
         found = [row[0] for row in book.get_sheet_by_index(0).to_python()[1:]]
     # Calamine decodes only the codes below 256.
     assert [text.replace("_xFFFE_", "\ufffe") for text in found] == texts
+
+
+def test_a_header_is_text_too(tmp_path):
+    names = ["{=1+1}", "<r><t>x</t></r>", "<r>&</r>", "mailto:x", " padded ", "007"]
+    save_table(Rows(pa.table({name: [1] for name in names})), tmp_path / "rows.xlsx")
+    assert [cell.value for cell in openpyxl.load_workbook(tmp_path / "rows.xlsx")["Rows"][1]] == names
 
 
 def test_each_cut_cell_counts_even_if_it_repeats(tmp_path):

@@ -129,6 +129,16 @@ def test_a_single_segment(phones, tmp_path):
     assert [row[2] for row in book["Segments"].values] == ["size", phones.rows["segment"].count()]
 
 
+def test_the_summary_has_the_title_and_says_which_figures_are_weighted(book, tmp_path):
+    assert [cell.value for cell in line(book["Summary"], "Segment")[1:3]] == ["Rows", "Share"]
+    frame = pd.DataFrame({"x": [1, 2, 3, 21, 22, 23] * 5, "w": [1, 1, 1, 3, 3, 3] * 5})
+    result = sg.analyze(frame, ["x"], row_weight="w", title="Spring wave", k_max=2).at(2)
+    summary = workbook(result, tmp_path)["Summary"]
+    assert summary["A1"].value == "Spring wave"
+    assert [cell.value for cell in line(summary, "Segment")[1:3]] == ["Rows, unweighted", "Weighted share"]
+    assert [cell.value for cell in line(summary, f"1  {result.names[0]}")[1:3]] == pytest.approx([15, 0.75])
+
+
 def test_tables_stand_apart(book):
     titles = first_column(book["Label check"])
     assert titles[titles.index("Flagged") - 2 :][:2] == [None, "Rows"]
