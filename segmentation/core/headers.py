@@ -40,6 +40,12 @@ class Header:
         """As far as letters can tell. Only then is the order of its words known."""
         return self.noun.isascii() and not _GERMAN.match(self.noun)
 
+    @property
+    def is_amount(self) -> bool:
+        """Whether "high" before it is English, as it is not before "previous", "battery" or "Milk"."""
+        words = self.noun.split()
+        return bool(words) and (self.is_count or _is_amount(words[head(words)]))
+
 
 @lru_cache(maxsize=4096)
 def read(header: str) -> Header:
@@ -59,16 +65,24 @@ def read(header: str) -> Header:
     return Header(text, noun, tuple(noun.lower().split()), is_count or _is_countable(words))
 
 
+def _is_amount(word: str) -> bool:
+    is_abstract = re.fullmatch(r".{3,}(tion|sion|ity|ance|ence|ncy|ness|ment)", word)
+    return bool(is_abstract or word.isupper() or {word, singular(word)} & lexicon.AMOUNTS)
+
+
 def is_sentence(header: str) -> bool:
     """A question or a statement, as in a survey."""
     return "?" in header or header.startswith("I ") or len(header.split()) > _MOST_WORDS
 
 
-def is_plural(text: str) -> bool:
-    """Whether a header's text takes "are": "total charges" does, and "number of visits" does not."""
+def is_plural(text: str, *, any_noun: bool = False) -> bool:
+    """Whether a header's text takes "are": "total charges" does, and "number of visits" does not.
+
+    A lone word must be a known one, unless `any_noun` will do.
+    """
     words = text.split()
     noun = words[head(words)] if words else ""
-    return noun != singular(noun) and (bool(words[1:]) or singular(noun) in lexicon.COMMON)
+    return noun != singular(noun) and (any_noun or bool(words[1:]) or singular(noun) in lexicon.COMMON)
 
 
 def singular(word: str) -> str:
@@ -98,6 +112,8 @@ def _spelled(token: str, body: str) -> str | None:
         return lexicon.ABBREVIATIONS[word]
     if word in lexicon.ACRONYMS:
         return token.upper()
+    if word in lexicon.MEASURED_IN and not is_alone:
+        return {"kwh": "kWh", "mah": "mAh"}.get(word, word)
     if word.isdecimal() or (word == "n" and body[0] in "nN" and not is_alone):
         return word
     if not re.fullmatch(r"[^\W\d]+([-'’][^\W\d]+)*|[&/%]", token):
@@ -194,6 +210,9 @@ def _in_order(words: list[str]) -> list[str]:
 
 
 def _without_unit(words: list[str]) -> tuple[list[str], str]:
+    if words[1:] and (what := lexicon.MEASURED_IN.get(words[-1].lower())) is not None:
+        is_named = not what or _is_amount(words[-2])
+        return words[:-1] + ([] if is_named else [what]), f" in {words[-1]}"
     own = words[:-2] if words[-2:-1] == ["in"] else words[:-1]
     is_unit = words[-1].lower() in lexicon.UNITS and own
     if is_unit and (words[-1].isupper() or words[-2] == "in" or own[-1] in _MEASURED):

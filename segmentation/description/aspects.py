@@ -106,6 +106,9 @@ class Aspect:
         milder = np.flatnonzero((self.sides == side) & (self.z * side < abs(self.z[cluster]) - APART))
         if self.is_outdone(cluster) or not milder.size:
             return False
+        # "Very high spend" may not be the lower one on some of what it adds up.
+        if any((part.z[milder] * side > part.z[cluster] * side + APART).any() for part in self.parts):
+            return False
         # A long tail can part two means while the medians, which readers are shown, are the same.
         own, *others = (weighted.quantile(self.scores, 0.5, self.rows.within[c]) for c in (cluster, *milder))
         return any((own - other) * side >= APART / 2 for other in others)

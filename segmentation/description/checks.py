@@ -253,7 +253,23 @@ def of_segments(separation: dict[str, float], sizes: np.ndarray, names: Sequence
                 "tiny_segment", f"Only a handful of rows are in {said}; check them for errors, or lower k."
             )
         )
-    return notices
+    return [*notices, *_of_headers(list(separation), names)]
+
+
+def _of_headers(features: list[str], names: Sequence[str]) -> list[Notice]:
+    """Only the analyst knows what "previous" or "Q8_1" measures."""
+    said = " ".join(names).lower()
+    opaque = [name for name in features if not headers.read(name).is_understood and len(name) > 1]
+    # A family of codes is named by what they share: "Q8 items".
+    stems = "|".join(map(re.escape, re.findall(r"(\S+) items\b", said))) or "$^"
+    unsaid = [
+        name
+        for name in features
+        if as_written(name).lower() in said
+        or (name in opaque and (name.lower() in said or re.search(f"^({stems})(?!\\d)|({stems})$", name.lower())))
+    ]
+    text = f"The names use {quoted(unsaid)} as written; for plainer ones, give each an alias that says what it measures"
+    return [Notice("headers_as_written", text, Option("alias"), ".")] if unsaid else []
 
 
 def of_sweep(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion, k_max: int) -> list[Notice]:

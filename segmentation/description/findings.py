@@ -7,12 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from segmentation.core import headers, phrases
+from segmentation.core.lexicon import word_set
 from segmentation.core.phrases import capitalised, count, listing, percent, quoted, score
 from segmentation.description import questions
 from segmentation.description.portraits import shown
 from segmentation.description.profiles import Profile
 from segmentation.description.themes import find_themes
-from segmentation.description.vocabulary import spend_or
+from segmentation.description.vocabulary import as_written, spend_or
 from segmentation.description.worth import Worth
 from segmentation.evaluation import choosing
 from segmentation.evaluation.baseline import ColumnRule
@@ -40,20 +41,11 @@ _WHY_SLICES_ARE_STABLE = (
 )
 # Two F1 scores this close do as well as each other.
 _SAME_F1 = 0.01
+# And so do two rates, or two shares of the cases.
+_ALIKE = 0.025
 # A share of the worth this close to the share of the rows is no news.
 _EVEN = 0.03
-_EMPTY_IN_A_LABEL = {
-    "class",
-    "label",
-    "target",
-    "flag",
-    "is",
-    "has",
-    "outcome",
-    "result",
-    "status",
-    "indicator",
-}
+_EMPTY_IN_A_LABEL = word_set("class label target flag is has outcome result status indicator")
 # The noun for each kind of positive, and the words that a label has for it.
 _WRONGS = {
     "fraud": r"fraud\w*|scam|fake|shill|betrug|шахрайство|мошенничество",
@@ -66,6 +58,7 @@ _EVENTS = _WRONGS | {
     "response": "response|respond(ed|er)",
     "conversion": "conver(ted|sion)",
     "default": "default(ed|er)?",
+    "lapse": "lapsed?",
     "cancellation": "cancel(l?ed|lation)?",
     "renewal": "renew(ed|al)",
     "subscription": "subscribed",
@@ -87,7 +80,7 @@ def headline(
     rows = count(int(sizes.sum()), population.noun)
     if len(names) == 1:
         return f"All {rows} are in one segment; raise k to divide them."
-    ideas = _by_idea(population, separation)
+    ideas = _by_idea(population, separation, names)
     needed = int(np.searchsorted(np.cumsum(list(ideas.values())), 0.75)) + 1
     how = "mainly by" if needed <= 3 else "most of all by"
     text = (
@@ -97,11 +90,11 @@ def headline(
     return f"{text} {said}" if said else text
 
 
-def _by_idea(population: Population, separation: dict[str, float]) -> dict[str, float]:
+def _by_idea(population: Population, separation: dict[str, float], names: Sequence[str] = ()) -> dict[str, float]:
     """The features' shares, largest first, with those of a theme added up."""
     variables = population.variables("feature")
     nouns = {
-        name: f'"{noun}"' if _needs_quotes(variables[name]) else spend_or(noun)
+        name: f'"{noun}"' if _needs_quotes(variables[name], names) else spend_or(noun)
         for name, noun in questions.nouns(variables.values()).items()
     }
     nouns |= {
@@ -117,9 +110,10 @@ def _by_idea(population: Population, separation: dict[str, float]) -> dict[str, 
     return dict(sorted(ideas.items(), key=lambda pair: -pair[1]))
 
 
-def _needs_quotes(variable: Variable) -> bool:
-    """A statement is no noun, and nor are most names of yes/no columns."""
-    return questions.is_worded(variable) or variable.levels == ("no", "yes")
+def _needs_quotes(variable: Variable, names: Sequence[str]) -> bool:
+    """A statement is no noun, and nor are most names of yes/no columns, or those that names quote."""
+    is_quoted = any(as_written(variable.name) in name for name in names)
+    return is_quoted or questions.is_worded(variable) or variable.levels == ("no", "yes")
 
 
 def drivers(population: Population, separation: dict[str, float]) -> str:
@@ -133,16 +127,16 @@ def worth(found: Worth, names: Sequence[str], noun: str) -> str | None:
     if len(names) == 1 or not found.is_shared_out:
         return None
     total = found.noun if found.noun.startswith("total") else f"total {found.noun}"
-    summed = f" ({count(len(found.columns), 'column')} added up)" if found.columns[1:] else ""
     gain = found.shares - found.row_shares
-    best, least = int(gain.argmax()), int(gain.argmin())
-    if gain[best] < _EVEN:
-        return f"Each segment's share of the {total}{summed} is close to its share of the {noun}s."
-    return (
-        f'"{names[best]}" has {percent(found.row_shares[best])} of the {noun}s and '
-        f'{percent(found.shares[best])} of the {total}{summed}; "{names[least]}" has '
-        f"{percent(found.row_shares[least])} and {percent(found.shares[least])}."
-    )
+
+    def holds(c: int) -> str:
+        return f'"{names[c]}" has {percent(found.row_shares[c])} of the {noun}s and {percent(found.shares[c])}'
+
+    if gain.max() < _EVEN:
+        said = f"Each segment's share of the {total} is close to its share of the {noun}s."
+    else:
+        said = f"{holds(gain.argmax())} of the {total}. {holds(gain.argmin())} of the {found.noun}."
+    return f"{said} {found.basis}".strip()
 
 
 def verdict(found: Verdict, names: Sequence[str]) -> str:
@@ -300,14 +294,24 @@ def label(check: LabelCheck, rule: ColumnRule | None, names: Sequence[str], noun
         why = "by no more than chance" if check.p_value >= 0.01 else "by too little to matter"
         return f'The segments tell nothing about "{what}": their rates differ from the overall {base} {why}.'
     text = _catching(check, names, noun) if is_to_catch(check.label) else _rates(check, names, noun)
-    if rule is None or not (rivalry := _rivalry(check.score(check.best_flagged()), rule)):
-        return text
-    found = rule.score
+    return f"{text} {rival(check, rule)}".strip()
+
+
+def rival(check: LabelCheck, rule: ColumnRule | None) -> str:
+    """How a rule on one column compares with the best segment, if no choice of segments beats it."""
+    if rule is None or not _rivalry(check.score(check.best_flagged()), rule):
+        return ""
+    own, found = check.clusters[check.best], rule.score
+    is_surer = found.precision > own.precision + _ALIKE
+    is_wider = found.recall > own.recall + _ALIKE
     if is_to_catch(check.label):
+        sure, wide = "raises fewer false alarms", "catches more"
         does = f"catches {percent(found.recall)}, with {percent(1 - found.precision)} false alarms"
     else:
-        does = f"finds {percent(found.recall)} of them, at a rate of {percent(found.precision)}"
-    return f'{text} One column alone does {rivalry}: "{rule.text}" {does}.'
+        sure, wide = "reaches a higher rate", "finds more of the cases"
+        does = f"has a rate of {percent(found.precision)} and holds {percent(found.recall)} of the cases"
+    gains = " and ".join(gain for gain, has in ((wide, is_wider), (sure, is_surer)) if has)
+    return f'One column alone {gains or "does as well"}: "{rule.text}" {does}.'
 
 
 def _catching(check: LabelCheck, names: Sequence[str], noun: str) -> str:
@@ -315,7 +319,7 @@ def _catching(check: LabelCheck, names: Sequence[str], noun: str) -> str:
     alarms = f"{percent(1 - best.precision)} of the flagged {noun}s would be false alarms"
     return (
         f'Flagging "{names[check.best]}" would catch {percent(best.recall)} of the {event}, '
-        f"{'and' if best.precision >= 0.5 else 'but'} {alarms}: its {event} rate is "
+        f"{'and' if best.precision >= 0.5 else 'but'} {alarms}. Its {event} rate is "
         f"{percent(best.precision)}, {best.lift:.1f} times the overall {percent(check.base_rate)}."
     )
 
@@ -335,8 +339,8 @@ def _rates(check: LabelCheck, names: Sequence[str], noun: str) -> str:
     )
     return (
         f'{subject} is {percent(best.precision)} in "{names[check.best]}", {best.lift:.1f} times the overall '
-        f'{percent(check.base_rate)}, and {percent(check.clusters[least].precision)} in "{names[least]}". '
-        f"The first holds {percent(best.recall)} of all {cases}."
+        f"{percent(check.base_rate)}. That segment holds {percent(best.recall)} of all {cases}. "
+        f'In "{names[least]}" the rate is {percent(check.clusters[least].precision)}.'
     )
 
 
@@ -442,8 +446,8 @@ def flagging(own: Score, rule: ColumnRule | None) -> str:
         f"of the positives, at {percent(own.precision)} precision"
     )
     if rule is None or not (rivalry := _rivalry(own, rule)):
-        return f"{text}: better than any rule on a single column."
-    return f'{text}; the simple rule "{rule.text}" does {rivalry}.'
+        return f"{text}: a better F1 than any rule on a single column."
+    return f'{text}; the simple rule "{rule.text}" does {rivalry} by F1.'
 
 
 def unusual(found: Unusual, held: Score | None, label: Label | None) -> str:

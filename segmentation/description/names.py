@@ -19,8 +19,8 @@ AKIN = 0.45
 LONG = 60
 # What a manager asks about first counts for more, and so does a theme of several columns.
 _FAVOUR = {"spend": 1.4, "price": 1.4}
-_THEME, _CONCEPT, _HEDGED, _LACKING = 1.3, 1.1, 0.7, 0.9
-_SHARED_FRAME = re.compile(r"((very )?(high|low|many|few)( on)?|mid-range|often|rarely) \{\}")
+_THEME, _CONCEPT, _HEDGED, _LACKING = 1.3, 1.1, 0.7, 0.7
+_SHARED_FRAME = re.compile(r"((very )?(high|low|many|few|better|worse)( on)?|mid-range|often|rarely) \{\}")
 
 Name = dict[Aspect, Trait]
 
@@ -74,6 +74,8 @@ def _spelled(name: Name) -> str:
             return phrases.capitalised(f"{lead} and {others[0].noun}")
         if re.search(r"(with|agrees on) \{\}$", first.frame):
             return phrases.capitalised(f"{first.text} and {others[0].noun}")
+        if all(re.fullmatch(r"not \S+", trait.text) for trait in traits):
+            return f"Neither {first.text[4:]} nor {others[0].text[4:]}"
         if first.frame.endswith(": {}"):
             return phrases.capitalised(f"{first.text}; {others[0].noun}")
     texts = [trait.text for trait in traits]
@@ -119,7 +121,7 @@ class _Namer:
         if fitting and gains[second := max(fitting, key=gains.__getitem__)] > 0:
             name[second] = said[second]
         elif not first.sides[cluster] and self.money and self.money.columns.isdisjoint(first.columns):
-            # "Mid-range year" alone says little of a segment that holds most of the value.
+            # "Mid-age" alone says little of a segment that holds most of the value.
             name.setdefault(self.money, self.phrasing.mixed(self.money, cluster))
         return name
 
@@ -160,10 +162,9 @@ class _Namer:
             names[cluster] = dict(kept[:2]) | {aspect: self.phrasing.ranked(aspect, cluster)}
 
     def _is_covered(self, aspect: Aspect, cluster: int) -> bool:
-        """Whether its theme says the same, or it is mid-range where its theme is anything."""
-        if (theme := self.themes.get(aspect)) is None or self.trait(theme, cluster) is None:
-            return False
-        return aspect.sides[cluster] in (0, theme.sides[cluster])
+        """Whether its theme says the same. That one part of a theme is mid-range says nothing."""
+        theme = self.themes.get(aspect)
+        return theme is not None and aspect.sides[cluster] in (0, theme.sides[cluster])
 
     def _favour(self, aspect: Aspect) -> float:
         concept = self.phrasing.concepts.get(aspect)

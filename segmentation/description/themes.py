@@ -122,7 +122,7 @@ def _noun(way: str, members: list[Variable], features: int) -> str | None:
         lead = " ".join(phrases.shared_start([noun.split() for noun in nouns]))
         return lead if lead in nouns or lead in _LEADING else None
     if way == "ending":
-        return f"…{names[0][-1]} items" if members[2:] else None
+        return f"{names[0][-1]} items" if members[2:] else None
     if asked := questions.topic(members):
         return asked
     if not any(map(questions.is_worded, members)) or all(" " not in name for name in names):

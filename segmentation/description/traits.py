@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmentation.core import headers, phrases
+from segmentation.core.lexicon import word_set
 from segmentation.description import questions, vocabulary
 from segmentation.description.aspects import APART, TRUE_OF, Aspect
 from segmentation.description.themes import ALL_ITEMS
@@ -20,32 +21,13 @@ LAPSED_DAYS = 90
 # A customer is new in the first fifth of the longest usual tenure.
 _NEW = 0.2
 _MANY = 3
+_COUNTED = 50
+# These take a part of the noun: a "screen size" gives "small screen".
+_REWORDED = vocabulary.SIZES, vocabulary.LENGTHS
 _QUESTION_CODE = re.compile(r"[A-Za-z]{1,2}\d\w*")
-_MEASURES = {
-    "ratio",
-    "rate",
-    "average",
-    "mean",
-    "score",
-    "share",
-    "index",
-    "percent",
-    "frequency",
-    "tendency",
-}
+_MEASURES = word_set("ratio rate average mean score share index percent frequency tendency")
 # Their levels need no heading: "Female", "Diesel".
-_SELF_EXPLAINING = {
-    "gender",
-    "sex",
-    "marital",
-    "brand",
-    "make",
-    "city",
-    "country",
-    "fuel",
-    "job",
-    "occupation",
-}
+_SELF_EXPLAINING = word_set("gender sex marital brand make city country fuel job occupation")
 _FRAMES = {
     "often|rarely|(more|less) often": "{side} {{}}",
     "((more|less|not) )?(dis|un)?(satisfied|happy)": "{side} with {{}}",
@@ -99,10 +81,8 @@ class Phrasing:
             what = _level(aspect) if aspect.level is not None else _answer(aspect, True).text
             return Trait(f"{'more' if is_high else 'less'} often {{}}", what.removesuffix(": yes"), True)
         variable = aspect.variable
-        if isinstance(variable, OrderedVariable) and _is_opinion(aspect) and variable.order.poles:
-            side = variable.side(is_high, compared=True)
-            found = _framed(aspect, side) if _has_poles(aspect) else Trait(f"{{}}: {side}", aspect.noun)
-            return found._replace(is_hedged=True)
+        if isinstance(variable, OrderedVariable) and _has_poles(aspect):
+            return _framed(aspect, variable.side(is_high, compared=True))._replace(is_hedged=True)
         ladder, noun = self._ladder(aspect)
         step = ladder.high if is_high == _rises(aspect) else ladder.low
         word, _, rest = step.partition(" ")
@@ -115,19 +95,18 @@ class Phrasing:
         is_time = aspect.variable.is_year or aspect.variable.counted_from
         low, high = ("earliest", "latest") if is_time else ("lowest", "highest")
         place, end = (below, low) if below < above else (above, high)
-        link = (
-            "on " if self._ladder(aspect)[0] is vocabulary.SCORES or not aspect.variable.is_measured else ""
-        )
-        what = _level(aspect) if aspect.level is not None else vocabulary.spend_or(aspect.noun)
+        ladder, noun = self._ladder(aspect)
+        link = "on " if " on " in ladder.high or not aspect.variable.is_measured else ""
+        what = _level(aspect) if aspect.level is not None else aspect.noun if ladder in _REWORDED else noun
         return Trait(f"{phrases.ordinal(place + 1) + ' ' if place else ''}{end} {link}{{}}", what, True)
 
     def mixed(self, aspect: Aspect, cluster: int) -> Trait:
         """For a segment that is spread too widely to be high, low or mid-range: where its mean lies."""
         if abs(aspect.z[cluster]) >= APART / 2:
             return self.compared(aspect, bool(aspect.z[cluster] > 0))
-        if not aspect.variable.is_measured or self._ladder(aspect)[0] is vocabulary.SCORES:
-            return Trait("mixed on {}", aspect.noun, True)
         ladder, noun = self._ladder(aspect)
+        if not aspect.variable.is_measured or " on " in ladder.high:
+            return Trait("mixed on {}", aspect.noun, True)
         return Trait(ladder.middle, noun, True)
 
     def _ladder(self, aspect: Aspect) -> tuple[Ladder, str]:
@@ -135,13 +114,14 @@ class Phrasing:
             return vocabulary.LADDERS[name], vocabulary.spend_or(aspect.noun)
         if aspect.variable.is_year or aspect.variable.counted_from:
             return vocabulary.TIMES, aspect.noun
+        if _is_opinion(aspect) and aspect.variable.order and aspect.variable.order.poles and not _has_poles(aspect):
+            return vocabulary.RATINGS, aspect.noun
         is_plain_topic = aspect.parts and aspect.noun == questions.topic([aspect.variable])
         if not is_plain_topic and (_is_opinion(aspect) or questions.is_worded(aspect.variable)):
             return vocabulary.SCORES, aspect.noun
         if (aspect.parts and aspect.noun.endswith(" items")) or _QUESTION_CODE.fullmatch(aspect.noun):
             return vocabulary.SCORES, aspect.noun
-        names = (part.variable.alias or part.variable.name for part in aspect.parts or (aspect,))
-        return vocabulary.ladder_of(aspect.noun, is_count=all(headers.read(name).is_count for name in names))
+        return _amount(aspect)
 
     def _graded(self, aspect: Aspect, cluster: int, side: int) -> Trait:
         ladder, noun = self._ladder(aspect)
@@ -160,13 +140,30 @@ class Phrasing:
         if name in _CLAIMS and (claim := _CLAIMS[name](aspect, cluster)):
             return claim
         if side < 0 and name not in ("recency", "age") and _nearly_all(aspect, cluster, aspect.values == 0):
-            is_measure = not _MEASURES.isdisjoint(noun.split()) or ladder is vocabulary.SCORES
+            is_measure = _MEASURES & set(noun.split()) or ladder is vocabulary.SCORES or noun[0] == "'"
             return Trait("zero {}" if is_measure else "no {}", noun)
         # One child may be more than most have, but it is not many.
         if side > 0 and ladder is vocabulary.COUNTS and aspect.is_counted and aspect.median(cluster) < _MANY:
             is_rare = aspect.whole.quantile(0.25) == 0 and _nearly_all(aspect, cluster, aspect.values > 0)
             return Trait("with {}" if is_rare else "more {}", noun)
         return None
+
+
+def _amount(aspect: Aspect) -> tuple[Ladder, str]:
+    """The ladder and noun of a number that has no words of its own."""
+    variable, header = aspect.variable, headers.read(aspect.noun)
+    is_count = all(
+        headers.read(part.variable.alias or part.variable.name).is_count for part in aspect.parts or (aspect,)
+    )
+    is_plural = header.is_understood and headers.is_plural(aspect.noun, any_noun=True)
+    # Small whole numbers of "gifts" or "wins" are counts, unless they are of money.
+    if is_plural and not (header.is_amount or variable.unit) and aspect.is_counted:
+        is_count |= aspect.whole.median <= _COUNTED
+    ladder, noun = vocabulary.ladder_of(aspect.noun, is_count=is_count)
+    is_phrase = variable.alias or not header.is_english or not variable.is_measured or header.is_amount
+    if ladder is vocabulary.AMOUNTS and not is_phrase and header.is_understood:
+        return ladder, vocabulary.as_written(aspect.noun if aspect.parts else variable.name)
+    return ladder, noun
 
 
 def _nearly_all(aspect: Aspect, cluster: int, holds: np.ndarray) -> bool:
@@ -291,15 +288,11 @@ def _usual_answer(aspect: Aspect, cluster: int) -> str | None:
         return None
     if variable.levels:
         return variable.levels[round(median)]
-    if not isinstance(variable, OrderedVariable) or not _is_opinion(aspect) or _has_poles(aspect):
+    if not isinstance(variable, OrderedVariable) or not _is_opinion(aspect) or variable.order.poles:
         return None
     said = questions.answer_at(variable, median) or ""
     is_worded = said.replace(" ", "").isalpha()
-    if not is_worded or variable.is_centred:
-        return None
-    is_high = bool(aspect.sides[cluster] > 0)
-    is_telling = variable.order.poles is None or variable.takes_side(np.array(median), is_high)
-    return said.lower() if is_telling else variable.side(is_high, compared=True)
+    return said.lower() if is_worded and not variable.is_centred else None
 
 
 def _opinion(aspect: Aspect, cluster: int, side: int) -> Trait:

@@ -22,15 +22,16 @@ def _ladder(steps: str) -> Ladder:
 
 
 AMOUNTS = _ladder("very low {}|low {}|mid-range {}|high {}|very high {}")
-COUNTS = _ladder("very few {}|few {}|moderate {}|many {}|very many {}")
+COUNTS = _ladder("very few {}|few {}|moderate number of {}|many {}|very many {}")
 SCORES = _ladder("very low on {}|low on {}|middling on {}|high on {}|very high on {}")
+RATINGS = _ladder("much worse on {}|worse on {}|middling on {}|better on {}|much better on {}")
 TIMES = _ladder("much earlier {}|earlier {}|mid-range {}|later {}|much later {}")
 LENGTHS = _ladder("very short {}|short {}|medium {}|long {}|very long {}")
 SIZES = _ladder("very small {}|small {}|mid-size {}|large {}|very large {}")
 LADDERS = {
     "age": _ladder("much younger|younger|mid-range age|older|much older"),
     "birth": _ladder("much older|older|mid-range age|younger|much younger"),
-    "year": _ladder("much older|older|mid-range year|newer|much newer"),
+    "year": _ladder("much older|older|mid-age|newer|much newer"),
     "joined": _ladder("joined long ago|joined earlier|joined midway|joined later|joined most recently"),
     "recency": _ladder("very recent|recent|fairly recent|less recent|least recent"),
     "frequency": _ladder("very occasional|occasional|mid-range frequency|frequent|very frequent"),
@@ -58,7 +59,7 @@ _CONCEPTS = {
     "weight": word_set("weight gewicht вага вес"),
 }
 _NEUTRAL = word_set(
-    "used new unit list sale selling release model manufacture of date customer client respondent year years "
+    "used new unit list sale selling release model manufacture of date customer client member user respondent year years "
     "value amount total annual yearly monthly estimated km miles log scaled normalized normalised "
     "standardized uah usd eur грн випуску выпуска дата рік год"
 )
@@ -99,6 +100,11 @@ def concept(words: tuple[str, ...], *, is_time: bool) -> str | None:
 def spend_or(noun: str) -> str:
     """Managers do not say "monetary value"."""
     return "spend" if noun.lower() in ("monetary", "monetary value") else noun
+
+
+def as_written(header: str) -> str:
+    """For a header that makes no phrase. The marks are single, since sentences quote whole names."""
+    return f"'{header}'"
 
 
 def ladder_of(noun: str, *, is_count: bool) -> tuple[Ladder, str]:

@@ -13,11 +13,13 @@ from segmentation.features.population import Census, Population
 class Worth:
     """Each cluster's weighted sum of `columns`, in `totals`, and its weight of rows, in `masses`.
 
-    `noun` is for a sentence ("spend"), and `title` is the column's own name, where there is just one.
+    `noun` is for the sum ("spend", or "value" for prices) and `each` for one row's. `title` is the column's own
+    name, where there is just one.
     """
 
     columns: tuple[str, ...]
     noun: str
+    each: str
     title: str
     unit: str
     totals: np.ndarray
@@ -46,6 +48,13 @@ class Worth:
         """For a column of `shares`."""
         return f"Share of {self.noun}"
 
+    @property
+    def basis(self) -> str:
+        """What is added up, unless the noun says so."""
+        if self.columns[1:]:
+            return f"{phrases.capitalised(self.noun)} is the sum of {len(self.columns)} columns."
+        return "" if self.noun == self.each else f'Value is the sum of "{self.title}".'
+
     def of(self, cluster: int) -> str:
         """For a card: "64% of the spend"."""
         return f"{phrases.percent(self.shares[cluster])} of the {self.noun}"
@@ -63,4 +72,5 @@ def measure_worth(population: Population, members: list[np.ndarray], census: Cen
         values = np.nansum([population.variable(name).values for name in money.columns], axis=0)
         totals = np.array([weighted.total(values[rows], weights[rows]) for rows in members])
         masses = np.array([weights[rows].sum() for rows in members])
-    return Worth(money.columns, money.noun, money.title, money.unit, totals, masses)
+    noun = "value" if money.is_price else money.noun
+    return Worth(money.columns, noun, money.noun, money.title, money.unit, totals, masses)

@@ -42,12 +42,16 @@ _NEARLY_ALL = 0.98
 
 @dataclass(frozen=True)
 class Money:
-    """The `columns` to add up for each row. `noun` is for a sentence, and `title` for a heading."""
+    """The `columns` to add up for each row. `noun` is for one row's, and `title` for a heading."""
 
     columns: tuple[str, ...]
     noun: str
     title: str
     unit: str
+
+    @property
+    def is_price(self) -> bool:
+        return not PRICE.isdisjoint(self.noun.lower().split())
 
 
 def find_money(population: Population) -> Money | None:
@@ -109,10 +113,15 @@ def _is_summable(variable: Variable, rank: int) -> bool:
     cents = np.mean(np.abs(known * 100 - np.rint(known * 100)) < 1e-6)
     is_whole = not (known % 1).any()
     # Small numbers are answers on a scale if they are whole, and logs or shares if finer than cents.
-    if known.max() <= _LONGEST_SCALE if is_whole else known.max() < 25 and cents < 0.5:
+    if _are_codes(known) if is_whole else known.max() < 25 and cents < 0.5:
         return False
     is_surely_money = rank != 3 or not is_whole or bool(variable.unit) or known.mean() > 100
     return bool(known.min() < known.max()) and is_surely_money
+
+
+def _are_codes(values: np.ndarray) -> bool:
+    """Of bands, such as 1 to 10, perhaps with 98 and 99 for no answer."""
+    return bool(np.isin(values[values > _LONGEST_SCALE], (88, 97, 98, 99, 998, 999, 9999)).all())
 
 
 def _parts(family: list[Variable]) -> list[Variable]:

@@ -121,9 +121,8 @@ def _lines(header: list[str], found: dict[str, object]) -> Table:
 
 @section("Columns", outputs=Output.WORKBOOK)
 def columns(result: Segmentation) -> Iterator[Block]:
-    yield table(
-        ["Column", "Kind", "Role", "Reason"], column_table(result.population).to_numpy(), text_columns=4
-    )
+    rows = column_table(result.population).replace({"kind": {"yesno": "yes/no"}})
+    yield table(["Column", "Kind", "Role", "Reason"], rows.to_numpy(), text_columns=4)
 
 
 CHAPTER = Chapter("Method and settings", "Settings", (), (steps, features, settings, columns))
