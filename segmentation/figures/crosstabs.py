@@ -205,7 +205,8 @@ def in_workbook(result: Segmentation) -> Iterator[Block]:
     outputs=Output.WORKBOOK,
 )
 def indexes(result: Segmentation) -> Iterator[Block]:
-    if crosstabs := crossed(result):
+    indexed = (replace(c, lines=tuple(line for line in c.lines if line.has_index)) for c in crossed(result))
+    if crosstabs := [c for c in indexed if c.lines]:
         yield crosstab_table(result, crosstabs, as_index=True)
 
 

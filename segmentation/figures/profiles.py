@@ -83,7 +83,9 @@ def medians(result: Segmentation) -> Iterator[Block]:
 
 @section("Means in place of medians", outputs=Output.WORKBOOK)
 def means(result: Segmentation) -> Iterator[Block]:
-    if lines := [line for line in result.profiles_of("feature", "descriptor") if not line.is_share]:
+    # Ordered answers have means in the table of medians too.
+    profiles = result.profiles_of("feature", "descriptor")
+    if lines := [line for line in profiles if not line.is_share and not line.variable.order]:
         yield heat_table(result, lines, means=True)
 
 
