@@ -1,15 +1,17 @@
 """Notices: what a careful analyst would point out about the data and the fit."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from segmentation.core.headers import is_sentence
+from segmentation.core import headers
 from segmentation.core.notices import Notice, Option, Quote
 from segmentation.core.phrases import count, listing, percent, quoted, score
 from segmentation.description import answers, findings
 from segmentation.description.traits import LAPSED_DAYS
+from segmentation.description.vocabulary import as_written
 from segmentation.evaluation import choosing
 from segmentation.evaluation.drift import Baseline
 from segmentation.evaluation.evidence import Evidence
@@ -139,7 +141,7 @@ def of_rows(prepared: Prepared) -> list[Notice]:
     def where(found: dict[str, np.ndarray], rows: np.ndarray) -> str:
         touched = {name: int(np.isin(found[name], rows).sum()) for name in found}
         names = [name for name in sorted(touched, key=lambda name: -touched[name]) if touched[name]]
-        return listing((f'"{name}"' for name in names), most=3 if any(map(is_sentence, names)) else 6)
+        return listing((f'"{name}"' for name in names), most=3 if any(map(headers.is_sentence, names)) else 6)
 
     sentences = {
         "left out": (
@@ -258,18 +260,16 @@ def of_segments(separation: dict[str, float], sizes: np.ndarray, names: Sequence
 
 def _of_headers(features: list[str], names: Sequence[str]) -> list[Notice]:
     """Only the analyst knows what "previous" or "Q8_1" measures."""
-    said = " ".join(names).lower()
-    opaque = [name for name in features if not headers.read(name).is_understood and len(name) > 1]
-    # A family of codes is named by what they share: "Q8 items".
-    stems = "|".join(map(re.escape, re.findall(r"(\S+) items\b", said))) or "$^"
+    said = " ".join(names)
+    words = set(re.split(r"[\s,;:]+", said))
     unsaid = [
         name
         for name in features
-        if as_written(name).lower() in said
-        or (name in opaque and (name.lower() in said or re.search(f"^({stems})(?!\\d)|({stems})$", name.lower())))
+        if as_written(name) in said or (name in words and name[1:] and not headers.read(name).is_understood)
     ]
-    text = f"The names use {quoted(unsaid)} as written; for plainer ones, give each an alias that says what it measures"
-    return [Notice("headers_as_written", text, Option("alias"), ".")] if unsaid else []
+    unsaid += dict.fromkeys(re.findall(r"\b[A-Z]\d* items\b", said))
+    text = f"The names use {quoted(unsaid)} as written; for plainer ones, say what such columns measure"
+    return [Notice("headers_as_written", f"{text} in an alias", Option("alias"), ".")] if unsaid else []
 
 
 def of_sweep(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion, k_max: int) -> list[Notice]:

@@ -90,7 +90,9 @@ def headline(
     return f"{text} {said}" if said else text
 
 
-def _by_idea(population: Population, separation: dict[str, float], names: Sequence[str] = ()) -> dict[str, float]:
+def _by_idea(
+    population: Population, separation: dict[str, float], names: Sequence[str] = ()
+) -> dict[str, float]:
     """The features' shares, largest first, with those of a theme added up."""
     variables = population.variables("feature")
     nouns = {
@@ -130,7 +132,9 @@ def worth(found: Worth, names: Sequence[str], noun: str) -> str | None:
     gain = found.shares - found.row_shares
 
     def holds(c: int) -> str:
-        return f'"{names[c]}" has {percent(found.row_shares[c])} of the {noun}s and {percent(found.shares[c])}'
+        return (
+            f'"{names[c]}" has {percent(found.row_shares[c])} of the {noun}s and {percent(found.shares[c])}'
+        )
 
     if gain.max() < _EVEN:
         said = f"Each segment's share of the {total} is close to its share of the {noun}s."

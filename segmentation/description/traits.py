@@ -114,7 +114,12 @@ class Phrasing:
             return vocabulary.LADDERS[name], vocabulary.spend_or(aspect.noun)
         if aspect.variable.is_year or aspect.variable.counted_from:
             return vocabulary.TIMES, aspect.noun
-        if _is_opinion(aspect) and aspect.variable.order and aspect.variable.order.poles and not _has_poles(aspect):
+        if (
+            _is_opinion(aspect)
+            and aspect.variable.order
+            and aspect.variable.order.poles
+            and not _has_poles(aspect)
+        ):
             return vocabulary.RATINGS, aspect.noun
         is_plain_topic = aspect.parts and aspect.noun == questions.topic([aspect.variable])
         if not is_plain_topic and (_is_opinion(aspect) or questions.is_worded(aspect.variable)):

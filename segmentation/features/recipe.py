@@ -340,7 +340,9 @@ class Recipe(Document):
             name: choice for name in read if (choice := self.choice(name)._reading()) != ColumnChoice()
         }
         today = self.today if _TODAY.search(" ".join(texts)) else None
-        shaping = self.without("k_max", "resampling", "label", "positive", "total", "peers", "title", "across", "up")
+        shaping = self.without(
+            "k_max", "resampling", "label", "positive", "total", "peers", "title", "across", "up"
+        )
         shaping = shaping.model_copy(update={"features": features, "columns": choices})
         return shaping.model_copy(
             update={"derive": derive, "today": today, "row_weight": self.row_weight or None}

@@ -34,7 +34,7 @@ _CAUTIONS = {
 _SETTLED = {
     "indices_disagree", "k_at_limit", "segment_column_renamed", "renamed_columns", "chosen_sheet",
     "skipped_title", "skipped_subheader", "guessed_encoding", "no_header", "split_column", "row_weight",
-    "name_offered", "names_left_behind",
+    "name_offered", "names_left_behind", "headers_as_written",
 }  # fmt: skip
 
 
