@@ -30,6 +30,10 @@ def matching(table: np.ndarray) -> np.ndarray:
     partners = table.argmax(axis=0)
     if np.unique(partners).size == partners.size:
         return partners
-    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+    # These load in a quarter of the time of scipy.optimize. To them a zero is a missing edge.
+    from scipy.sparse import csr_matrix
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    return linear_sum_assignment(table.T, maximize=True)[1]
+    return min_weight_full_bipartite_matching(
+        csr_matrix(np.rint(table.T * (1e9 / table.sum())) + 1), maximize=True
+    )[1]

@@ -9,7 +9,7 @@ from segmentation import engine
 from segmentation.core import progress
 from segmentation.core.weighted import Distribution, settled
 from segmentation.evaluation.labels import Score
-from segmentation.features.target import MASS, Label
+from segmentation.features.target import FOLDS, MASS, Label
 from segmentation.features.variables import Variable
 
 THRESHOLDS = 500
@@ -33,9 +33,17 @@ def best_column_rule(label: Label, variables: Iterable[Variable], index: np.ndar
     totals = label.sums(np.zeros(index.size, np.intp), 1)
     families: list[_Rules] = [(totals * 0, lambda _: "no rule")]
 
+    # The rows of each fold that are not positive, and those that are; each in input order, for speed.
+    cell = np.full(index.max() + 1, 2 * FOLDS, np.int8)
+    cell[index[label.rows]] = 2 * label.folds + (label.codes == label.positive)
+    order, sizes = np.argsort(cell, kind="stable"), np.bincount(cell, minlength=2 * FOLDS + 1)
+    rows, starts = order[: label.rows.size], sizes.cumsum()[: 2 * FOLDS - 1]
+    weights = None if label.weights is None else np.bincount(index[label.rows], label.weights)[rows]
+
     def rules_on(variable: Variable) -> _Rules:
-        rules = _thresholds if variable.is_measured else _levels
-        return rules(label, variable, variable.values[index])
+        if variable.is_measured:
+            return _thresholds(variable, variable.values[rows], weights, starts)
+        return _levels(label, variable, variable.values[index])
 
     progress.report("Looking for the best single-column rule")
     families += engine.parallel_map(rules_on, variables)
@@ -48,9 +56,9 @@ def best_column_rule(label: Label, variables: Iterable[Variable], index: np.ndar
 
     unseen = [f[best(counts - f, whole - t[0])] for f, t in zip(folds, totals, strict=True)]
     winner = best(counts, whole)
-    starts = np.cumsum([0, *(table.shape[1] for table, _ in families)])
-    family = int(np.searchsorted(starts, winner, side="right")) - 1
-    text = families[family][1](winner - starts[family])
+    firsts = np.cumsum([0, *(table.shape[1] for table, _ in families)])
+    family = int(np.searchsorted(firsts, winner, side="right")) - 1
+    text = families[family][1](winner - firsts[family])
     return ColumnRule(text, Score.of(counts[winner], whole), Score.of(np.sum(unseen, axis=0), whole))
 
 
@@ -60,10 +68,22 @@ def _levels(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
     return counts[:, :-1], variable.level_words
 
 
-def _thresholds(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
-    edges = _edges(Distribution.of(values[label.rows], label.weights))
-    # Blanks sort past the last edge, into a bin that no rule flags.
-    up_to = label.sums(np.searchsorted(edges, values), edges.size + 1)[:, :-1].cumsum(axis=1)
+def _thresholds(
+    variable: Variable, values: np.ndarray, weights: np.ndarray | None, starts: np.ndarray
+) -> _Rules:
+    """`starts` divides the rows into each fold's others and its positives."""
+    edges = _edges(Distribution.of(values, weights))
+
+    def reached(weights: np.ndarray | None) -> np.ndarray:
+        """By fold, edge, and all rows or positives. No rule flags a blank."""
+        parts = np.split(values, starts)
+        own = [None] * len(parts) if weights is None else np.split(weights, starts)
+        found = np.array([_up_to(Distribution.of(*part), edges) for part in zip(parts, own, strict=True)])
+        return np.stack([found[::2] + found[1::2], found[1::2]], axis=-1)
+
+    counts = reached(None)
+    sums = [counts] * 3 if weights is None else [counts, reached(weights), reached(weights**2)]
+    up_to = np.stack(sums, axis=-1)
 
     def text(rule: int) -> str:
         side, edge = divmod(rule, edges.size - 1)
@@ -73,6 +93,10 @@ def _thresholds(label: Label, variable: Variable, values: np.ndarray) -> _Rules:
         return f"{variable.spoken} {('up to', 'over')[side]} {variable.format(edges[edge], digits=5)}"
 
     return np.concatenate([up_to[:, :-1], up_to[:, -1:] - up_to[:, :-1]], axis=1), text
+
+
+def _up_to(known: Distribution, edges: np.ndarray) -> np.ndarray:
+    return np.append(0, known.masses.cumsum())[known.values.searchsorted(edges, "right")]
 
 
 def _edges(known: Distribution) -> np.ndarray:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from plotly.utils import image_array_to_data_uri
 
 from segmentation.figures.plane import Plane
 from segmentation.figures.style import colours
@@ -14,6 +13,8 @@ _ACROSS, _UP = 300, 180
 
 def density_image(result: Segmentation, plane: Plane) -> dict[str, Any]:
     """A layout image. Each pixel mixes the colours of its rows' segments, and is stronger for more rows."""
+    from plotly.utils import image_array_to_data_uri  # slow to import
+
     evidence = result.evidence
     x, y = (side.of_rows(evidence.X, slice(None)) for side in plane)
     labels, weights = evidence.labels, evidence.rows.weights
