@@ -20,13 +20,20 @@ from product import SHAPES, synthetic
 import segmentation as sg
 from segmentation.export.files import FILES
 
+VARIANTS = {"unrounded": "ten", "orders": "mixed"}
+
 
 def table_of(rows: int, shape: str, seed: int) -> tuple[pd.DataFrame, list[str]]:
-    """The table and its features. "orders" adds ids, dates, free text, flags and blanks to "mixed"."""
-    table = synthetic(rows, "mixed" if shape == "orders" else shape, seed)
+    """The table and its features.
+
+    "unrounded" is "ten" with all 17 digits, which are the slowest to spell and to compress. "orders" adds
+    ids, dates, free text, flags and blanks to "mixed".
+    """
+    table, rng = synthetic(rows, VARIANTS.get(shape, shape), seed), np.random.default_rng(seed)
     features = list(table)[:-1]
+    if shape == "unrounded":
+        table[features] += rng.random((rows, len(features))) / 100
     if shape == "orders":
-        rng = np.random.default_rng(seed)
         remarks = ["Left at the door", "Fish & chips", "Größe < 40", " call first", None]
         table = table.assign(
             order=[f"{number:09}" for number in rng.permutation(rows)],
@@ -73,7 +80,7 @@ def compare(rows: int, shape: str, seed: int, folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000])
-    parser.add_argument("--shape", nargs="+", choices=[*SHAPES, "orders"], default=["ten", "orders"])
+    parser.add_argument("--shape", nargs="+", choices=[*SHAPES, *VARIANTS], default=["ten", *VARIANTS])
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     print("| Table | Plain XlsxWriter | segments.xlsx | Rows alone | MB, ours and plain |")

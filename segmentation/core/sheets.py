@@ -90,8 +90,8 @@ def writing(path: Path) -> Iterator[Book]:
         finally:
             for sheet in workbook.worksheets():
                 sheet.row_data_fh.close()
-        # The usual level takes over twice as long, for a file that is a sixth smaller.
-        with ZipFile(draft) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+        # The usual level takes three times as long, for a file that is a quarter smaller.
+        with ZipFile(draft) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             _pack(book, parts, archive)
 
 
