@@ -1,9 +1,10 @@
 """Time every feature through Python, the command line and the browser, on synthetic tables.
 
-python benchmarks/product.py features|process|browser|scale [--rows N ...] [--shape NAME ...]
+python benchmarks/product.py features|process|browser|scale|kinds [--rows N ...] [--shape NAME ...]
 """
 
 import argparse
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -122,9 +123,30 @@ def features(path: Path, names: list[str]) -> dict[str, float]:
     )
     timed("Profiles", result.descriptions)
     timed("Rules", result.rules)
-    for file in ("summary.json", "report.html", "rows.csv", "rows.parquet", "segments.xlsx"):
+    first, second = names[:2]
+    fewer = sg.analyze(dataset, [first, second], k_max=2).at(4)
+    timed("Crosstabs of all but two columns", lambda: fewer.crosstabs)
+    timed("Typing tool", lambda: result.typing_tool(len(names) // 2).accuracy)
+    timed("Merge", lambda: result.merged([1, 2]))
+    timed("Split", lambda: result.split(1, into=2))
+    shaping = {"derive": {"ratio": f"{first} / {second}"}, "where": f"{second} > 45"}
+    timed("Prepare, with a new column and a filter", lambda: sg.analyze(dataset, names, **shaping))
+    timed("Prepare, with row weights", lambda: sg.analyze(dataset, names[1:], row_weight=first))
+    timed("Against peers", lambda: result.against_peers(first))
+    for file in (
+        "summary.json",
+        "report.html",
+        "rows.csv",
+        "rows.parquet",
+        "segments.xlsx",
+        "slides.pptx",
+        "rows.sav",
+    ):
         timed(f"Write {file}", lambda file=file: FILES[file](result, None, path.with_name(file)))
     timed("Assign, with drift", lambda: result.model.score(dataset).rows)
+    earlier = dataset.frame().rename_axis("id").reset_index()
+    later = earlier.sample(frac=0.9, random_state=0)
+    timed("Who moved", lambda: result.model.moves(earlier, later))
     rng, n = np.random.default_rng(0), dataset.n_rows
     days = pd.Timestamp("2025-01-01") + pd.to_timedelta(rng.integers(365, size=n), "D")
     lines = pd.DataFrame(
@@ -168,6 +190,34 @@ def against_baseline(path: Path, names: list[str]) -> dict[str, float]:
     return found | {"Baseline, s": baseline, "Times as fast": baseline / found["`fit --out`, s"]}
 
 
+def kinds(folder: Path, seed: int) -> dict[str, dict[str, float]]:
+    """Categories and a survey's answers, against as many numbers. Eight more columns are there to be crossed."""
+    rng, rows, found = np.random.default_rng(seed), 6_000, {}
+    scale = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    group = rng.integers(4, size=rows)
+    for title, width in (("12 categories of 12 levels", 12), ("80 survey answers", 80)):
+        numbers = 0.6 * rng.normal(size=(4, width))[group] + rng.normal(size=(rows, width))
+        if width == 12:
+            own = rng.integers(12, size=(4, width))[group]
+            levels = np.where(rng.random(own.shape) < 0.3, own, rng.integers(12, size=own.shape))
+            words = np.array([f"level {letter}" for letter in "ABCDEFGHIJKL"])[levels]
+        else:
+            words = scale[np.digitize(numbers, [-1.5, -0.5, 0.5, 1.5])]
+        names = [f"q{j + 1}" for j in range(width)]
+        others = {f"group{j}": rng.choice(list("abcde"), rows) for j in range(8)}
+        times = []
+        for values in (words, numbers.round(3)):
+            table = pd.DataFrame(values, columns=names).assign(**others, fraud=rng.integers(2, size=rows))
+            table.to_csv(folder / "kinds.csv", index=False)
+            times.append(_fit(folder / "kinds.csv", names)[0])
+        found[title] = {
+            "`fit --out`, s": times[0],
+            "As many numbers, s": times[1],
+            "Ratio": times[0] / times[1],
+        }
+    return found
+
+
 def main() -> None:
     parts: dict[str, Any] = {
         "features": features,
@@ -176,7 +226,7 @@ def main() -> None:
         "browser": None,
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=parts)
+    parser.add_argument("part", choices=[*parts, "kinds"])
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000, 1_000_000])
     parser.add_argument("--shape", choices=SHAPES, nargs="+", default=["ten"])
     parser.add_argument("--seed", type=int, default=0, help="another seed gives other groups")
@@ -186,9 +236,15 @@ def main() -> None:
 
         parts["browser"] = browse
     columns = {}
+    # As an installation does; a checkout may have no compiled files.
+    for package in ("segmentation", "dashboard"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         # Compiles the kernels if need be, and for `features` loads the libraries.
         (features if asked.part == "features" else _fit)(*written(Path(folder), 500, "ten", 0))
+        if asked.part == "kinds":
+            show(kinds(Path(folder), asked.seed))
+            return
         if asked.part == "browser":
             columns["demo"] = parts["browser"](None, [])
         for shape in asked.shape:

@@ -19,6 +19,7 @@ import pandas as pd
 from sklearn import datasets, metrics
 
 import segmentation as sg
+from segmentation import tables
 from segmentation.data import sample_path
 from segmentation.evaluation.labels import LabelCheck
 from segmentation.features.target import make_label
@@ -334,9 +335,26 @@ def drift(seed: int, scale: float) -> Table:
         yield f"{fitted:,}", f"{new:,}", *map(share, zip(*alarms, strict=True))
 
 
+def peers(seed: int, scale: float) -> Table:
+    """Average precision of the ranking, with 2% of real prices cut to 30%."""
+    yield "File", "Draws", "Average precision", "Least", "Greatest"
+    for name, value in (("used_devices", "normalized_used_price"), ("quikr_car", "Price")):
+        dataset = tables.read(Path(os.environ["SEGMENTATION_REFERENCE_DATA"], "business", f"{name}.csv"))
+        table = dataset.frame().assign(**{value: dataset.column(value).values}).dropna(subset=value)
+        logged = [column for column in table if column.startswith("normalized")]
+        table[logged] = np.exp(table[logged])
+        found = []
+        for trial in range(seed, seed + round(10 * scale)):
+            is_cut = np.random.default_rng(trial).permutation(len(table)) < 0.02 * len(table)
+            cut = table.assign(**{value: table[value] * np.where(is_cut, 0.3, 1)})
+            ratios = sg.analyze(cut).at(1).against_peers(value)["ratio"]
+            found.append(metrics.average_precision_score(is_cut, -ratios))
+        yield name, len(found), *(f"{figure(found):.2f}" for figure in (np.mean, min, max))
+
+
 RUNS = {
     run.__name__: run
-    for run in (stability, structureless, cases, mixtures, known, business, shapes, labels, drift)
+    for run in (stability, structureless, cases, mixtures, known, business, shapes, labels, drift, peers)
 }
 
 
@@ -348,7 +366,9 @@ def main() -> None:
     given = parser.parse_args()
     for name in given.runs or RUNS:
         print(f"\n### {name}\n")
-        if name in ("stability", "known", "business") and not os.environ.get("SEGMENTATION_REFERENCE_DATA"):
+        if name in ("stability", "known", "business", "peers") and not os.environ.get(
+            "SEGMENTATION_REFERENCE_DATA"
+        ):
             print("Skipped: SEGMENTATION_REFERENCE_DATA does not name the folder of reference files.")
             continue
         for number, row in enumerate(RUNS[name](given.seed, given.scale)):
