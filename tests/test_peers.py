@@ -52,6 +52,7 @@ def test_nothing_that_gives_the_value_away_is_used():
     table.loc[table["fraud"], "price"] *= 0.3
     table = table.assign(
         fraud_score=table["fraud"] * 0.9,
+        commission=table["price"] * 0.05 + table.index % 7,
         usd=table["price"] * 1.1,
         price_per_year=table["price"] / (1 + table["age"]),
         segment=pd.qcut(table["price"], 3, labels=False) + 1,
@@ -82,6 +83,24 @@ def test_a_repost_does_not_vouch_for_itself_but_a_price_list_does():
     listed = pd.DataFrame({"product": [*WORTH] * 30, "price": [*WORTH.values()] * 30})
     listed.loc[2, "price"] = 20000
     assert found(listed).suspects.tolist() == [2]
+
+
+@pytest.mark.parametrize("code", ["sku", "product_id"])
+def test_a_products_code_finds_its_peers_but_a_sellers_does_not(code):
+    item = np.random.default_rng(0).integers(60, size=700)
+    table = pd.DataFrame({code: 5000 + item * 37 % 1000, "seller_id": item + 100, "price": 1.07**item})
+    table.loc[:4, "price"] *= 0.6
+    result = found(table.round(2).assign(qty=table.index % 5 + 1))
+    assert (result.used, sorted(result.suspects)) == ([code, "qty"], list(range(5)))
+
+
+def test_a_blank_model_or_a_price_of_zero_makes_no_suspect():
+    table, _ = cars()
+    table.loc[:2, "price"] *= 0.3
+    table.loc[10:49, "model"], table.loc[50:54, "price"] = None, 0
+    result = found(table)
+    assert sorted(result.suspects) == [0, 1, 2]
+    assert "too much blank to judge. Not ranked: 5 rows at zero or below." in result.finding("row")
 
 
 def test_where_the_answer_is_no():

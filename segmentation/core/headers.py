@@ -44,7 +44,8 @@ class Header:
     def is_amount(self) -> bool:
         """Whether "high" before it is English, as it is not before "previous", "battery" or "Milk"."""
         words = self.noun.split()
-        return bool(words) and (self.is_count or _is_amount(words[head(words)]))
+        is_activity = len(words) > 1 and words[-1].endswith("ing")
+        return self.is_count or is_activity or (bool(words) and _is_amount(words[head(words)]))
 
 
 @lru_cache(maxsize=4096)

@@ -38,18 +38,18 @@ SHORT_WORDS = word_set("""
 """)
 PREPOSITIONS = word_set("at by for from in of on per since to until via with")
 PERIODS = {"d": "day", "w": "week", "m": "month", "y": "year"}
-UNITS = word_set("days weeks months years hours minutes seconds km kg cm usd eur gbp uah")
+UNITS = word_set("days weeks months years hours minutes seconds km kg cm inches usd eur gbp uah")
 # Units that tell what is measured where the header names only the thing: "camera MP".
 MEASURED_IN = {"mp": "resolution", "mah": "capacity", "kwh": "energy", "gb": "", "mb": "", "mm": ""}
 # Nouns that can be high or low. So can most that end as "duration", "density" and "distance" do.
 AMOUNTS = word_set("""
-    advance age altitude amount arrears average balance bill bonus budget capital cash charge cost
-    count credit debt delay demand deposit depth discount earning energy engagement equity expense fare fee fuel
-    gain growth height horsepower income index interest length level limit load loan loss loyalty margin mean
-    memory mileage number outlay pay payment percent power premium pressure price profit purchase rainfall range
-    rank rate rating ratio rent return revenue risk salary sale saving score share size speed spend spending spent
-    storage stress tax temperature tenure time tip total traffic trust turnover usage use value volume wage
-    wealth weight width yield
+    advance age altitude amount arrears average balance bill bonus budget capital cash charge cost count
+    credit debt delay demand deposit depth discount earning energy engagement equity expense fare fee fuel
+    gain growth height horsepower income index interest length level limit load loan loss loyalty margin
+    mean memory mileage number outlay pay payment percent power premium pressure price profit purchase
+    rainfall range rank rate rating ratio rent return revenue risk salary sale saving score share size speed
+    spend spending spent storage stress tax temperature tenure time tip total traffic trust turnover usage
+    use value volume wage wealth weight width yield
 """)
 STATISTICS = word_set("average mean median total maximum minimum")
 PEOPLE = word_set("adult baby child children dependent kid people person teen")

@@ -20,7 +20,9 @@ LONG = 60
 # What a manager asks about first counts for more, and so does a theme of several columns.
 _FAVOUR = {"spend": 1.4, "price": 1.4}
 _THEME, _CONCEPT, _HEDGED, _LACKING = 1.3, 1.1, 0.7, 0.7
-_SHARED_FRAME = re.compile(r"((very )?(high|low|many|few|better|worse)( on)?|mid-range|often|rarely) \{\}")
+_SHARED_FRAME = re.compile(
+    r"((very )?(high|low|many|few)( on)?|mid-range|middling on|often|rarely|rates) {}.*"
+)
 
 Name = dict[Aspect, Trait]
 
@@ -66,12 +68,10 @@ def _spelled(name: Name) -> str:
     first, *others = traits
     if len(others) == 1 and first.frame == others[0].frame:
         # "High spend on wine and income" would be read otherwise.
-        is_clear = " " not in others[0].noun.removesuffix(" items") and not re.search(
-            " (on|of|and) ", first.noun
-        )
-        if _SHARED_FRAME.fullmatch(first.frame) and is_clear:
-            lead = first.text.removesuffix(" items") if others[0].noun.endswith(" items") else first.text
-            return phrases.capitalised(f"{lead} and {others[0].noun}")
+        one, other = (trait.noun.removesuffix(" items") for trait in traits)
+        if _SHARED_FRAME.fullmatch(first.frame) and " " not in one + other:
+            lead = one if others[0].noun != other else first.noun
+            return phrases.capitalised(first._replace(noun=f"{lead} and {others[0].noun}").text)
         if re.search(r"(with|agrees on) \{\}$", first.frame):
             return phrases.capitalised(f"{first.text} and {others[0].noun}")
         if all(re.fullmatch(r"not \S+", trait.text) for trait in traits):
@@ -79,6 +79,8 @@ def _spelled(name: Name) -> str:
         if first.frame.endswith(": {}"):
             return phrases.capitalised(f"{first.text}; {others[0].noun}")
     texts = [trait.text for trait in traits]
+    if first.frame.startswith("rates "):
+        texts[1:] = [text.removeprefix("rates ") for text in texts[1:]]
     joint = "; " if any(":" in text or "," in text for text in texts) else ", "
     text = joint.join(texts)
     # A header that is kept as written keeps its first letter too.

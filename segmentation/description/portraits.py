@@ -1,5 +1,7 @@
 """A segment in a sentence or two, from its profile."""
 
+import re
+from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,6 +13,10 @@ from segmentation.description.profiles import Profile
 from segmentation.features.variables import Variable
 
 NOTABLE = 0.35
+# A heading of more letters than this is a question, which may share most of them with others.
+_LONG = 60
+# The highest "recency" is the least recent.
+_RFM = {"recency": "days since last purchase", "frequency": "orders", "monetary": "spend"}
 
 
 class Highlight(NamedTuple):
@@ -52,23 +58,32 @@ def describe(
 def highlights(cluster: int, lines: list[Profile], *, most: int) -> list[Highlight]:
     """What sets a cluster apart, most telling first. One that is like the whole may have none."""
     found = (_highlight(cluster, line) for line in standing_out(cluster, lines, most=len(lines)))
-    return list(islice((each for each in found if each.own != each.whole), most))
+    telling = islice((each for each in found if each.own != each.whole), most)
+    variables = [line.variable for line in lines]
+    return [each._replace(title=in_words(each.title, variables)) for each in telling]
 
 
 def _highlight(cluster: int, line: Profile) -> Highlight:
     if answers := _median_answers(cluster, line):
-        return Highlight(_in_words(line.variable.title, line.variable), *answers)
+        return Highlight(line.variable.title, *answers)
     title, values = shown(line, pair=(cluster, -1))
-    return Highlight(_in_words(title, line.variable), line.format(values[cluster]), line.format(values[-1]))
+    return Highlight(title, line.format(values[cluster]), line.format(values[-1]))
 
 
-def _in_words(title: str, variable: Variable) -> str:
-    """With "Spend on wines" for "MntWines": cards go to people who have not seen the file."""
-    header = headers.read(variable.name)
-    if variable.alias or header.text == variable.name.lower() or not header.is_understood:
+def in_words(title: str, variables: Collection[Variable]) -> str:
+    """A line's title for a reader who has not seen the file: "Spend on wines" for "MntWines"."""
+    headings = {v.alias or v.name: v for v in variables}
+    named = (h for h in headings if title.startswith(h) and re.match(r"$|: | \(", title[len(h) :]))
+    if not (heading := max(named, key=len, default="")):
+        return phrases.capitalised(title)
+    said, rest = headings[heading].spoken, title.removeprefix(heading)
+    if heading in _RFM and _RFM.keys() <= headings.keys() and headings["recency"].unit == "days":
+        said, rest = _RFM[heading], rest.replace(" (days)", "").replace("days, ", "")
+    elif len(heading) > _LONG:
+        said = questions.own_words(heading.rstrip("?."), [h.rstrip("?.") for h in headings]) or heading
+    elif not headers.read(heading).is_understood:
         return title
-    words = header.text.removeprefix("number of ")
-    return title.replace(variable.name, phrases.capitalised(words), 1)
+    return phrases.capitalised(said.removeprefix("number of ") + rest)
 
 
 def _median_answers(cluster: int, line: Profile) -> tuple[str, str] | None:

@@ -113,7 +113,7 @@ def _shortened(text: str, siblings: list[str]) -> str:
         short = _FILLER.sub("", framed["rest"]) if "agree" not in text else framed["rest"]
     else:
         short = text
-    if len(short) > SHORT and (own := _own_words(text, siblings)) and len(own) < len(short):
+    if len(short) > SHORT and (own := own_words(text, siblings)) and len(own) < len(short):
         short = own
     if len(short) > LONGEST and (clause := _CLAUSE.search(short, SHORT // 2)):
         short = f"{short[: clause.start()]}…"
@@ -122,7 +122,7 @@ def _shortened(text: str, siblings: list[str]) -> str:
     return _lowered(short)
 
 
-def _own_words(text: str, siblings: list[str]) -> str | None:
+def own_words(text: str, siblings: list[str]) -> str | None:
     """Without the stem of its grid. A statement keeps its opening, if it can: "I would never" matters."""
     if row := re.fullmatch(r".+\[(.+)\]", text):
         return row[1]

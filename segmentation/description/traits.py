@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from segmentation.core import headers, phrases
-from segmentation.core.lexicon import word_set
+from segmentation.core.lexicon import UNITS, word_set
 from segmentation.description import questions, vocabulary
 from segmentation.description.aspects import APART, TRUE_OF, Aspect
 from segmentation.description.themes import ALL_ITEMS
 from segmentation.description.vocabulary import Ladder
 from segmentation.features.encoders.ordered import OrderedVariable
+from segmentation.features.variables import Variable
 
 NEARLY_ALL = 0.9
 MOST = 0.6
@@ -96,7 +97,7 @@ class Phrasing:
         low, high = ("earliest", "latest") if is_time else ("lowest", "highest")
         place, end = (below, low) if below < above else (above, high)
         ladder, noun = self._ladder(aspect)
-        link = "on " if " on " in ladder.high or not aspect.variable.is_measured else ""
+        link = "on " if " on " in ladder.middle or not aspect.variable.is_measured else ""
         what = _level(aspect) if aspect.level is not None else aspect.noun if ladder in _REWORDED else noun
         return Trait(f"{phrases.ordinal(place + 1) + ' ' if place else ''}{end} {link}{{}}", what, True)
 
@@ -105,7 +106,7 @@ class Phrasing:
         if abs(aspect.z[cluster]) >= APART / 2:
             return self.compared(aspect, bool(aspect.z[cluster] > 0))
         ladder, noun = self._ladder(aspect)
-        if not aspect.variable.is_measured or " on " in ladder.high:
+        if not aspect.variable.is_measured or " on " in ladder.middle:
             return Trait("mixed on {}", aspect.noun, True)
         return Trait(ladder.middle, noun, True)
 
@@ -154,6 +155,22 @@ class Phrasing:
         return None
 
 
+def towards(variable: Variable, is_high: bool) -> str:
+    """For an arrow along its values: "more teens at home", "earlier signup date"."""
+    if variable.order and variable.order.poles:
+        return f"{variable.order.poles[is_high]}: {variable.spoken}"
+    if variable.levels == ("no", "yes"):
+        return vocabulary.answer(variable.spoken, is_high)
+    if not variable.is_measured:
+        return variable.spoken
+    ways, header = ("lower", "higher"), headers.read(variable.alias or variable.name)
+    if variable.is_year or variable.counted_from:
+        ways = ("later", "earlier") if variable.counted_from else ("earlier", "later")
+    elif header.is_count:
+        ways = "fewer", "more"
+    return f"{ways[is_high]} {variable.spoken.removeprefix('number of ')}"
+
+
 def _amount(aspect: Aspect) -> tuple[Ladder, str]:
     """The ladder and noun of a number that has no words of its own."""
     variable, header = aspect.variable, headers.read(aspect.noun)
@@ -162,7 +179,7 @@ def _amount(aspect: Aspect) -> tuple[Ladder, str]:
     )
     is_plural = header.is_understood and headers.is_plural(aspect.noun, any_noun=True)
     # Small whole numbers of "gifts" or "wins" are counts, unless they are of money.
-    if is_plural and not (header.is_amount or variable.unit) and aspect.is_counted:
+    if is_plural and not (header.is_amount or variable.unit or aspect.noun in UNITS) and aspect.is_counted:
         is_count |= aspect.whole.median <= _COUNTED
     ladder, noun = vocabulary.ladder_of(aspect.noun, is_count=is_count)
     is_phrase = variable.alias or not header.is_english or not variable.is_measured or header.is_amount

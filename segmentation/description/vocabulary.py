@@ -24,7 +24,8 @@ def _ladder(steps: str) -> Ladder:
 AMOUNTS = _ladder("very low {}|low {}|mid-range {}|high {}|very high {}")
 COUNTS = _ladder("very few {}|few {}|moderate number of {}|many {}|very many {}")
 SCORES = _ladder("very low on {}|low on {}|middling on {}|high on {}|very high on {}")
-RATINGS = _ladder("much worse on {}|worse on {}|middling on {}|better on {}|much better on {}")
+# Not "better": the thing rated may be a fault.
+RATINGS = _ladder("rates {} much lower|rates {} lower|middling on {}|rates {} higher|rates {} much higher")
 TIMES = _ladder("much earlier {}|earlier {}|mid-range {}|later {}|much later {}")
 LENGTHS = _ladder("very short {}|short {}|medium {}|long {}|very long {}")
 SIZES = _ladder("very small {}|small {}|mid-size {}|large {}|very large {}")
@@ -59,9 +60,9 @@ _CONCEPTS = {
     "weight": word_set("weight gewicht вага вес"),
 }
 _NEUTRAL = word_set(
-    "used new unit list sale selling release model manufacture of date customer client member user respondent year years "
-    "value amount total annual yearly monthly estimated km miles log scaled normalized normalised "
-    "standardized uah usd eur грн випуску выпуска дата рік год"
+    "used new unit list sale selling release model manufacture of date customer client member user "
+    "respondent year years value amount total annual yearly monthly estimated km miles log scaled "
+    "normalized normalised standardized uah usd eur грн випуску выпуска дата рік год"
 )
 _TIMED = {"birth", "joined", "year"}
 _TENURE = re.compile(

@@ -13,8 +13,8 @@ from segmentation.features.population import Census, Population
 class Worth:
     """Each cluster's weighted sum of `columns`, in `totals`, and its weight of rows, in `masses`.
 
-    `noun` is for the sum ("spend", or "value" for prices) and `each` for one row's. `title` is the column's own
-    name, where there is just one.
+    `noun` is for the sum ("spend", or "value" for prices) and `each` for one row's. `title` is the
+    column's own name, where there is just one.
     """
 
     columns: tuple[str, ...]

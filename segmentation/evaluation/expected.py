@@ -16,6 +16,7 @@ MOST_LEARNED = 60_000
 # With fewer rows, trees find nothing that the sum of effects has missed.
 TREES_FROM = 2_000
 _ROUNDS = 4
+_TIGHT = 0.1
 _REPOSTS = 3
 _NEARBY = 1_000
 
@@ -102,7 +103,9 @@ def _effects(clues: Sequence[Clue], rows: np.ndarray, values: np.ndarray) -> lis
     for _ in range(_ROUNDS):
         found = _ridge(members, terms, values, weights, found)
         errors = values - members @ (terms @ found)
-        weights = 1 / (1 + (errors / (3 * spread_of(errors))) ** 2)
+        spread = spread_of(errors)
+        # Where values hardly scatter, as in a price list, effects need little shrinking.
+        weights = max(1, (_TIGHT / spread) ** 2) / (1 + (errors / (3 * spread)) ** 2)
     return np.split(every @ found, starts[1:-1])
 
 

@@ -71,6 +71,7 @@ def report(result: Segmentation) -> str:
         lead=result.finding("segments"),
         glance=summary[brief.glance],
         trust=summary[brief.trust],
+        suspects=result.finding("peers"),
         targets=(bubbles.targets, summary[bubbles.targets]),
         portraits=list(brief.portraits(result)),
         map_note=maps.map_note(result, plane),

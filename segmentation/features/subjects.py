@@ -1,16 +1,23 @@
-"""Whom the rows of a table stand for, where its id says so."""
+"""Whom the rows of a table stand for, where its id or its questions say so."""
+
+from collections.abc import Collection
 
 from segmentation.core import headers
+from segmentation.features.answers.order import Order
 from segmentation.features.roles import Role
 from segmentation.tables import Dataset
 
 _SUBJECTS = {"resp": "respondent"} | {
     noun: noun for noun in ("customer", "client", "respondent", "employee", "member", "user", "listing")
 }
+_QUESTIONS = 3
 
 
-def subject_of(dataset: Dataset, roles: dict[str, Role]) -> str:
-    """ "customer" if a customer id differs in every row, or a bare id does and other headers speak of one."""
+def subject_of(dataset: Dataset, roles: dict[str, Role], orders: Collection[Order] = ()) -> str:
+    """ "customer" if a customer id differs in every row, or a bare id does and other headers speak of one.
+
+    Failing that, whoever answers several questions is a "respondent".
+    """
     ids = (dataset.columns[name] for name, role in roles.items() if role.name == "id")
     named = [(set(headers.read(column.name).words), column) for column in ids]
     said = {word for name in dataset.columns for word in headers.read(name).words}
@@ -19,4 +26,6 @@ def subject_of(dataset: Dataset, roles: dict[str, Role]) -> str:
         found = (said & {"customer", "client", "employee"} if is_bare else words) & _SUBJECTS.keys()
         if len(found) == 1 and len(column.tally[1]) == dataset.n_rows:
             return _SUBJECTS[found.pop()]
-    return "row"
+    opinions = sum(bool(order.poles) and not order.is_amount for order in orders)
+    questions = sum(headers.is_sentence(c.question or name) for name, c in dataset.columns.items())
+    return "respondent" if max(opinions, questions) >= _QUESTIONS else "row"

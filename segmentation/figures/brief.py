@@ -7,7 +7,7 @@ from pathlib import PurePath
 from segmentation.core import phrases
 from segmentation.core.formats import COUNT, SHARE
 from segmentation.description import findings
-from segmentation.description.portraits import Highlight, highlights, standing_out
+from segmentation.description.portraits import Highlight, highlights, in_words, standing_out
 from segmentation.description.rules import Rule
 from segmentation.evaluation.resampling import band
 from segmentation.features.encoders.ordered import OrderedVariable
@@ -73,7 +73,6 @@ class Portrait:
     name: str
     colour: str
     share: float
-    headline: str
     figures: list[tuple[str, str]]
     traits: list[Highlight]
     leading: Measure | None
@@ -109,7 +108,7 @@ def for_readers(result: Segmentation, blocks: list[Block]) -> list[Block]:
     def worded(found: Table) -> Table:
         def title(cell: Cell) -> Cell:
             is_level = "crosstab" in found.look and not cell.strong
-            return cell if is_level else replace(cell, value=measures.in_words(cell.text, variables))
+            return cell if is_level else replace(cell, value=in_words(cell.text, variables))
 
         return replace(found, rows=[[title(first), *others] for first, *others in found.rows])
 
@@ -125,14 +124,14 @@ def portraits(result: Segmentation) -> Iterator[Portrait]:
     overlaps, rules, descriptions = result.resampling().jaccard, result.rules(), result.descriptions()
     noun, parts, rate = result.population.noun, measures.parts_of_worth(result), measures.rate(result)
     lines = [line for line in result.profiles_of("feature") if line.is_common]
+    # Bars start at zero, from which all years are alike.
+    drawable = [line for line in lines if not line.variable.is_year]
     variables = result.population.variables("feature").values()
     for c, segment in enumerate(result.named):
         share, size = SHARE.spell(result.shares[c]), phrases.count(int(result.sizes[c]), noun)
-        headline = f"{segment.name}: {share} of {noun}s"
         figures = [(share, size + (" before weighting" if result.population.weights is not None else ""))]
         if parts:
             figures.append((SHARE.spell(parts.values[c]), f"of the {parts.column}"))
-            headline += f", {' '.join(figures[-1])}"
         if rate:
             outcome = f"{rate.title[0].lower()}{rate.title[1:]}, against {SHARE.spell(rate.whole)} overall"
             figures.append((SHARE.spell(rate.values[c]), outcome))
@@ -141,13 +140,10 @@ def portraits(result: Segmentation) -> Iterator[Portrait]:
             name=segment.name,
             colour=style.colour(segment.colour),
             share=result.shares[c],
-            headline=headline,
             figures=figures,
-            traits=[
-                t._replace(title=measures.in_words(t.title, variables)) for t in highlights(c, lines, most=6)
-            ],
+            traits=highlights(c, lines, most=6),
             leading=next(
-                (measures.of_line(line, variables) for line in standing_out(c, lines, most=1)), None
+                (measures.of_line(line, variables) for line in standing_out(c, drawable, most=1)), None
             ),
             description=descriptions[c],
             note=segment.note,
@@ -175,7 +171,8 @@ def glance(result: Segmentation, *, traits: int = 3) -> Iterator[Block]:
         apart = "\n".join(said) or "Close to the whole in every way"
         rows.append([name, *(Cell(values[c], form) for _, values, form in columns), Cell(apart)])
     yield table(["Segment", *(name for name, _, _ in columns), "What sets it apart"], rows, look="glance")
-    typical = "Numbers that set a segment apart are medians, unless marked as means."
+    has_numbers = any(v.is_measured and not v.order for v in result.population.variables("feature").values())
+    typical = has_numbers and "Numbers that set a segment apart are medians, unless marked as means."
     yield Remark(" ".join(filter(None, [result.population.weighted_by(), typical, scales(result)])))
 
 
@@ -183,19 +180,21 @@ def glance(result: Segmentation, *, traits: int = 3) -> Iterator[Block]:
 def trust(result: Segmentation) -> Iterator[Block]:
     if result.k == 1:
         return
-    answers = filter(None, [_repeatable(result), _natural(result), _telling(result), _cautions(result)])
+    answers = filter(None, (ask(result) for ask in (_repeatable, _natural, _telling, _cautions)))
     rows = ([Cell(question), Cell(answer, strong=True), Cell(why)] for question, answer, why in answers)
     yield table(["Question", "Answer", "Why"], rows, text_columns=3)
 
 
 def trust_in_short(result: Segmentation) -> str:
-    holds = {"Yes": "hold up", "Mostly": "mostly hold up", "No": "change"}[_repeatable(result)[1]]
+    holds = {"Yes": "hold up", "Mostly": "mostly hold up", "Partly": "partly hold up", "No": "change"}
+
     kind = {
         "Yes": "natural groups",
         "Partly": "natural groups in part",
         "No": "divisions, not natural groups",
     }
-    return f"The segments {holds} when the analysis is repeated; they are {kind[_natural(result)[1]]}"
+    held, natural = _repeatable(result)[1], _natural(result)[1]
+    return f"The segments {holds[held]} when the analysis is repeated; they are {kind[natural]}"
 
 
 def _some(result: Segmentation, clusters: list[int]) -> str:
@@ -217,7 +216,7 @@ def _repeatable(result: Segmentation) -> tuple[str, str, str]:
             "No",
             f"{repeats} the segments came out differently. They are one division among many.",
         )
-    answer = "Mostly" if found.is_stable and len(weak) < result.k / 2 else "No"
+    answer = "No" if len(weak) > result.k / 2 else "Mostly" if found.is_stable else "Partly"
     some = (
         f"{_some(result, weak)} often changed, so do not build a plan on {'them' if weak[1:] else 'it'} alone"
     )
@@ -249,23 +248,22 @@ def _telling(result: Segmentation) -> tuple[str, str, str] | None:
             "No",
             f"Their rates are close to the overall {SHARE.spell(rate.whole)}, or differ by chance.",
         )
-    best, rule = check.clusters[check.best], result.column_rule()
+    best = check.clusters[check.best]
     why = (
         f"Segment {check.best + 1} has a rate of {SHARE.spell(best.precision)}, against "
         f"{SHARE.spell(rate.whole)} overall, and holds {SHARE.spell(best.recall)} of the cases."
     )
-    if rule and rule.score.f1 >= check.score(check.best_flagged()).f1:
-        why += f" A simple rule finds them at least as well: {style.shortened(rule.text, 90)}."
-    return question, "Yes", why
+    return question, "Yes", f"{why} {findings.rival(check, result.column_rule())}".strip()
 
 
 def _cautions(result: Segmentation) -> tuple[str, str, str] | None:
     codes = {notice.code for notice in result.notices()}
     said = [text for code, text in _CAUTIONS.items() if code in codes]
     if (covered := result.sizes.sum() / result.population.n_rows) < 0.95:
-        rest = "filtered out or unusable" if result.recipe.where else "unusable"
+        why = "were filtered out or " if result.recipe.where else ""
+        lack = "have no usable purchase" if result.recipe.transactions else "lack the values needed"
         said.append(
-            f"They cover {SHARE.spell(covered)} of the {result.population.noun}s; the rest were {rest}."
+            f"They cover {SHARE.spell(covered)} of the {result.population.noun}s; the rest {why}{lack}."
         )
     return ("Anything to allow for?", "Yes", " ".join(said)) if said else None
 

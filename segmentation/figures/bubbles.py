@@ -10,7 +10,7 @@ from segmentation.core import phrases
 from segmentation.core.formats import SHARE
 from segmentation.figures import lettering, style
 from segmentation.figures.brief import by_segment
-from segmentation.figures.measures import Measure, default_axes, measures, size
+from segmentation.figures.measures import Measure, axes, measures, size
 from segmentation.figures.placing import Area
 from segmentation.figures.sections import Block, Chart, Fold, Output, section
 from segmentation.figures.style import Figure
@@ -136,7 +136,7 @@ def _names(
     boxes += [(a + shift, np.full(2, 9)) for a, shift in zip(anchors, plot.pixels(badges) - at, strict=True)]
     directions, notes = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]), []
     for c, name in enumerate(names):
-        lines = lettering.name_lines(f"{c + 1} {name}", 15, most)
+        lines = lettering.name_lines(name, 15, most)
         half = np.array([6.6 * max(map(lettering.width, lines)) + 3, 8 * len(lines) + 1])
         reach = (half / np.maximum(np.abs(directions), 1e-9)).min(axis=1, keepdims=True)
         tried = (
@@ -197,12 +197,10 @@ def plotted(result: Segmentation, across: Measure, up: Measure) -> Table:
     f"{AREA} Dotted lines mark the figures of all together.",
     outputs=Output.PAGE | Output.DOCUMENTS,
 )
-def targets(result: Segmentation, *, x: str | None = None, y: str | None = None) -> Iterator[Block]:
-    """`x` and `y` are keys of `measures`."""
+def targets(result: Segmentation) -> Iterator[Block]:
     if result.k > MOST_BUBBLES or len(found := measures(result)) < 2:
         return
-    usual = default_axes(result, found)
-    across, up = found[x or usual[0]], found[y or usual[1]]
+    across, up = (found[key] for key in axes(result, found))
     figure = bubble_chart(result, across, up)
     yield Chart("targets", figure, values := plotted(result, across, up))
     yield Fold("The figures", values, is_open=len(figure["layout"]["annotations"]) == result.k)

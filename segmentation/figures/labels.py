@@ -117,7 +117,7 @@ def rate_chart(result: Segmentation) -> Iterator[Block]:
     "The label took no part in finding the segments. Precision is the share of a segment that is positive, "
     "with its 95% interval; recall is the share of all positives that it holds; lift is its precision over "
     "the overall rate; F1 balances precision and recall.",
-    outputs=Output.LONG | Output.SLIDES,
+    outputs=Output.LONG,
 )
 def by_segment(result: Segmentation) -> Iterator[Block]:
     if check := result.label_check():
@@ -132,6 +132,25 @@ def by_segment(result: Segmentation) -> Iterator[Block]:
             f"Positive is {label.column} = {label.classes[label.positive]}. The adjusted Rand index between "
             f"segments and label is {phrases.score(check.ari)}. For a rare label, lift says more.{weighted}"
         )
+
+
+@section(
+    "Rate in each segment, and how sure it is",
+    "The ranges are 95% intervals. The outcome took no part in making the segments.",
+    outputs=Output.SLIDES,
+)
+def plainly(result: Segmentation) -> Iterator[Block]:
+    if not (check := _mixed(result)):
+        return
+    rows = []
+    scores = [*check.clusters, check.score(range(result.k))]
+    for name, score in zip([*segment_cells(result.named), Cell("All")], scores, strict=True):
+        size, cases, rate, share, _, lift = _measures(score, intervals=1)
+        rows.append([name, size, cases, rate, lift, share])
+    counted, rate_title = f"{result.population.noun.capitalize()}s", findings.rate_title(check.label)
+    yield table(["Segment", counted, "Cases", rate_title, "Against all", "Share of all cases"], rows)
+    if result.population.weights is not None:
+        yield Remark("Rates and shares are weighted; counts are not.")
 
 
 @section("Segments by class", outputs=Output.LONG)
@@ -201,5 +220,8 @@ def other_ks(result: Segmentation) -> Iterator[Block]:
 
 
 CHAPTER = Chapter(
-    "Label check", "Label check", ("label",), (rate_chart, by_segment, by_class, flagging, curve, other_ks)
+    "Label check",
+    "Label check",
+    ("label",),
+    (rate_chart, by_segment, plainly, by_class, flagging, curve, other_ks),
 )

@@ -1,23 +1,20 @@
 """One figure a segment, in original units, on which segments can be compared."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import takewhile
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from segmentation.core import phrases
 from segmentation.core.formats import SHARE, Format, amounts
+from segmentation.core.notices import Option, SegmentationError
 from segmentation.description import findings
-from segmentation.description.portraits import shown
+from segmentation.description.portraits import in_words, shown
 from segmentation.description.profiles import Profile
 from segmentation.features.variables import Variable
 from segmentation.result import Segmentation
 
 WORTH, RATE = "worth", "rate"
-# A heading of more letters than this is a question, and so many words in common are its battery's.
-_LONG, _SHARED = 60, 4
 
 
 class Measure(NamedTuple):
@@ -32,13 +29,14 @@ class Measure(NamedTuple):
 
 def measures(result: Segmentation) -> dict[str, Measure]:
     """By key: the worth, the label's rate, the features, most separating first, and the other numbers."""
+    return {key: m for key, m in _every_measure(result).items() if _makes_an_axis(m.values)}
+
+
+def _every_measure(result: Segmentation) -> dict[str, Measure]:
     variables = result.population.variables("feature", "descriptor").values()
     found = {WORTH: worth(result), RATE: rate(result)}
-    found |= {
-        f"{line.variable.name}: {line.level or ''}": of_line(line, variables, spread=True)
-        for line in _lines(result)
-    }
-    return {key: m for key, m in found.items() if m and _makes_an_axis(m.values)}
+    found |= {_key(line): of_line(line, variables, spread=True) for line in _lines(result)}
+    return {key: m for key, m in found.items() if m}
 
 
 def _makes_an_axis(values: np.ndarray) -> bool:
@@ -54,9 +52,9 @@ def worth(result: Segmentation) -> Measure | None:
     """For one row."""
     if (found := result.worth()) is None:
         return None
-    title = f"{phrases.capitalised(found.noun)} per {result.population.noun}" + (
-        f" ({found.unit})" if found.unit else ""
-    )
+    is_price = found.each != found.noun
+    title = f"average {found.each}" if is_price else f"{found.each} per {result.population.noun}"
+    title = phrases.capitalised(title) + (f" ({found.unit})" if found.unit else "")
     whole = found.totals.sum() / found.masses.sum()
     return Measure(title, found.means, whole, amounts(found.means), found.columns[0])
 
@@ -79,12 +77,21 @@ def rate(result: Segmentation) -> Measure | None:
 
 
 def _lines(result: Segmentation) -> Iterator[Profile]:
-    for name in result.separation():
+    numbers = (name for name, v in result.population.variables("descriptor").items() if v.is_measured)
+    for name in (*result.separation(), *numbers):
+        lines = [line for line in result.profile(name) if line.is_common]
+        # A mean may run against the words of its scale, which the share who give the top answers does not.
+        if order := result.population.variable(name).order:
+            lines = [line for line in lines if line.is_share != order.is_bare][:1] or lines[:1]
         # The level in which the segments differ most comes first, and so may be a default.
-        yield from sorted((p for p in result.profile(name) if p.is_common), key=lambda p: -np.ptp(p.effect))
-    for name, variable in result.population.variables("descriptor").items():
-        if variable.is_measured:
-            yield from result.profile(name)
+        yield from sorted(lines, key=lambda line: -np.ptp(line.effect))
+
+
+def _key(line: Profile) -> str:
+    name = line.variable.name
+    if line.level and not line.variable.order:
+        return f"{name}: {line.level}"
+    return f"{name}:" if name in (WORTH, RATE) else name
 
 
 def of_line(line: Profile, variables: Collection[Variable], *, spread: bool = False) -> Measure:
@@ -97,36 +104,27 @@ def of_line(line: Profile, variables: Collection[Variable], *, spread: bool = Fa
     return Measure(in_words(title, variables), values[:-1], values[-1], line.format_of(values), variable.name)
 
 
-def in_words(title: str, variables: Collection[Variable]) -> str:
-    """A line's title for a reader who has not seen the file: "Spend on wines" for "MntWines"."""
-    headings = {v.alias or v.name: v for v in variables}
-    named = (h for h in headings if title.startswith(h) and re.match(r"$|: | \(", title[len(h) :]))
-    if heading := max(named, key=len, default=""):
-        said = _own_words(heading, headings) if len(heading) > _LONG else headings[heading].spoken
-        title = said + title.removeprefix(heading)
-    return phrases.capitalised(title)
+def check_axes(result: Segmentation) -> None:
+    """Raise if the recipe asks for an axis that this table cannot have."""
+    for setting in ("across", "up"):
+        key = getattr(result.recipe, setting)
+        if key and key not in (known := _every_measure(result)):
+            text = f'The bubble chart has no measure "{key}"; choose {phrases.quoted(known, last="or")}'
+            raise SegmentationError(text, Option(setting), ".")
 
 
-def _own_words(question: str, questions: Iterable[str]) -> str:
-    """Without a long start or end that it shares with the others of its battery."""
-    words = question.split()
-    alike = [other for other in map(str.split, questions) if other[:_SHARED] == words[:_SHARED]]
-
-    def shared(step: int) -> int:
-        places = zip(*(other[::step] for other in alike), strict=False)
-        return len(list(takewhile(lambda place: len(set(place)) == 1, places)))
-
-    start, end = shared(1), shared(-1)
-    end = end if end >= _SHARED else 0
-    own = words[start : len(words) - end]
-    return " ".join(["…", *own, *(["…"] if end else [])]) if own else question
+def axes(result: Segmentation, found: dict[str, Measure]) -> tuple[str, str]:
+    """Keys across and up, of two or more measures: the recipe's, where these segments differ in them."""
+    across, up = (key if key in found else None for key in (result.recipe.across, result.recipe.up))
+    usual = _default_axes(result, found)
+    up = up or usual[usual[1] != across]
+    return across or usual[usual[0] == up], up
 
 
-def default_axes(result: Segmentation, found: dict[str, Measure]) -> tuple[str, str]:
-    """Keys across and up, of two or more measures.
+def _default_axes(result: Segmentation, found: dict[str, Measure]) -> tuple[str, str]:
+    """Up is what a campaign is after: the label's rate, the worth, or else the main feature.
 
-    Up is what a campaign is after: the label's rate, the worth, or else the main feature. Across is the
-    worth, or the feature that best tells apart the segments that are level on that.
+    Across is the worth, or the feature that best tells apart the segments that are level on that.
     """
     check = result.label_check()
     aims = [key for key in (RATE, WORTH) if key in found and (key == WORTH or (check and check.is_telling))]

@@ -107,7 +107,9 @@ def settings(result: Segmentation) -> Iterator[Block]:
         ["Setting", "Value"],
         {
             # The steps and the heading give these.
-            **dict(result.recipe.without("where", "derive", "row_weight", "title").in_words()),
+            **dict(
+                result.recipe.without("where", "derive", "row_weight", "title", "across", "up").in_words()
+            ),
             "Look for": check and check.label.classes[check.label.positive],
             "Made with": f"segmentation {version('segmentation')}",
         },

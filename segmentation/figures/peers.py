@@ -11,7 +11,7 @@ from segmentation.description.peers import Peers
 from segmentation.figures import style
 from segmentation.figures.row_lists import RowList
 from segmentation.figures.sections import Block, Chapter, Chart, Output, Remark, section
-from segmentation.figures.tables import HIGHER, Cell, Table, table
+from segmentation.figures.tables import HIGHER, Cell, Table, segment_cells, table
 from segmentation.result import Segmentation
 
 GUIDE = (
@@ -52,8 +52,7 @@ def suspect_rows(result: Segmentation) -> pa.Table:
 
 def scatter(found: Peers) -> style.Figure:
     """Both axes are logs, so that equal ratios lie on a line."""
-    drawn = found.ranked[found.ratio[found.ranked] > 0]
-    is_suspect = found.ratio[drawn] < found.limit
+    drawn, is_suspect = found.ranked, found.is_suspect[found.ranked]
 
     def points(rows: np.ndarray, name: str, shade: str, size: int) -> dict[str, object]:
         rows = rows[:: 1 + rows.size // MOST_POINTS]
@@ -98,7 +97,7 @@ def chart(result: Segmentation) -> Iterator[Block]:
     if found := result.peers():
         yield Chart("peers", scatter(found))
         miss = phrases.percent(np.median(np.abs(found.ratio[found.ranked] - 1)))
-        used = phrases.listing(found.used, most=12)
+        used = _used(result, found)
         yield Remark(f"Expected from {used}. Half of all values are within {miss} of the expected one.")
 
 
@@ -161,10 +160,28 @@ def briefly(result: Segmentation) -> Iterator[Block]:
     yield from listed.blocks(result, most=IN_TERMINAL)
 
 
-@section("", outputs=Output.REPORT)
-def method(result: Segmentation) -> Iterator[Block]:
-    if result.peers():
-        yield Remark(GUIDE)
+@section("", outputs=Output.DOCUMENTS)
+def in_short(result: Segmentation) -> Iterator[Block]:
+    """Without the list, whose rows could be traced to people."""
+    if not (found := result.peers()):
+        return
+    if result.k > 1 and found.suspects.size:
+        counts = [np.count_nonzero(found.is_suspect[rows]) for rows in result.members()]
+        rows = (
+            [name, Cell(n, COUNT), Cell(n / size, SHARE)]
+            for name, n, size in zip(segment_cells(result.named), counts, result.sizes, strict=True)
+        )
+        yield table(["Segment", "Suspects", f"Share of its {result.population.noun}s"], rows)
+        if unplaced := found.suspects.size - sum(counts):
+            yield Remark(f"In no segment: {unplaced:,}.")
+    yield Remark(
+        f"The expected {found.variable.spoken} is learned from {_used(result, found)}. "
+        "A low value is a reason to look, not a proof. The list itself is in suspects.csv."
+    )
 
 
-CHAPTER = Chapter("Against peers", "Suspects", ("peers",), (chart, scores, listed, briefly, method))
+def _used(result: Segmentation, found: Peers) -> str:
+    return phrases.listing((result.population.variable(name).spoken for name in found.used), most=12)
+
+
+CHAPTER = Chapter("Against peers", "Suspects", ("peers",), (chart, scores, listed, briefly, in_short))

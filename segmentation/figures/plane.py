@@ -8,6 +8,7 @@ import numpy as np
 
 from segmentation import engine
 from segmentation.core import phrases
+from segmentation.description.traits import towards
 from segmentation.features.encoders.scale import ScaleEncoder
 from segmentation.features.preparation import Prepared
 from segmentation.figures.style import axis, safe
@@ -134,11 +135,10 @@ def _component(result: Segmentation, number: int) -> Axis:
     for i in np.argsort(-loads)[:2]:
         encoder = result.model.preparation.encoders[i]
         sign = direction[result.model.preparation.spans[encoder.column].start]
-        way = "" if encoder.width > 1 else "higher " if sign > 0 else "lower "
         variable = result.population.variable(encoder.column)
-        if variable.order and variable.order.poles:
-            way = f"{safe(variable.order.poles[bool(sign > 0)])}: "
-        leading.append(way + safe(variable.spoken, most=22))
+        leading.append(
+            safe(variable.spoken if encoder.width > 1 else towards(variable, bool(sign > 0)), most=34)
+        )
     share = phrases.percent(shares[number - 1])
     title = f"Component {number} ({share} of variance)<br><sub>{', '.join(leading)} →</sub>"
     return Axis(f"component:{number}", lambda X: X @ direction, axis(title, showticklabels=False))

@@ -53,6 +53,18 @@ def test_values_can_show_that_a_price_is_no_amount():
     assert summed(table) == {"price"}
     assert not summed(table.assign(price=np.log(table["price"])))
     assert not summed(table.assign(price=np.arange(200) % 5 + 1))
+    assert not summed(table.assign(price=np.resize([*range(1, 11), 99], 200)))
+
+
+def test_prices_add_up_to_a_value():
+    result = sg.analyze(sample_path("phones"), ["price", "year"], k_max=2).at(2)
+    assert "of the total value." in result.finding("segments")
+    assert result.finding("segments").endswith('Value is the sum of "price".')
+
+
+def test_those_who_answer_questions_are_respondents():
+    assert sg.analyze(sample_path("survey")).population.noun == "respondent"
+    assert sg.analyze(sample_path("phones")).population.noun == "row"
 
 
 def test_overlapping_periods_are_not_added_up():
@@ -85,7 +97,7 @@ def test_a_bad_total_fails_before_the_fit():
     ("label", "start", "title"),
     [
         ("is_fraud", 'Flagging "Older" would catch 80% of the fraud, but 60% of the flagged', "Fraud rate"),
-        ("Churned", 'The churn rate is 40% in "Older", 1.6 times the overall 25%, and 10% in', "Churn rate"),
+        ("Churned", 'The churn rate is 40% in "Older", 1.6 times the overall 25%. That', "Churn rate"),
         ("not_churned", 'The share of rows marked "not churned" is 40%', 'Share "not churned"'),
         ("y", 'The share of rows with "y = yes" is 40% in "Older"', "Share with y = yes"),
     ],
@@ -98,3 +110,16 @@ def test_the_sentence_fits_the_label(label, start, title):
     result = sg.analyze(table, ["age"], label, k_max=2).at(2)
     assert result.finding("label").startswith(start)
     assert findings.rate_title(result.label_check().label) == title
+
+
+@pytest.mark.parametrize(
+    ("marked", "gain"),
+    [(2, "reaches a higher rate"), (4, "finds more of the cases and reaches a higher rate")],
+)
+def test_a_rival_column_says_in_what_it_is_better(marked, gain):
+    place = np.arange(400)
+    is_old = place >= 200
+    is_yes = place % 10 < np.where(is_old, 4, 1)
+    table = pd.DataFrame({"age": 25 + 40 * is_old + place % 7, "churn": is_yes})
+    table["complained"] = is_yes & (place % 10 < marked)
+    assert f"One column alone {gain}: " in sg.analyze(table, ["age"], "churn", k_max=2).at(2).finding("label")

@@ -7,6 +7,7 @@ import pytest
 import segmentation as sg
 from segmentation.core import phrases
 from segmentation.data import sample_path
+from segmentation.description.traits import towards
 
 
 def planted(centres, columns, *, rows=120, spread=0.05):
@@ -95,6 +96,66 @@ def test_new_is_true_of_nearly_all_members():
 
 def test_a_middle_segment_is_named_for_what_it_is():
     assert names(planted([(10,), (20,), (30,)], ["price"]), 3) == ["Cheap", "Mid-priced", "Premium"]
+
+
+@pytest.mark.parametrize(
+    ("header", "high"),
+    [
+        ("previous", "High 'previous'"),
+        ("Detergents_Paper", "High 'Detergents_Paper'"),
+        ("rear_camera_mp", "High rear camera resolution"),
+        ("battery_mAh", "High battery capacity"),
+        ("storage_gb", "High storage"),
+        ("humidity", "High humidity"),
+        ("gifts", "Many gifts"),
+    ],
+)
+def test_a_header_that_is_no_amount_is_quoted_and_an_alias_invited(header, high):
+    table = pd.DataFrame({header: [20, 21, 22] * 30 + [3, 4] * 20})
+    result = sg.analyze(table, [header], k_max=2).at(2)
+    assert result.names[0] == high
+    assert ("headers_as_written" in {notice.code for notice in result.notices("segments")}) == ("'" in high)
+
+
+def test_an_alias_is_trusted():
+    recipe = sg.Recipe(features=["previous"], k_max=2).with_column("previous", alias="outreach")
+    result = sg.analyze(pd.DataFrame({"previous": [20, 21, 22] * 30 + [3, 4] * 20}), recipe=recipe).at(2)
+    assert (result.names[0], result.notices("segments")) == ("High outreach", [])
+
+
+def test_a_quality_is_preferred_to_the_lack_of_its_opposite():
+    place = np.arange(400)
+    cheap = place % 2 == 0
+    table = pd.DataFrame({"cheap": cheap, "expensive": ~cheap ^ (place % 41 == 0), "tasty": place % 4 < 2})
+    assert not any("not cheap" in n.lower() or "not expensive" in n.lower() for n in names(table, 4))
+    assert "Neither cheap nor tasty" in names(table[["cheap", "tasty"]], 4)
+
+
+def test_ratings_are_higher_or_lower_since_the_thing_rated_may_be_a_fault():
+    answers = np.array(["1 Extremely well", "2 Quite well", "3 Not too well", "4 Not well at all"])
+    table = pd.DataFrame({"DISHONEST": answers[[0, 1] * 60 + [2, 3] * 40]})
+    assert names(table, 2) == ["Rates DISHONEST higher", "Rates DISHONEST lower"]
+
+
+def test_very_high_is_not_said_of_a_segment_that_is_lower_on_a_part():
+    columns = ["spend_tea", "spend_cake", "spend_jam"]
+    assert "Very high spend" in names(planted([(2, 2, 2), (3, 3, 3), (8, 8, 8), (12, 12, 12)], columns), 4)
+    assert "Very high spend" not in names(
+        planted([(2, 2, 2), (3, 3, 3), (8, 8, 11), (14, 14, 8)], columns), 4
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "said"),
+    [
+        ("Teenhome", [0, 1, 2], "more teens at home"),
+        ("income", [1.5, 20, 300], "higher income"),
+        ("signup_date", ["2024-01-05", "2024-03-15", "2023-01-25"], "earlier signup date"),
+    ],
+)
+def test_an_arrow_is_worded_for_its_column(column, values, said):
+    population = sg.analyze(pd.DataFrame({column: values * 9}), [column]).population
+    assert towards(population.variable(column), True) == said
 
 
 def test_one_child_is_not_many():

@@ -6,9 +6,10 @@ import pytest
 
 import segmentation as sg
 from segmentation.data import sample_path
+from segmentation.description.portraits import in_words
 from segmentation.features.variables import Variable
 from segmentation.figures import bubbles, lettering
-from segmentation.figures.measures import default_axes, in_words, measures
+from segmentation.figures.measures import axes, check_axes, measures
 
 
 @pytest.fixture(scope="module")
@@ -28,15 +29,29 @@ def test_the_default_is_the_rate_against_the_worth_and_equals_a_group_by(custome
     assert dots["y"] == pytest.approx(groups["yes"].mean().to_numpy()[order])
     areas = dots["marker"]["size"] ** 2
     assert areas / areas.sum() == pytest.approx(groups.size().to_numpy()[order] / len(rows))
-    chosen, _ = bubbles.targets.blocks(result, x="income: ", y="visits: ")
-    assert [row[1].value for row in chosen.plotted.rows] == groups["income"].median().tolist()
+
+
+def test_the_recipe_chooses_the_axes_of_every_output():
+    def at(**settings):
+        return sg.analyze(sample_path("customers"), ["income", "visits"], k_max=2, restarts=1, **settings).at(
+            3
+        )
+
+    result = at(across="income", up="visits")
+    chosen, _ = bubbles.targets.blocks(result)
+    medians = result.rows.groupby("segment")[["income", "visits"]].median()
+    assert [[cell.value for cell in row[1:3]] for row in chosen.plotted.rows] == medians.to_numpy().tolist()
+    for result in (at(across="worth"), at(up="income"), at(across="income")):
+        assert len(set(axes(result, measures(result)))) == 2
+    with pytest.raises(sg.SegmentationError, match='no measure "incom"; choose "worth", '):
+        check_axes(at(up="incom"))
 
 
 def test_the_default_axes_do_not_echo_each_other():
     rng = np.random.default_rng(0)
     a, b = 10 * rng.integers(2, size=(2, 400)) + rng.normal(size=(2, 400))
     result = sg.analyze(pd.DataFrame({"a": a, "twin": 2 * a + 1, "b": b}), k_max=2, restarts=1).at(4)
-    assert "b: " in default_axes(result, measures(result))
+    assert "b" in axes(result, measures(result))
 
 
 def test_one_segment_has_no_chart(customers):
@@ -88,5 +103,5 @@ def test_shortened_text_fits_and_keeps_its_answer():
 def test_a_long_question_is_called_by_its_own_words():
     stem = "Thinking of your last three visits to our stores, do you agree that the {} met what you expected?"
     variables = [Variable(stem.format(topic), np.zeros(1)) for topic in ("long queues", "staff", "music")]
-    assert in_words(f"{variables[0].name}: yes", variables) == "… long queues …: yes"
+    assert in_words(f"{variables[0].name}: yes", variables) == "Long queues: yes"
     assert in_words(variables[0].name, variables[:1]) == variables[0].name

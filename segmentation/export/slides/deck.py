@@ -109,6 +109,11 @@ class Deck:
             run.set("sz", "1000")
 
 
+def is_title(sentence: str) -> bool:
+    """Whether it fits in two lines, at a size that reads as a title."""
+    return Words(sentence, 20, bold=True).lines(_TITLE.width) <= 2
+
+
 def _head(slide: Any, title: str, box: Box, sizes: tuple[int, ...]) -> None:
     """In the largest of the sizes at which it fits."""
     tried = [Words(title, size, int(box.height / size / text.LEADING), bold=True) for size in sizes]

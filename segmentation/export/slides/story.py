@@ -10,7 +10,7 @@ from pptx.enum.shapes import MSO_SHAPE
 
 from segmentation.core import progress
 from segmentation.export.slides import charts, grids, text
-from segmentation.export.slides.deck import BODY, Deck
+from segmentation.export.slides.deck import BODY, Deck, is_title
 from segmentation.export.slides.text import QUIET, Box, Words, write
 from segmentation.figures import brief, bubbles, labels, lettering, measures, method, profiles
 from segmentation.figures.contents import CHAPTERS
@@ -34,36 +34,39 @@ def tell(result: Segmentation) -> Deck:
         _segment(deck, result, portrait)
     for chapter in CHAPTERS:
         if chapter is method.CHAPTER and (blocks := brief.trust.blocks(result)):
-            _blocks(deck, brief.trust_in_short(result), blocks, most=6)
-        said = chapter.findings(result) if chapter.shown_in(Output.SLIDES) else []
-        for section, blocks in chapter.built(result, Output.SLIDES).items():
-            said += [block for block in blocks if isinstance(block, str)]
-            title, said = " ".join(said) or section.title or chapter.title, []
-            if section is labels.by_segment and result.k <= _MOST_BARS and (rate := measures.rate(result)):
-                charts.bars(
-                    *_headed(deck, title), brief.by_segment(result, rate, with_whole=True), 1, names=0.35
-                )
-                title = f"{rate.title} in each segment, and how sure it is"
-            guide = (
-                f"{section.guide} {brief.scales(result)}" if section is profiles.features else section.guide
-            )
+            _blocks(deck, brief.trust_in_short(result), brief.trust.title, blocks, most=6)
+        sections = chapter.built(result, Output.SLIDES)
+        said = chapter.findings(result) if sections else []
+        for section, blocks in sections.items():
+            topic = section.title or chapter.title
+            finding, said = " ".join([*said, *(block for block in blocks if isinstance(block, str))]), []
+            guide = section.guide
+            if section is labels.plainly and result.k <= _MOST_BARS and (rate := measures.rate(result)):
+                rates = brief.by_segment(result, rate, with_whole=True)
+                charts.bars(*_headed(deck, finding, rate.title), rates, 1, names=0.35)
+                finding = ""
             if section is profiles.features:
-                blocks = _telling(_table_of(blocks))
+                blocks, guide = _telling(_table_of(blocks)), f"{guide} {brief.scales(result)}"
             most = 8 if chapter is method.CHAPTER else 3
-            _blocks(deck, title, [*brief.for_readers(result, blocks), Remark(guide)], most=most)
+            _blocks(deck, finding, topic, [*brief.for_readers(result, blocks), Remark(guide)], most=most)
     return deck
 
 
-def _headed(deck: Deck, finding: str) -> tuple[Any, Box]:
-    """A slide under the finding's first sentence, with the others beneath, and the room that is left."""
+def _headed(deck: Deck, finding: str, topic: str) -> tuple[Any, Box]:
+    """A slide under the finding's first sentence, with the others beneath, and the room that is left.
+
+    A sentence that is too long for a title goes beneath too, under the `topic`.
+    """
     first, rest = _sentence(finding)
+    if not (first and is_title(first)):
+        first, rest = topic, finding
     slide = deck.slide(first)
-    return slide, write(slide, BODY, Words(rest, most=3, colour=QUIET)) if rest else BODY
+    return slide, write(slide, BODY, Words(rest, most=6, colour=QUIET)) if rest else BODY
 
 
 def _sentence(finding: str) -> tuple[str, str]:
     """The first, and the rest. A full stop inside a quoted name ends none."""
-    stops = (stop.start() for stop in re.finditer(r"[.;]( (?![a-z])|$)", finding))
+    stops = (stop.start() for stop in re.finditer(r"\.( (?![a-z])|$)", finding))
     end = next((at for at in stops if finding.count('"', 0, at) % 2 == 0), len(finding))
     return finding[:end], finding[end + 2 :]
 
@@ -88,21 +91,22 @@ def _patch(slide: Any, box: Box, colour: str) -> None:
     shape.element.remove(shape.element.find("{*}style"))
 
 
-def _blocks(deck: Deck, title: str, blocks: Sequence[Block], *, most: int = 3) -> None:
+def _blocks(deck: Deck, finding: str, topic: str, blocks: Sequence[Block], *, most: int = 3) -> None:
     """Each table on as many slides as it takes, with the finding above it and the small print below."""
     small = Words(" ".join(block.text for block in blocks if isinstance(block, Remark)), 10, colour=QUIET)
     found = (block.table if isinstance(block, Fold) else block for block in blocks)
     parts = [part for block in found if isinstance(block, Table) for part in block.across(_ACROSS)]
-    is_first = True
-    for part in parts:
-        slide, box = _headed(deck, title if is_first else _continued(title))
+    continued = f"{topic} (continued)"
+    if finding and not parts:
+        write(*_headed(deck, finding, topic), small)
+    for n, part in enumerate(parts):
+        slide, box = _headed(deck, "", continued) if n else _headed(deck, finding, topic)
         box = box._replace(height=box.height - (small.height(box.width) + 8 if small.text else 0))
         for at, page in enumerate(grids.lay_out(part, box, most=most).pages(box.height)):
-            slide = deck.slide(_continued(title)) if at else slide
+            slide = deck.slide(continued) if at else slide
             rest = grids.draw(slide, page, box, "Table")
             if small.text:
                 write(slide, rest, small)
-        is_first = False
 
 
 def _telling(profile: Table) -> list[Block]:
@@ -115,10 +119,6 @@ def _telling(profile: Table) -> list[Block]:
     return [replace(profile, rows=[profile.rows[at] for at in kept]), Remark(rest)]
 
 
-def _continued(title: str) -> str:
-    return f"{_sentence(title)[0]} (continued)"
-
-
 def _table_of(blocks: Sequence[Block]) -> Table:
     return next(block for block in blocks if isinstance(block, Table))
 
@@ -127,15 +127,15 @@ def _overview(deck: Deck, result: Segmentation) -> None:
     finding, has_bars = result.finding("segments") or "", 1 < result.k <= _MOST_BARS
     # What follows the first sentence is on the segments' worth, which has a slide of its own.
     first, worth = _sentence(finding)
-    room = BODY._replace(height=BODY.height - 34)
+    room = BODY._replace(height=BODY.height - (34 if is_title(first) else 80))
     for traits in (3, 2, 1):
         blocks = brief.glance.blocks(result, traits=traits)
         if sum(grids.lay_out(_table_of(blocks), room).heights()) <= room.height:
             break
-    _blocks(deck, first if has_bars else finding, blocks)
+    _blocks(deck, f"{first}." if has_bars else finding, brief.glance.title, blocks)
     if not has_bars:
         return
-    slide, box = _headed(deck, worth or brief.largest(result))
+    slide, box = _headed(deck, worth or brief.largest(result), "Size and worth" if worth else "Size")
     sizes = brief.by_segment(result, *filter(None, [measures.size(result), measures.parts_of_worth(result)]))
     if len(sizes.header) == 2:
         charts.bars(slide, box, sizes, 1, names=0.35)
@@ -150,7 +150,7 @@ def _overview(deck: Deck, result: Segmentation) -> None:
 def _targets(deck: Deck, result: Segmentation) -> None:
     for block in bubbles.targets.blocks(result):
         if isinstance(block, Chart) and block.plotted:
-            slide, box = _headed(deck, bubbles.finding(block.plotted))
+            slide, box = _headed(deck, bubbles.finding(block.plotted), bubbles.targets.title)
             left, right = box._replace(height=box.height - 18).split(520, gap=12)
             charts.bubble_chart(slide, left, block.plotted)
             write(
@@ -175,7 +175,7 @@ def _key(slide: Any, box: Box, key: Table) -> None:
 
 
 def _segment(deck: Deck, result: Segmentation, portrait: brief.Portrait) -> None:
-    slide = deck.slide(f"{portrait.number}. {portrait.headline}")
+    slide = deck.slide(f"{portrait.number}. {portrait.name}")
     _patch(slide, Box(0, 32, 14, 48), portrait.colour)
     left, right = BODY.split(460, gap=34)
     for at, (figure, about) in enumerate(portrait.figures):
