@@ -191,7 +191,7 @@ def against_baseline(path: Path, names: list[str]) -> dict[str, float]:
 
 
 def kinds(folder: Path, seed: int) -> dict[str, dict[str, float]]:
-    """Categories and a survey's answers, against as many numbers. Eight more columns are there to be crossed."""
+    """Categories and a survey's answers, against as many numbers, beside eight columns to cross."""
     rng, rows, found = np.random.default_rng(seed), 6_000, {}
     scale = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
     group = rng.integers(4, size=rows)

@@ -51,7 +51,9 @@ def fit(
     flag: Annotated[
         list[int] | None, option(OUT, "A segment to score against the label; repeat it, or 0 for none.")
     ] = None,
-    compare_with: Annotated[str | None, option(OUT, "A model; also report who moved since then.")] = None,
+    compare_with: Annotated[
+        str | None, option(OUT, "An earlier model to set these segments against.")
+    ] = None,
     save_recipe: Annotated[str | None, option(OUT, "A file to save the recipe to.")] = None,
     name: Annotated[Many, option(OUT, "Name a segment: 1=Bargains.")] = None,
     note: Annotated[Many, option(OUT, "Write a note on a segment: 1=TEXT.")] = None,
@@ -102,6 +104,10 @@ def fit(
             result = result.noted(_segment_number(number), text)
         if flag:
             result = result.flagged([] if flag == [0] else flag)
+        if result.recipe.across or result.recipe.up:
+            from segmentation.figures.measures import check_axes
+
+            check_axes(result)
         if compared:
             result = result.beside(compared)
         summary = result.summary()

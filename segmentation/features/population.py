@@ -80,7 +80,9 @@ class Population(Lazy):
     def noun(self) -> str:
         """What one segmented row is."""
         named = next((transform.noun for transform in reversed(self.transforms) if transform.noun), None)
-        return named or self.remember("noun", lambda: subject_of(self.dataset, self.roles))
+        return named or self.remember(
+            "noun", lambda: subject_of(self.dataset, self.roles, self.questionnaire.orders.values())
+        )
 
     @property
     def n_rows(self) -> int:
