@@ -172,7 +172,7 @@ class Dataset:
         are int or float, and the others keep their cells, as do ``codes`` such as 1.10 or +4512.
         """
         if self._frame is not None:
-            return self._frame.copy(deep=False)
+            return self._frame.copy()
         names = self.cells.column_names
         return pd.DataFrame({name: self._series(name, name in codes) for name in names}, copy=False)
 

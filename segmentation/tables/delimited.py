@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import chardet
 import pyarrow as pa
@@ -23,6 +23,7 @@ from segmentation.tables.cells import may_hold
 from segmentation.tables.dataset import Layout
 from segmentation.tables.limits import check_shape
 from segmentation.tables.separator import declared_separator, find_separator, first_rows
+from segmentation.tables.short_rows import ShortRows, owned
 
 _BLOCK = 2**18
 _READ_AT_ONCE = 2**29  # on all cores; larger files stream on one, with progress and a chance to cancel
@@ -140,10 +141,7 @@ def _rewritten(path: Path, encoding: str, spaced_separator: str | None) -> pa.Bu
         else:
             shutil.copyfileobj(file, target)
     target.detach()
-    # Arrow's threads may let go of the buffer while Python exits, so it must not be one that Python owns.
-    copy = pa.BufferOutputStream()
-    copy.write(memory.getbuffer())
-    return copy.getvalue()
+    return owned(memory.getbuffer())
 
 
 def _unquoted(parse: Callable[[], pa.Table]) -> pa.Table | None:
@@ -155,27 +153,41 @@ def _unquoted(parse: Callable[[], pa.Table]) -> pa.Table | None:
     return None
 
 
-def _parse(
+def _parse(source: Path | pa.Buffer, name: str, mark: str, width: int, **options: Any) -> pa.Table:
+    parse = partial(_parse_full_rows, name=name, mark=mark, **options)
+    with suppress(pa.ArrowInvalid):
+        return parse(source, width)
+    if isinstance(source, Path):
+        # Arrow would print a traceback for a short row that is not UTF-8.
+        with _open(source, "utf-8") as file:
+            while file.read(_BLOCK):
+                progress.checkpoint()
+    short = ShortRows()
+    return short.among(parse(source, width, short=short), parse)
+
+
+def _parse_full_rows(
     source: Path | pa.Buffer,
-    name: str,
-    mark: str,
     width: int,
     *,
+    name: str,
+    mark: str,
     quoted: bool = True,
     block_size: int = 2**21,
+    short: ShortRows | None = None,
 ) -> pa.Table:
     check_shape(name, columns=width)
     block_size = max(block_size, width * 2**14)  # wide tables would otherwise come in slivers
     names = [str(index) for index in range(width)]
     stream = pa.OSFile(os.fsencode(source)) if isinstance(source, Path) else pa.BufferReader(source)
     options = (
-        pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=short is None),
         pyarrow.csv.ParseOptions(
             delimiter=mark,
             quote_char=quoted and '"',
             newlines_in_values=quoted,
             ignore_empty_lines=False,
-            pad_short_rows=True,
+            invalid_row_handler=short,
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )

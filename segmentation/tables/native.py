@@ -45,7 +45,10 @@ def label_text(label: object) -> str:
 
 
 def from_series(series: pd.Series) -> tuple[pa.ChunkedArray, np.ndarray | None]:
-    """The cells in their own type if Arrow has it; otherwise as text, and which of them were floats."""
+    """The cells in their own type if Arrow has it; otherwise as text, and which of them were floats.
+
+    The cells may share the memory of the Series.
+    """
     dtype = series.dtype.categories.dtype if isinstance(series.dtype, pd.CategoricalDtype) else series.dtype
     # Arrow would cut the times off a mix of dates and datetimes, and has no plain type for the other two.
     mixed_dates = (
@@ -55,8 +58,7 @@ def from_series(series: pd.Series) -> tuple[pa.ChunkedArray, np.ndarray | None]:
     )
     if not mixed_dates and not isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
         with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):
-            # A copy, because Arrow would share the memory that the user may yet write to.
-            cells = pa.array(series.copy(), from_pandas=True)
+            cells = pa.array(series, from_pandas=True)
             return (cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])), None
     items = series.tolist()
     text = [

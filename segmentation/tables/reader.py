@@ -161,11 +161,12 @@ def _read_arrow(table: pa.Table, name: str, options: ReadOptions) -> Dataset:
 
 def _read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Dataset:
     check_shape(name, rows=frame.shape[0], columns=frame.shape[1])
+    frame = frame.copy()  # The columns share its memory, and the caller may yet write to their own.
     columns = [from_series(series) for _, series in frame.items()]
     dataset = _from_typed(
         [label_text(label) for label in frame.columns], columns, name, Layout("frame"), options
     )
-    return replace(dataset, _frame=frame.copy(deep=False))
+    return replace(dataset, _frame=frame)
 
 
 def _from_typed(

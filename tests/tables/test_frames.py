@@ -57,6 +57,8 @@ def test_the_frame_comes_back_as_it_was_and_stays_apart():
     frame.iloc[0, 0] = 99
     handed_out = data.frame()
     handed_out["added"] = 1
+    handed_out.iloc[1, 0] = 99
+    assert frame.iloc[:, 0].tolist() == [99, 4.5]
     assert list(data.columns) == ["0", "x y", "0_2"]
     assert data.column("0").values.tolist() == [2.5, 4.5]
     pd.testing.assert_frame_equal(data.frame(), original)

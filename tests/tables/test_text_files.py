@@ -4,7 +4,7 @@ import pytest
 
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
-from segmentation.tables import ReadOptions, delimited, limits, read
+from segmentation.tables import ReadOptions, delimited, limits, read, short_rows
 
 HEADER = "місто,year,price\n"
 ROWS = "Київ,2020,10.5\nЛьвів,2021,20\nІвано-Франківськ,2019,30\nЗапоріжжя,2018,40\n"
@@ -57,6 +57,14 @@ def test_however_it_was_saved(load, content, notices):
     data = load(content)
     assert data.frame().to_dict("list") == TABLE
     assert codes(data) == notices
+
+
+def test_short_rows_keep_their_places(load, monkeypatch):
+    monkeypatch.setattr(short_rows, "_PIECE", 4)
+    rows = [[f"r{n}", f"two\nlines {n}", f"c{n}"][: 3 - n % 3] for n in range(20)]
+    lines = ["id,note,code", *(",".join(f'"{cell}"' for cell in row) for row in rows)]
+    cells = load("\n".join(lines), header_row=1).cells.to_pylist()
+    assert [[cell for cell in row.values() if cell] for row in cells] == rows
 
 
 def test_the_layout_can_be_given_back_as_options(load):
