@@ -1,10 +1,11 @@
 """Cells of any type as text, and the views of that text which the parsers work on."""
 
 import datetime as dt
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -93,8 +94,22 @@ def text_of(cells: pa.ChunkedArray) -> pa.Array:
     text = one_array(trimmed(_untrimmed(cells)))
     if not pc.all(pc.string_is_ascii(text)).as_py():
         # The same word must compare equal whether it came from macOS, a web page or a keyboard.
-        text = pc.replace_substring(pc.utf8_normalize(text, "NFC"), "\xa0", " ")
-    return pc.if_else(pc.equal(text, ""), None, text)
+        text = pc.replace_substring(_composed(text, "NFC"), "\xa0", " ")
+    return blanked(text, pc.equal(text, ""))
+
+
+def _composed(text: pa.Array, form: Literal["NFC", "NFKC"]) -> pa.Array:
+    """In that normal form. Asked for it, older releases of Arrow take the letters apart instead."""
+    if unicodedata.is_normalized(form, str(text.buffers()[2] or b"", errors="replace")):
+        return text
+    encoded = text.dictionary_encode()
+    distinct = [unicodedata.normalize(form, cell) for cell in encoded.dictionary.to_pylist()]
+    return pa.array(distinct, text.type).take(encoded.indices)
+
+
+def blanked(cells: Cells, where: Cells | np.ndarray) -> Cells:
+    """Null where the condition holds. In older releases of Arrow, `if_else` with None garbles sliced text."""
+    return cells.filter(pc.if_else(where, None, True), null_selection_behavior="emit_null")
 
 
 def one_array(text: pa.ChunkedArray) -> pa.Array:
@@ -111,7 +126,7 @@ def _untrimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         values = floats(cells)
         whole = (np.abs(values) < 2**63) & (values == np.trunc(values))
         digits = pa.array(np.where(whole, values, 0).astype(np.int64), mask=~whole).cast(pa.string())
-        return pc.if_else(np.isnan(values), None, pc.coalesce(digits, cells.cast(pa.string())))
+        return blanked(pc.coalesce(digits, cells.cast(pa.string())), np.isnan(values))
     if pa.types.is_timestamp(cells.type):
         return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
     if pa.types.is_primitive(cells.type) and not pa.types.is_duration(cells.type):
@@ -138,13 +153,13 @@ def cast_whole(cells: pa.ChunkedArray, few: pa.ChunkedArray, target: pa.DataType
     # Arrow takes far longer to fail on a column than to convert one, so the sample, `few`, goes first.
     with suppress(pa.ArrowInvalid):
         blank = pc.is_in(few, _PLAIN_BLANKS)
-        converted = pc.if_else(blank, None, few).cast(target)
+        converted = blanked(few, blank).cast(target)
         if few is cells:
             return converted
         if len(seen := few.filter(blank).unique()) < 2:
             with suppress(pa.ArrowInvalid):
-                return (pc.if_else(pc.equal(cells, seen[0]), None, cells) if seen else cells).cast(target)
-        return pc.if_else(pc.is_in(cells, _PLAIN_BLANKS), None, cells).cast(target)
+                return (blanked(cells, pc.equal(cells, seen[0])) if seen else cells).cast(target)
+        return blanked(cells, pc.is_in(cells, _PLAIN_BLANKS)).cast(target)
     return None
 
 
@@ -168,9 +183,7 @@ class Distinct:
     def of(cls, cells: pa.ChunkedArray) -> "Distinct":
         encoded = one_array(_untrimmed(cells)).dictionary_encode(null_encoding="encode")
         written = encoded.dictionary.fill_null("")
-        return cls(
-            written, trimmed(pc.utf8_normalize(written, "NFKC")), encoded.indices.to_numpy().astype(np.intp)
-        )
+        return cls(written, trimmed(_composed(written, "NFKC")), encoded.indices.to_numpy().astype(np.intp))
 
     @cached_property
     def counts(self) -> np.ndarray:

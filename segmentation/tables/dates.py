@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from segmentation.core.notices import Option, Quote, Wording
 from segmentation.core.read_options import DateOrder
-from segmentation.tables.cells import Distinct, cast_whole, flags, floats, is_text, matches, sample
+from segmentation.tables.cells import Distinct, blanked, cast_whole, flags, floats, is_text, matches, sample
 from segmentation.tables.reading import FIRST_YEAR, SLIPS, Conventions, Form, Reading, prevails
 
 _MONTH_NAMES = (
@@ -146,7 +146,7 @@ def _days(stamps: pa.ChunkedArray) -> np.ndarray:
 
 def _from_serials(text: pa.Array) -> np.ndarray:
     is_serial = matches(text, r"^\d{5}(?:[.,]\d+)?$")
-    serial = floats(pc.replace_substring(pc.if_else(is_serial, text, None), ",", "."))
+    serial = floats(pc.replace_substring(blanked(text, ~is_serial), ",", "."))
     return np.where((serial >= _SERIALS[0]) & (serial <= _SERIALS[1]), serial - _SERIAL_OF_EPOCH, np.nan)
 
 

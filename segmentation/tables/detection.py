@@ -17,6 +17,7 @@ from segmentation.core.read_options import Notation, Tick
 from segmentation.tables.cells import (
     ERROR,
     Distinct,
+    blanked,
     has_text,
     is_text,
     matches,
@@ -120,7 +121,7 @@ def _detect(source: Origin, conventions: Conventions) -> tuple[Kind, Reading]:
         is_text(cells) and may_hold(cells, b"#") and (errors := matches(cells, rf"^\s*{ERROR}\s*$")).any()
     ):
         return _kind(source, conventions)
-    kind, reading = _kind(replace(source, cells=pc.if_else(errors, None, cells)), conventions)
+    kind, reading = _kind(replace(source, cells=blanked(cells, errors)), conventions)
     if kind in _NOUNS:
         reading = replace(reading, unreadable=np.union1d(reading.unreadable, np.flatnonzero(errors)))
     return kind, reading

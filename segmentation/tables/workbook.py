@@ -26,7 +26,7 @@ from python_calamine import (
 from segmentation.core import progress
 from segmentation.core.notices import Notice, Option, SegmentationError
 from segmentation.core.phrases import examples, excerpt
-from segmentation.tables.cells import has_text, spelled
+from segmentation.tables.cells import blanked, has_text, spelled
 from segmentation.tables.column import UNCALCULATED, Origin
 from segmentation.tables.dataset import Layout
 from segmentation.tables.limits import check_shape
@@ -93,7 +93,7 @@ def _with_dates(cells: pa.ChunkedArray, is_date: np.ndarray) -> pa.ChunkedArray:
         return cells
     longest = pc.max(pc.binary_length(cells)).as_py()
     kind = pa.date32() if longest <= 10 else pa.timestamp("s" if longest <= 19 else "us")
-    return pc.if_else(is_date, cells, None).cast(kind)
+    return blanked(cells, ~is_date).cast(kind)
 
 
 def read_workbook(
