@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
-from numba.core import event
+from numba.core import caching, event
 from numpy.typing import ArrayLike
 
 from segmentation.core import progress
@@ -30,12 +30,23 @@ as_int: Callable[[Any], int] = cast(Any, np.int64)
 as_bool: Callable[[Any], bool] = cast(Any, np.bool_)
 
 
+class _Cache(caching.FunctionCache):
+    """Loads a kernel without first setting up numba's compiler, which imports SciPy and takes 0.3 s.
+
+    Machine code that allocates nothing needs none of it, and a real compile sets it up by itself.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, to run without the GIL."""
     function.__qualname__ = f"{function.__name__}_{_DIGEST}"
     compiled = njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # With no writable folder, every process compiles for itself.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     KERNELS.append(compiled)
     return cast(Function, compiled)
 

@@ -1,6 +1,5 @@
 """k-means from end to end: independent restarts, refinement of the best, and the final numbering."""
 
-from collections.abc import Callable
 from numbers import Integral
 
 import numpy as np
@@ -11,14 +10,11 @@ from segmentation.engine.distinct import distinct_rows
 from segmentation.engine.nearest import assign
 from segmentation.engine.points import Points, all_points
 from segmentation.engine.refining import refine_best
+from segmentation.engine.restarting import run_from, seeded_runs
 from segmentation.engine.results import Fit, Restart
-from segmentation.engine.sampling import Sampler, sample_sizes, tolerance_for
-from segmentation.engine.seeding import seed_centres
-from segmentation.engine.settling import Descent, pass_work
+from segmentation.engine.sampling import Sampler, sample_sizes
+from segmentation.engine.settling import Descent
 from segmentation.engine.streams import generator
-from segmentation.engine.threads import parallel_map
-
-_WORTH_THREADS = 200_000  # With less work in a pass, handing restarts to threads costs more than it saves.
 
 
 def fit(
@@ -70,26 +66,16 @@ def fit(
     points = _counted_points(X, weights, k)
     sampled = k > 1 and sample_sizes(len(points.rows), k) and (refine or isinstance(init, str))
     sampler = Sampler(points, k, generator(seed, "sampler", k)) if sampled else None
-
-    def restart(repeat: int) -> Restart:
-        if not isinstance(init, str):
-            start = np.array(init, np.float64, order="C")
-            run = Descent(points, start).settle(plain=True)
-        else:
-            start, run = _seeded_run(
-                points, sampler, k, init == "random", generator(seed, "restart", k, repeat)
-            )
-        return Restart(start, run.centres, run.inertia, run.passes)
-
-    each: Callable = parallel_map if pass_work(points, k) > _WORTH_THREADS else map
-    if isinstance(init, str) and k > 1:
-        runs = tuple(each(restart, range(restarts)))
-    else:  # Every run would end alike.
-        runs = (restart(0),) * (restarts if isinstance(init, str) else 1)
+    if not isinstance(init, str):
+        runs: tuple[Restart, ...] = (run_from(points, np.array(init, np.float64, order="C")),)
+    elif k == 1:  # Every run would end alike.
+        runs = seeded_runs(points, None, k, 1, init == "random", seed) * restarts
+    else:
+        runs = seeded_runs(points, sampler, k, restarts, init == "random", seed)
     best = min(runs, key=lambda run: run.inertia)
     centres = best.centres
     if refine and k > 1 and best.inertia > 0:
-        centres = refine_best(points, sampler, best, seed)
+        centres = refine_best(points, sampler, best, restarts, seed)
     run = _finish(points, centres)
     if previous is not None and run.inertia > previous.inertia:
         # The twin of a centre wins no row, so it is re-seeded at the worst served one, which can only gain.
@@ -97,21 +83,6 @@ def fit(
     labels = run.labels if len(points.rows) == len(X) and not run.moved else assign(X, run.centres)[0]
     # Summed in another order, the same partition must not look worse than the restart that found it.
     return Fit(run.centres, labels, min(run.inertia, best.inertia), runs)
-
-
-def _seeded_run(
-    points: Points, sampler: Sampler | None, k: int, uniform: bool, rng: np.random.Generator
-) -> tuple[np.ndarray, Descent]:
-    """One restart and where it began. On a large table it warms up on samples of its own."""
-    if sampler is None:
-        start = seed_centres(points, k, rng, uniform=uniform)
-        return start, Descent(points, start).settle(plain=True)
-    for size in sampler.sizes:
-        sample = sampler.draw(size, rng)
-        if size == sampler.sizes[0]:
-            start = centres = seed_centres(sample, k, rng, uniform=uniform)
-        centres = Descent(sample, centres).settle(tolerance=tolerance_for(sample)).centres
-    return start, Descent(points, centres).settle()
 
 
 def _finish(points: Points, centres: np.ndarray) -> Descent:

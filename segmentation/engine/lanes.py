@@ -9,12 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
+from numba import config, extending, types
+from numba.core import cgutils, codegen
 from numba.extending import models, register_model
 
-TILE = 16  # Rows that are measured at once, as 32-bit values.
-STRIP = 4  # 64-bit values that are handled at once.
+# The rows that are measured at once, as 32-bit values: two registers' worth, so that four centres make the
+# eight independent sums that keep the multipliers busy. No row's result depends on it.
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+TILE = 32 if "+avx512f" in _FEATURES else 16
+STRIP = 8  # 64-bit values that are handled at once.
 
 _INT = ir.IntType(32)
 
@@ -95,8 +98,24 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def row_starts(typing: Any, rows: Any, first: Any, last: Any, width: Any) -> Any:
+    """Where a strip of ``rows`` begin in a table of some ``width``. Any past the ``last`` repeat it."""
+    starts = types.UniTuple(types.int64, STRIP)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data, items = context.make_array(rows)(context, builder, values[0]).data, []
+        for lane in range(STRIP):
+            at = builder.add(values[1], values[1].type(lane))
+            at = builder.select(builder.icmp_signed("<", at, values[2]), at, values[2])
+            items.append(builder.mul(builder.load(builder.gep(data, [at])), values[3]))
+        return context.make_tuple(builder, starts, items)
+
+    return starts(rows, types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
 def gather(typing: Any, array: Any, offset: Any, starts: Any) -> Any:
-    """A strip of the items at ``offset`` past each of a tuple of ``starts``."""
+    """A strip of the items at ``offset`` past each of the `row_starts`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer, vector = _address(context, builder, signature, values)
@@ -118,6 +137,18 @@ def store_rounded(typing: Any, array: Any, offset: Any, strip: Any) -> Any:
         builder.store(rounded, builder.bitcast(pointer, rounded.type.as_pointer()), align=4)
 
     return types.void(array, offset, strip), emit
+
+
+@intrinsic
+def load_widened(typing: Any, array: Any, offset: Any) -> Any:
+    """A float64 strip from a float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = _address(context, builder, signature, values)[0]
+        narrow = builder.bitcast(pointer, ir.VectorType(ir.FloatType(), STRIP).as_pointer())
+        return builder.fpext(builder.load(narrow, align=4), ir.VectorType(ir.DoubleType(), STRIP))
+
+    return _Lanes(types.float64)(array, offset), emit
 
 
 @intrinsic

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from segmentation.engine.compiling import as_int, inlined, kernel
+from segmentation.engine.lanes import prefetch
 from segmentation.engine.nearest import Nearest, empty_nearest, find_nearest
-from segmentation.engine.points import AHEAD, Points, exact_square, fetch_row
+from segmentation.engine.points import AHEAD, Points, fetch_row, quick_square
 from segmentation.engine.totals import COUNT, Totals, add_row, count_afresh, empty_totals, place_centres
 
 _PATIENCE = 30  # A run is given up when this many passes like its last would not reach the target.
@@ -34,6 +35,11 @@ def empty_division(points: Points, centres: np.ndarray) -> Division:
 def move(points: Points, totals: Totals, labels: np.ndarray, moves: np.ndarray, count: int) -> None:
     """Bring the totals up to date with the first ``count`` moves, which the labels already show."""
     for m in range(count):
+        if m + 2 * AHEAD < count:
+            later = moves[m + 2 * AHEAD, 0]
+            prefetch(points.rows, later)
+            prefetch(points.weights, later)
+            prefetch(labels, later)
         if m + AHEAD < count:
             fetch_row(points.X, points.rows[moves[m + AHEAD, 0]])
         i = moves[m, 0]
@@ -47,7 +53,7 @@ def _reseed(points: Points, part: Division, empty: int) -> bool:
     labels, worst, chosen = part.found.labels, 0.0, -1
     for i in range(len(points.rows)):
         if part.totals.tallies[labels[i], COUNT] > 1:
-            cost = points.weights[i] * exact_square(points.X, points.rows[i], part.centres, as_int(labels[i]))
+            cost = points.weights[i] * quick_square(points.X, points.rows[i], part.centres, as_int(labels[i]))
             if cost > worst:
                 worst, chosen = cost, i
     if chosen < 0:

@@ -23,6 +23,7 @@ from segmentation.engine.points import (
     Points,
     all_points,
     exact_square,
+    exact_squares_to_four,
     squares_to_four,
     squares_to_two,
 )
@@ -73,12 +74,14 @@ def _rank(ranks: tuple, squares: Any, c: int) -> tuple:
 @inlined
 def _decide(points: Points, centres: np.ndarray, found: Nearest, i: int) -> None:
     label, best, second = 0, np.inf, np.inf
-    for c in range(len(centres)):
-        square = exact_square(points.X, points.rows[i], centres, c)
-        if square < best:
-            label, best, second = c, square, best
-        elif square < second:
-            second = square
+    for four in range(0, len(centres), 4):
+        squares = exact_squares_to_four(points.X, points.rows[i], centres, four)
+        for c in range(four, min(four + 4, len(centres))):
+            square = squares[c - four]
+            if square < best:
+                label, best, second = c, square, best
+            elif square < second:
+                second = square
     found.labels[i] = label
     found.near[i] = best**0.5 * points.scale
     found.margin[i] = (second**0.5 - best**0.5) * points.scale

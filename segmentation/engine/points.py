@@ -1,5 +1,6 @@
 """Rows laid out for speed: float32 tiles beside the float64 table, which always has the last word."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +9,15 @@ from segmentation.engine.compiling import inlined, kernel
 from segmentation.engine.lanes import (
     STRIP,
     TILE,
+    across,
     gather,
     load,
+    load_first,
     multiply,
     multiply_add,
     prefetch,
     root,
+    row_starts,
     spread,
     store,
     store_rounded,
@@ -21,7 +25,7 @@ from segmentation.engine.lanes import (
 )
 
 ROUNDING = 2.0**-23  # Twice the largest relative error of one float32 operation.
-AHEAD = 12  # How many rows early to ask for scattered rows, so that waiting for memory overlaps with work.
+AHEAD = 16  # How many rows early to ask for a row, so that waiting for memory overlaps with work.
 
 
 class Points(NamedTuple):
@@ -66,20 +70,23 @@ def _lay_out(
 
 
 def empty_tiles(count: int, columns: int) -> np.ndarray:
-    """Room for tiles that begins on a cache line, since a load across two lines costs double."""
-    size = count * columns * TILE
-    room = np.empty(size + 16, np.float32)
-    skip = -room.__array_interface__["data"][0] % 64 // 4
-    return room[skip : skip + size].reshape(count, columns, TILE)
+    return aligned((count, columns, TILE), np.float32)
+
+
+def aligned(shape: tuple[int, ...], kind: type) -> np.ndarray:
+    """An empty array that begins on a cache line, since a load or store across two lines costs double."""
+    room = np.empty(math.prod(shape) + 16, kind)
+    return np.ndarray(shape, kind, room, -room.ctypes.data % 64)
 
 
 @inlined
 def fetch_row(X: np.ndarray, row: int) -> None:
-    """Ask for a row that will be read soon. The processor follows a long row by itself."""
-    d = X.shape[1]
-    prefetch(X, row * d)
-    prefetch(X, row * d + min(d - 1, 8))
-    prefetch(X, row * d + min(d - 1, 16))
+    """Ask for a row that will be read soon. The processor follows a very long row by itself."""
+    d, j = X.shape[1], 0
+    while j < min(d, 64):
+        prefetch(X, row * d + j)
+        j += 8
+    prefetch(X, row * d + d - 1)
 
 
 @inlined
@@ -88,17 +95,11 @@ def fill_tile(
 ) -> None:
     """Lay out the rows from ``rows[first]`` on. The last row is repeated to fill the last tile."""
     d, last = X.shape[1], len(rows) - 1
-    if len(rows) < len(X):
-        for i in range(first + TILE, min(first + 2 * TILE, len(rows))):
-            fetch_row(X, rows[i])
     for strip in range(TILE // STRIP):
         i = first + strip * STRIP
-        starts = (
-            rows[min(i, last)] * d,
-            rows[min(i + 1, last)] * d,
-            rows[min(i + 2, last)] * d,
-            rows[min(i + 3, last)] * d,
-        )
+        for later in range(i + AHEAD, min(i + AHEAD + STRIP, len(rows))):
+            fetch_row(X, rows[later])
+        starts = row_starts(rows, i, last, d)
         for j in range(d):
             values = multiply(subtract(gather(X, j, starts), spread(origin[j])), spread(scale))
             store_rounded(tile, j * TILE + strip * STRIP, values)
@@ -147,6 +148,16 @@ def squares_to_four(tile: np.ndarray, others: np.ndarray, first: int) -> tuple:
 
 
 @inlined
+def quick_square(X: np.ndarray, row: int, centres: np.ndarray, c: int) -> float:
+    """A squared distance in float64, added in the order that is quickest."""
+    d, total, j = X.shape[1], spread(0.0), 0
+    while j < d:
+        total = add_square(total, load_first(X, row * d + j, d - j), load_first(centres, c * d + j, d - j))
+        j += STRIP
+    return across(total)
+
+
+@inlined
 def exact_square(X: np.ndarray, row: int, centres: np.ndarray, c: int) -> float:
     """The squared distance that defines "nearest": float64, added from left to right."""
     total = 0.0
@@ -154,3 +165,18 @@ def exact_square(X: np.ndarray, row: int, centres: np.ndarray, c: int) -> float:
         step = X[row, j] - centres[c, j]
         total += step * step
     return total
+
+
+@inlined
+def exact_squares_to_four(X: np.ndarray, row: int, centres: np.ndarray, first: int) -> tuple:
+    """The same to four centres, in the time of one. Any past the last repeat it."""
+    last = len(centres) - 1
+    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    a = b = c = d = 0.0
+    for j in range(X.shape[1]):
+        x = X[row, j]
+        a += (x - centres[first, j]) * (x - centres[first, j])
+        b += (x - centres[second, j]) * (x - centres[second, j])
+        c += (x - centres[third, j]) * (x - centres[third, j])
+        d += (x - centres[fourth, j]) * (x - centres[fourth, j])
+    return a, b, c, d

@@ -5,7 +5,7 @@ import numpy as np
 from segmentation.core import progress
 from segmentation.engine.compiling import frozen, kernel
 from segmentation.engine.lloyd import empty_division
-from segmentation.engine.points import Points, exact_square
+from segmentation.engine.points import Points, quick_square
 from segmentation.engine.results import Restart
 from segmentation.engine.sampling import Sampler, tolerance_for
 from segmentation.engine.settling import CALL, Descent, pass_work
@@ -16,18 +16,23 @@ from segmentation.engine.threads import parallel_map
 # The work in one chain of swaps: some thousandths of a second a cluster, or more if passes are dear.
 _WORK_PER_CLUSTER = 40_000_000
 _LEAST_PASSES = 150
+_GAIN = 1e-4  # The share of inertia that swaps must gain to renew a chain's patience.
 
-_CHAINS = 4  # On a large table, each with a sample of its own.
+_CHAINS = 4  # On a large table, each with a sample of its own. Twice as many where samples weed them out.
 _RIVALS_PER_CHAIN = 2
 _FINALISTS = 4
 _ALIKE = 0.003  # Solutions are the same if their centres differ by less than this share of a row's cost.
 
 
-def refine_best(points: Points, sampler: Sampler | None, best: Restart, seed: int) -> np.ndarray:
-    """Centres at least as good as those of the ``best`` restart."""
+def refine_best(
+    points: Points, sampler: Sampler | None, best: Restart, restarts: int, seed: int
+) -> np.ndarray:
+    """Centres at least as good as those of the ``best`` of so many ``restarts``."""
     k = len(best.centres)
     if sampler is None:
-        return _search(points, best.centres, k * (20 + 2 * k), 0.0, generator(seed, "swaps", k))[0][0]
+        # Whoever asks for fewer restarts wants a quicker fit, and gets a less patient chain.
+        swaps, patience = k * (20 + 2 * k), restarts * (10 + 2 * k)
+        return _search(points, best.centres, swaps, patience, 0.0, generator(seed, "swaps", k))[0][0]
 
     def final(start: np.ndarray) -> tuple[float, np.ndarray]:
         run = Descent(points, start).settle(target=best.inertia)
@@ -38,17 +43,21 @@ def refine_best(points: Points, sampler: Sampler | None, best: Restart, seed: in
 
 
 def _search(
-    points: Points, centres: np.ndarray, swaps: int, tolerance: float, rng: np.random.Generator
+    points: Points, centres: np.ndarray, swaps: int, patience: int, tolerance: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The centres and inertia at the end of each swap, best first, as far as the best 32."""
+    """The centres and inertia at the end of each swap, best first, as far as the best 32.
+
+    The chain ends early once ``patience`` swaps in a row have gained next to nothing.
+    """
     n, k = len(points.rows), len(centres)
     cost = pass_work(points, k)
     work = max(_WORK_PER_CLUSTER * k, _LEAST_PASSES * cost)
     part, best = empty_division(points, centres), centres.copy()
     ends, inertias = np.empty((0, *centres.shape)), np.empty(0)
-    while swaps > 0 and work > 0:
+    left = patience
+    while min(swaps, left, work) > 0:
         progress.checkpoint()
-        room = min(swaps, CALL // cost + 1) + 1
+        room = min(swaps, left, CALL // cost + 1) + 1
         search = Search(
             best,
             rng.random((room, 2)),
@@ -61,6 +70,9 @@ def _search(
         slack = min(0.05, k / n / 4)
         made, spent = try_swaps(points, part, search, slack, tolerance, min(work, CALL) / cost)
         swaps, work = swaps - made + 1, work - int(spent * cost)
+        least = np.minimum.accumulate(search.inertias[:made])
+        idle = np.count_nonzero(least <= least[-1] * (1 + _GAIN)) - 1
+        left = (left if idle == made - 1 else patience) - idle
         inertias = np.append(inertias, search.inertias[:made])
         order = np.argsort(inertias, kind="stable")[:32]
         ends, inertias = np.concatenate([ends, search.ends[:made]])[order], inertias[order]
@@ -72,18 +84,20 @@ def _rivals(sampler: Sampler, best: Restart, seed: int) -> list[np.ndarray]:
     k = len(best.centres)
     alike = _ALIKE * best.inertia / sampler.points.weights.sum()
 
+    chains = _CHAINS * len(sampler.small_sizes)
+
     def chain(repeat: int) -> list[np.ndarray]:
         rng = generator(seed, "swaps", k, repeat)
-        sample = sampler.draw(sampler.sizes[0], rng)
+        sample = sampler.draw(sampler.small_sizes[0], rng)
         tolerance = tolerance_for(sample)
         holder = Descent(sample, best.centres).settle(tolerance=tolerance).centres
-        ends, inertias = _search(sample, holder, 6 * k, tolerance, rng)
+        ends, inertias = _search(sample, holder, 6 * k, 6 * k, tolerance, rng)
         return _unlike(list(ends[inertias <= inertias[0] * 1.02]), holder, alike, _RIVALS_PER_CHAIN)
 
-    rivals = [rival for found in parallel_map(chain, range(_CHAINS)) for rival in found]
-    for size in sampler.sizes[1:]:
+    rivals = [rival for found in parallel_map(chain, range(chains)) for rival in found]
+    small = [sampler.draw(size, generator(seed, "heat", k, size)) for size in sampler.small_sizes[1:]]
+    for sample in small + sampler.large:
         if rivals:
-            sample = sampler.draw(size, generator(seed, "heat", k, size))
             rivals = _heat(sample, best.centres, rivals, alike)
     return _unlike(rivals, best.centres, alike, len(rivals))
 
@@ -114,7 +128,7 @@ def _apart(centres: np.ndarray, others: np.ndarray) -> float:
     for c in range(len(centres)):
         least = np.inf
         for other in range(len(others)):
-            square = exact_square(centres, c, others, other)
+            square = quick_square(centres, c, others, other)
             if square < least:
                 least = square
         total += least

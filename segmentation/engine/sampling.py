@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from segmentation.engine.nearest import empty_nearest, find_nearest
-from segmentation.engine.points import Points, some_points
+from segmentation.engine.compiling import frozen, inlined, kernel
+from segmentation.engine.nearest import Nearest, empty_nearest, find_nearest
+from segmentation.engine.points import Points, all_points, some_points
 from segmentation.engine.seeding import seed_centres
 
 
@@ -13,6 +14,8 @@ def sample_sizes(n: int, k: int) -> list[int]:
     while 4 * size <= n:
         sizes.append(size)
         size *= 6
+    if len(sizes) > 1 and 12 * sizes[-1] <= n:
+        sizes.append(n // 4)
     return sizes
 
 
@@ -26,30 +29,64 @@ class Sampler:
 
     A group that deserves a centre either holds much of a rough clustering's inertia or is one of its
     clusters. Both earn tickets, so a sample has the group however few its rows.
+
+    Each run draws samples of the ``small_sizes`` for itself. The ``large`` ones are drawn once for all.
     """
 
     def __init__(self, points: Points, k: int, rng: np.random.Generator) -> None:
         n, weights = len(points.rows), points.weights
-        self.points, self.sizes = points, sample_sizes(n, k)
-        chosen = rng.integers(n, size=self.sizes[0])
+        sizes = sample_sizes(n, k)
+        self.points, self.small_sizes = points, sizes[:2]
+        chosen = rng.integers(n, size=sizes[0])
         found = empty_nearest(points, k)
         find_nearest(points, seed_centres(some_points(points, chosen, weights[chosen]), k, rng), found, False)
-        labels = found.labels[:n]
-        masses = np.bincount(labels, weights, k)
-        # Beyond one ticket each, 0.6 n go by cost, 0.3 n by weight and 0.2 n evenly to the clusters.
-        odds = np.square(found.near[:n].clip(1e-30, 1e30), dtype=np.float64)
-        odds *= 0.6 * n / np.einsum("i,i", odds, weights)
-        odds += (0.3 * n / masses.sum() + 0.2 * n / k / np.where(masses > 0, masses, 1)).take(labels)
-        odds *= weights
-        self._held = odds.astype(np.int32) + 1
-        self._tickets = np.repeat(np.arange(n, dtype=np.int32), self._held)
+        self._held = np.empty(n, np.int32)
+        self._tickets = np.empty(4 * n, np.int32)
+        self._tickets = self._tickets[: _deal(weights, found, np.zeros(k), self._held, self._tickets)]
+        self.large = []
+        for size in sizes[2:]:
+            chosen, weights = self._choose(size, rng)
+            # A copy of the rows, since scattered ones are slow to read and these are read often.
+            self.large.append(all_points(frozen(points.X.take(points.rows.take(chosen), axis=0)), weights))
 
     def draw(self, size: int, rng: np.random.Generator) -> Points:
+        return some_points(self.points, *self._choose(size, rng))
+
+    def _choose(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """One ticket from each of ``size`` equal stretches, so that sorted rows are covered evenly."""
         stretch = len(self._tickets) / size
         chosen = self._tickets.take(
             ((np.arange(size) + rng.random(size)) * stretch).astype(np.intp), mode="clip"
         )
-        return some_points(
-            self.points, chosen, self.points.weights.take(chosen) * stretch / self._held.take(chosen)
-        )
+        return chosen, self.points.weights.take(chosen) * stretch / self._held.take(chosen)
+
+
+@kernel
+def _deal(
+    weights: np.ndarray, found: Nearest, shares: np.ndarray, held: np.ndarray, tickets: np.ndarray
+) -> int:
+    """Beyond one ticket each, 0.6 n go by cost, 0.3 n by weight and 0.2 n evenly to the rough clusters.
+
+    Lists each ticket's holder, and returns how many there are.
+    """
+    n, cost, mass = len(weights), 0.0, 0.0
+    for i in range(n):
+        shares[found.labels[i]] += weights[i]
+        cost, mass = cost + weights[i] * _bounded_square(found.near[i]), mass + weights[i]
+    for c in range(len(shares)):
+        shares[c] = 0.3 * n / mass + 0.2 * n / len(shares) / shares[c]
+    count, per_cost = 0, 0.6 * n / cost
+    for i in range(n):
+        odds = weights[i] * (per_cost * _bounded_square(found.near[i]) + shares[found.labels[i]])
+        held[i] = 1 + int(odds) if 0 < odds < len(tickets) - count - 2 * (n - i) else 1
+        # Most rows hold one or two, and a loop of that varying length would often be guessed wrong.
+        tickets[count] = tickets[count + 1] = i
+        for more in range(2, held[i]):
+            tickets[count + more] = i
+        count += held[i]
+    return count
+
+
+@inlined
+def _bounded_square(near: float) -> float:
+    return min(max(np.float64(near), 1e-30), 1e30) ** 2

@@ -1,14 +1,38 @@
 """Where a restart begins: k-means++, or random rows."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from segmentation.engine.compiling import inlined, kernel
-from segmentation.engine.lanes import STRIP, across, if_less, load, multiply_add, spread, store, subtract
-from segmentation.engine.points import Points
+from segmentation.engine.lanes import (
+    STRIP,
+    TILE,
+    across,
+    if_less,
+    load,
+    load_first,
+    load_widened,
+    lowest_bit,
+    multiply,
+    multiply_add,
+    not_above,
+    spread,
+    store,
+)
+from segmentation.engine.points import Points, aligned, quick_square, squares_to_four
 
-_BLOCK = 2 * STRIP  # Rows that are laid out column by column, and measured at once.
+_SHARP = 1e3  # A distance that is this many times a row's blur is good enough to draw by.
+
+
+class _Tried(NamedTuple):
+    """The ``rows`` drawn for one centre, also as a tile holds them, and every point's ``squares`` to each."""
+
+    rows: np.ndarray
+    coarse: np.ndarray
+    squares: np.ndarray
+    scratch: np.ndarray
 
 
 def seed_centres(
@@ -20,10 +44,12 @@ def seed_centres(
     weights alone, among the rows that differ from those already picked.
     """
     tries = tries or (1 if uniform else 2 + int(math.log(k)))
-    n, d = len(points.rows), points.X.shape[1]
-    blocks, centres = -(-n // _BLOCK), np.empty((k, d))
-    columns, scratch = np.zeros((blocks, d, _BLOCK)), np.zeros((5, blocks * _BLOCK))
-    _seed(points, rng.random((k, tries)), uniform, columns, scratch, centres)
+    d, fours = points.X.shape[1], -(-tries // 4) * 4
+    centres, scratch = np.empty((k, d)), aligned((2 + fours, len(points.blur)), np.float64)
+    tried = _Tried(
+        np.empty(fours, np.int64), np.empty((fours, d), np.float32), scratch[2:], np.empty(TILE, np.float32)
+    )
+    _seed(points, rng.random((k, tries)), uniform, tried, scratch[0], scratch[1], centres)
     return centres
 
 
@@ -41,23 +67,30 @@ def pick(running: np.ndarray, count: int, draw: float) -> int:
 
 
 @inlined
-def _try_row(
-    columns: np.ndarray, weights: np.ndarray, squares: np.ndarray, row: int, after: np.ndarray
-) -> float:
-    """The points' squared distances, and their inertia, if ``row`` became a centre too."""
-    inertia, values = spread(0.0), columns[row // _BLOCK, :, row % _BLOCK]
-    for block in range(len(columns)):
-        left, right, tile = block * _BLOCK, block * _BLOCK + STRIP, columns[block]
-        a = b = spread(0.0)
-        for j in range(len(tile)):
-            step_a = subtract(load(tile, j * _BLOCK), spread(values[j]))
-            step_b = subtract(load(tile, j * _BLOCK + STRIP), spread(values[j]))
-            a, b = multiply_add(step_a, step_a, a), multiply_add(step_b, step_b, b)
-        old_a, old_b = load(squares, left), load(squares, right)
-        a, b = if_less(a, old_a, a, old_a), if_less(b, old_b, b, old_b)
-        store(after, left, a)
-        store(after, right, b)
-        inertia = multiply_add(a, load(weights, left), multiply_add(b, load(weights, right), inertia))
+def _widen(points: Points, tried: _Tried, attempt: int, first: int, squares: Any) -> None:
+    """Keep a tile's squares in float64, measuring again those that float32 blurs or cannot hold."""
+    unit, exact = spread(1 / points.scale), tried.squares[attempt]
+    store(tried.scratch, 0, squares)
+    for lane in range(0, TILE, STRIP):
+        store(exact, first + lane, multiply(multiply(load_widened(tried.scratch, lane), unit), unit))
+    least = multiply(load(points.blur, first), spread(np.float32(_SHARP)))
+    doubtful = not_above(squares, multiply(least, least)) | not_above(spread(np.float32(1e37)), squares)
+    while doubtful:
+        i = first + lowest_bit(doubtful)
+        row = points.rows[min(i, len(points.rows) - 1)]
+        exact[i] = quick_square(points.X, row, points.X, tried.rows[attempt])
+        doubtful &= doubtful - 1
+
+
+@inlined
+def _lower(weights: np.ndarray, squares: np.ndarray, after: np.ndarray) -> float:
+    """Cap the squares to a tried row at those to the centres so far. Returns their inertia."""
+    inertia = spread(0.0)
+    for i in range(0, len(weights), STRIP):
+        new, old = load(after, i), load(squares, i)
+        new = if_less(new, old, new, old)
+        store(after, i, new)
+        inertia = multiply_add(new, load_first(weights, i, len(weights) - i), inertia)
     return across(inertia)
 
 
@@ -66,28 +99,35 @@ def _seed(
     points: Points,
     draws: np.ndarray,
     uniform: bool,
-    columns: np.ndarray,
-    scratch: np.ndarray,
+    tried: _Tried,
+    running: np.ndarray,
+    squares: np.ndarray,
     centres: np.ndarray,
 ) -> None:
-    # In float64, since float32 would see a tight group far from the rest as one row.
     n, d = len(points.rows), points.X.shape[1]
-    weights, running, squares, tried, kept = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
-    for i in range(n):
-        weights[i], squares[i] = points.weights[i], np.inf
-        for j in range(d):
-            columns[i // _BLOCK, j, i % _BLOCK] = points.X[points.rows[i], j]
+    for i in range(len(squares)):
+        squares[i] = np.inf if i < n else 0.0
     for c in range(len(centres)):
-        total = 0.0
+        total, tries = 0.0, draws.shape[1] if c else 1
         for i in range(n):
-            total += weights[i] * (1.0 if c == 0 or (uniform and squares[i] > 0) else squares[i])
+            total += points.weights[i] * (1.0 if c == 0 or (uniform and squares[i] > 0) else squares[i])
             running[i] = total
-        least = np.inf
-        for attempt in range(draws.shape[1] if c else 1):
-            row = pick(running, n, draws[c, attempt])
-            inertia = _try_row(columns, weights, squares, row, tried)
-            if attempt == 0 or inertia < least:
-                least, tried, kept = inertia, kept, tried
-                for j in range(d):
-                    centres[c, j] = points.X[points.rows[row], j]
-        squares, kept = kept, squares
+        for attempt in range(len(tried.rows)):
+            i = pick(running, n, draws[c, min(attempt, tries - 1)])
+            tried.rows[attempt] = points.rows[i]
+            for j in range(d):
+                tried.coarse[attempt, j] = points.tiles[i // TILE, j, i % TILE]
+        for t in range(len(points.tiles)):
+            for four in range(0, tries, 4):
+                to = squares_to_four(points.tiles[t], tried.coarse, four)
+                for attempt in range(four, min(four + 4, tries)):
+                    _widen(points, tried, attempt, t * TILE, to[attempt - four])
+        least, best = np.inf, 0
+        for attempt in range(tries):
+            inertia = _lower(points.weights, squares, tried.squares[attempt])
+            if inertia < least:
+                least, best = inertia, attempt
+        for i in range(n):
+            squares[i] = tried.squares[best, i]
+        for j in range(d):
+            centres[c, j] = points.X[tried.rows[best], j]

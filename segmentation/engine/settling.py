@@ -89,19 +89,23 @@ class Descent:
         if pass_work(self.points, len(self.centres)) <= _LIGHT:
             self.advance(_MOST_PASSES, tolerance=tolerance, momentum=True, target=target)
             return
+        size, before = 0, n
         while self.passes < _MOST_PASSES:
             afresh = self._afresh
             if self.advance(1, tolerance=tolerance, target=target) or not 0 < self.inertia < np.inf:
                 return
             squares = np.square(self.centres - self.part.last).sum(axis=1)
             shifts, moved = np.sqrt(squares) * self.points.scale, self.moved
-            if (
-                afresh
-            ):  # A first pass has no moves to count, so count the margins that its shifts could close.
-                moved = 16 * int(
-                    np.count_nonzero(self.part.found.margin[:n:16] < 0.2 * shifts.max() / d**0.5)
-                )
-            size = max(_BORDER_PER_MOVE * moved, _LEAST_BORDER, n // 50)
+            if afresh:
+                # A first pass has no moves to count, so count the margins that its shifts could close.
+                close = self.part.found.margin[:n:16] < 0.2 * shifts.max() / d**0.5
+                moved = 16 * int(np.count_nonzero(close))
+            # Moves that do not die down show centres that drift as far as each border lets them.
+            is_drifting = moved > max(0.3 * before, 10)
+            size = max(
+                _BORDER_PER_MOVE * moved, _LEAST_BORDER, n // 50, min(2 * size, n) if is_drifting else 0
+            )
+            before = moved
             if size <= 1.2 * n:
                 # While much still moves, the next full pass would undo any finer work on this border.
                 enough = 0.02 * float((self.masses * squares).sum()) / self.inertia if moved > 10 else 0.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from segmentation.engine.compiling import as_bool, as_int, inlined, kernel
 from segmentation.engine.lloyd import Division, descend, move
-from segmentation.engine.points import Points, exact_square
+from segmentation.engine.points import Points, quick_square
 from segmentation.engine.seeding import pick
 from segmentation.engine.totals import COUNT, MASS, place_centre
 
@@ -96,7 +96,7 @@ def _move_rows(points: Points, part: Division) -> tuple[int, int]:
         for c in range(len(centres)):
             # Staying gets a head start, so that rounding cannot send a row to and fro.
             after = (mass - weight) * (1 + 1e-12) if c == own else tallies[c, MASS] + weight
-            cost = exact_square(points.X, points.rows[i], centres, c) * tallies[c, MASS] / after
+            cost = quick_square(points.X, points.rows[i], centres, c) * tallies[c, MASS] / after
             if cost < least:
                 least, chosen = cost, c
         if chosen != own:
@@ -116,7 +116,7 @@ def _set_odds(points: Points, part: Division, search: Search) -> None:
         losses[c] = 1e-100
     for i in range(len(points.rows)):
         label, weight = as_int(found.labels[i]), points.weights[i]
-        total += weight * exact_square(points.X, points.rows[i], part.centres, label)
+        total += weight * quick_square(points.X, points.rows[i], part.centres, label)
         search.row_odds[i] = total
         losses[label] += weight * found.margin[i] * (found.margin[i] + 2.0 * found.near[i])
     total = 0.0

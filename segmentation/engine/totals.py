@@ -1,6 +1,6 @@
 """Running totals of each cluster, from which its mean and the inertia follow without a pass over rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from segmentation.engine.lanes import (
     store,
     subtract,
 )
-from segmentation.engine.points import AHEAD, fetch_row
+from segmentation.engine.points import AHEAD, aligned, fetch_row
 
 # The columns of `Totals.tallies`. PEAK is the most that SQUARES has been since the last fresh count.
 COUNT, MASS, SQUARES, PEAK = range(4)
@@ -37,7 +37,17 @@ class Totals(NamedTuple):
 
 def empty_totals(k: int, d: int) -> Totals:
     width = -(-d // STRIP) * STRIP
-    return Totals(np.zeros((k, width)), np.zeros((k, width)), np.zeros((k, 4)))
+    totals = aligned((2, k, width), np.float64)
+    totals.fill(0)
+    return Totals(totals[0], totals[1], np.zeros((k, 4)))
+
+
+@inlined
+def _add_strip(totals: Totals, at: int, values: Any, weights: Any, squares: Any) -> Any:
+    step = subtract(values, load(totals.anchors, at))
+    weighted = multiply(step, weights)
+    store(totals.sums, at, add(load(totals.sums, at), weighted))
+    return multiply_add(step, weighted, squares)
 
 
 @inlined
@@ -46,14 +56,10 @@ def add_row(X: np.ndarray, row: int, weight: float, totals: Totals, c: int) -> N
     d, width = X.shape[1], totals.sums.shape[1]
     squares, weights = spread(0.0), spread(weight)
     j = 0
-    while True:  # Not a counted loop, which the compiler would unroll at a cost to narrow tables.
-        step = subtract(load_first(X, row * d + j, d - j), load(totals.anchors, c * width + j))
-        weighted = multiply(step, weights)
-        store(totals.sums, c * width + j, add(load(totals.sums, c * width + j), weighted))
-        squares = multiply_add(step, weighted, squares)
+    while j + STRIP < d:
+        squares = _add_strip(totals, c * width + j, load(X, row * d + j), weights, squares)
         j += STRIP
-        if j >= d:
-            break
+    squares = _add_strip(totals, c * width + j, load_first(X, row * d + j, d - j), weights, squares)
     at = np.uint64(c)  # Unsigned, so that numba does not check for an index from the end.
     totals.tallies[at, COUNT] += 1.0 if weight >= 0 else -1.0
     totals.tallies[at, MASS] += weight
@@ -73,9 +79,10 @@ def count_afresh(
     for c in range(len(anchors)):
         for j in range(X.shape[1]):
             totals.anchors[c, j], totals.sums[c, j] = anchors[c, j], 0.0
-        store(totals.tallies, 4 * c, spread(0.0))
+        for column in range(totals.tallies.shape[1]):
+            totals.tallies[c, column] = 0.0
     for i in range(len(rows)):
-        if i + AHEAD < len(rows) < len(X):
+        if i + AHEAD < len(rows):
             fetch_row(X, rows[i + AHEAD])
         add_row(X, rows[i], weights[i], totals, labels[i])
 
