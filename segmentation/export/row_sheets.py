@@ -17,7 +17,7 @@ from segmentation.tables.cells import is_text, python_values
 SHEET_ROWS = 1_048_575
 SHEET_COLUMNS = 16_384
 # Of the table. A block's XML is many times as large, and a cancelled export stops only between blocks.
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 21
 _MEASURED_ROWS = 200
 
 

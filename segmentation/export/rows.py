@@ -41,9 +41,11 @@ def typed(assignment: Assignment, segment: int | None) -> Rows:
     table, dataset = assignment.table(), assignment.dataset
     # A DataFrame's cells have their own types already.
     if dataset.layout.format != "frame":
-        for at, (name, values) in enumerate(assignment.input_frame().items()):
-            if is_text(table[at]) and pd.api.types.is_numeric_dtype(values):
-                table = table.set_column(at, name, pa.array(values))
+        # The frame only tells the types: its numbers are a copy, too large to hold while writing.
+        for at, (name, kind) in enumerate(assignment.input_frame().dtypes.items()):
+            if is_text(table[at]) and pd.api.types.is_numeric_dtype(kind):
+                values = dataset.columns[name].values.astype(kind, copy=False)
+                table = table.set_column(at, name, pa.array(values, from_pandas=True))
     return _rows(table, assignment, segment)
 
 
