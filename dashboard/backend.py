@@ -21,7 +21,6 @@ from segmentation.data import SAMPLES, sample_path
 from segmentation.description.movement import Movement
 from segmentation.description.succession import (
     Succession,
-    edits_left_behind,
     names_left_behind,
     not_replayed,
     worded,
@@ -198,6 +197,22 @@ class Backend:
             decisions = decisions.with_flags(fit, model.flags)
         return decisions.but(edited=decisions.edited | {plain.id: fit})
 
+    def renamed(self, saved: Saved, after: Decisions) -> Decisions:
+        """`after`, which only renames a column, with the merges, splits and flags of the fit before."""
+        plain = self.workspace.find_fit(saved.id, self.analysis(saved).recipe, saved.decisions.k)
+        if plain is None:
+            return after
+        old = self.shown(saved).result.model
+        if not old.edits and old.flags is None:
+            return after
+
+        def repeat(result: Segmentation) -> Segmentation:
+            fresh = result.unedited()
+            is_same = fresh.model.centres == old.centres
+            return fresh.edited(*old.edits).flagged(old.flags) if is_same else result
+
+        return self.reshaped(saved.under(after.but(k=old.fitted_k)), repeat)
+
     def as_edited(self, plain: StoredFit, decisions: Decisions) -> StoredFit:
         """By the analyst or else, on a refit, as the earlier model was."""
         replayed = decisions.compared_with and _id_of(plain.id, decisions.compared_with)
@@ -265,17 +280,15 @@ class Backend:
         notice = self._replay(saved, self.workspace.fit(shown.plain))
         return [notice] if notice else []
 
-    def left_behind(self, saved: Saved, shown: Shown) -> list[Notice]:
-        """On the analyst's names, merges and splits that this fit does not show."""
-        found = [*self.unrepeated(saved, shown), *self._names_left_behind(saved, shown)]
-        if saved.decisions.edited and shown.plain not in saved.decisions.edited:
-            before = self.fit_before(saved, shown.fit)
-            if before and before.model.edits:
-                found.append(edits_left_behind(before.model.fitted_k))
-        return found
+    def edited_before(self, saved: Saved, shown: Shown) -> Model | None:
+        """The model shown last, if that had merges or splits and this fit has never had any."""
+        if not saved.decisions.edited or shown.plain in saved.decisions.edited:
+            return None
+        before = self.fit_before(saved, shown.fit)
+        return before.model if before and before.model.edits else None
 
-    def _names_left_behind(self, saved: Saved, shown: Shown) -> list[Notice]:
-        """The last ones written, until something is written on this fit."""
+    def names_left_behind(self, saved: Saved, shown: Shown) -> list[Notice]:
+        """On the last names written that this fit does not show, until something is written on it."""
         identities = saved.decisions.identities
         fits = [on.fit for identity in identities for on in identity.written_on]
         if not fits or shown.fit in fits or (last := self._stored(fits[-1])) is None:
@@ -292,7 +305,7 @@ class Backend:
         return [names_left_behind(lost, last.model.fitted_k)] if lost else []
 
     def new_rows(self, saved: Saved, model: Model) -> Dataset:
-        reader = partial(self.dataset, saved.new_file or "", saved.new_name or "")
+        reader = partial(self.dataset, saved.new_file or "", saved.decisions.new_name or "")
         return model.read(reader, saved.decisions.new_read)
 
     def scoring(self, saved: Saved, model: Model) -> Scoring:

@@ -27,6 +27,7 @@ def test_fit_writes_the_files_and_prints_the_summary(run, tmp_path):
     assert run("assign results/model.json phones.csv --out scored.csv")[0] == 0
     assert pd.read_csv("scored.csv")["segment"].equals(pd.read_csv("results/rows.csv")["segment"])
     assert "listings" in run("sql results/model.json --table listings --dialect postgres")[1]
+    assert '"segment2"' in run("sql results/model.json --table listings --column Segment")[1]
 
 
 def test_a_recipe_and_a_model_repeat_a_fit(run):

@@ -11,7 +11,7 @@ from sklearn.datasets import make_blobs
 
 import segmentation as sg
 from segmentation.export import reproduce
-from segmentation.figures import solutions
+from segmentation.figures import maps, solutions
 
 
 def blobs(centres, *, n=150, seed=0, spread=1.0):
@@ -255,3 +255,22 @@ def test_edits_hold_across_partitions():
     assert found.tolist() == result.model.assign(table)["segment"].tolist()
     assert result.sizes.tolist() == found.value_counts().sort_index().tolist()
     assert result.k == 5
+
+
+def test_the_badge_of_a_merged_segment_stands_on_its_own_rows():
+    table = blobs([[0, 0], [20, 20], [40, 40]])[0]
+    plain = analysis_of(table).at(3)
+    result = plain.merged([segment_at(plain, 0, 0), segment_at(plain, 40, 40)])
+    *dots, badges = maps.segment_map(result)["data"]
+    for cluster, x in enumerate(badges["x"]):
+        assert np.abs(dots[cluster]["x"] - x).min() < np.ptp(badges["x"]) / 20
+
+
+def test_a_comparison_says_where_one_name_has_two_expressions():
+    table = blobs(CORNERS, n=20)[0]
+    first, second = (
+        sg.analyze(table, ["width", "area"], derive={"area": text}, k_max=2).at(2)
+        for text in ("width * height", "height * height")
+    )
+    said = str(list(solutions.at_a_glance.blocks(first, other=second, titles="AB")))
+    assert '"area" is width * height in "A", and height * height in "B".' in said

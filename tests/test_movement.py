@@ -149,3 +149,47 @@ def test_sql_goes_to_a_file_as_utf8(run, model, tmp_path):
     model.renamed(1, "München").save(tmp_path / "model.json")
     assert run("sql model.json --table t --out q.sql")[:2] == (0, "")
     assert (tmp_path / "q.sql").read_bytes().decode() == run("sql model.json --table t")[1]
+
+
+@pytest.mark.parametrize("spelling", ["{:07d}", "{}.0", "{:,}", "{:,}.00", "{},0"])
+def test_a_whole_number_is_one_id_however_it_was_saved(model, spelling):
+    earlier = month(np.random.default_rng(0), np.arange(60) * 37 + 300)
+    # Guests make the column one of text.
+    saved = [spelling.format(id) for id in earlier["CustomerID"][:30]] + [f"G{n}" for n in range(30)]
+    found = follow(model, earlier, earlier.assign(CustomerID=saved)).totals()
+    assert (found["stayed"], found["new"], found["gone"]) == (30, 30, 30)
+
+
+@pytest.mark.parametrize("id", [None, "CustomerID", "client_id"])
+def test_an_id_is_followed_under_another_heading(model, id):
+    january, february = (month(np.random.default_rng(n), np.arange(40) * 3 + 9 * n) for n in (1, 2))
+    found = model.moves(january, february.rename(columns={"CustomerID": "client_id"}), id=id)
+    expected = model.moves(january, february).rename(columns={"CustomerID": "client_id"})
+    pd.testing.assert_frame_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "codes"),
+    [
+        (range(100, 140), range(110, 150), []),
+        (range(100, 140), range(137, 177), ["few_shared_ids"]),
+        (range(1, 41), range(1, 36), ["ids_count_rows"]),
+    ],
+)
+def test_a_doubtful_join_is_called_so(model, before, after, codes):
+    rng = np.random.default_rng(0)
+    assert [notice.code for notice in follow(model, month(rng, before), month(rng, after)).notices()] == codes
+
+
+def test_a_fixed_day_is_named():
+    table = month(np.random.default_rng(0), range(100, 140))
+    table["seen"] = pd.date_range("2026-01-01", periods=40)
+    derive = {"quiet": "CURRENT_DATE - seen"}
+    model = sg.analyze(table, ["quiet", "visits"], derive=derive, today="2026-03-01").at(2).model
+    assert "count to 2026-03-01" in follow(model, table, table).notices()[0].text
+
+
+def test_a_list_keeps_the_columns_of_an_earlier_list(model):
+    table = shoppers(a=LOW, b=HIGH).assign(segment_change="moved")
+    names = follow(model, table, table).listed((0, 0)).column_names
+    assert len(set(names)) == len(names)

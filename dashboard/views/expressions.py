@@ -157,7 +157,11 @@ def apply_draft(page: Page) -> Outcome:
     def change(decisions: Decisions) -> Decisions:
         chosen, alone = _drafted(page, decisions.chosen, name)
         editing.preview(page.backend.table(page.saved, chosen.read), alone, name=name)
-        return _settled(page, decisions, chosen, said)
+        after, old = _settled(page, decisions, chosen, said), page.chosen(_OLD, "")
+        if name and name != old and decisions.chosen.derive.get(old) == chosen.derive[name]:
+            with suppress(SegmentationError):
+                return page.backend.renamed(page.saved.under(decisions), after)
+        return after
 
     if page.chosen(_OPEN, ""):
         page.edit(f"the column {name}" if name else "the filter", change)

@@ -15,6 +15,7 @@ from dashboard.wiring import Action, Outcome, Page, option
 from segmentation.core.notices import SegmentationError
 from segmentation.description.following import follow, rfm_of
 from segmentation.description.movement import Movement
+from segmentation.export import reproduce
 from segmentation.export.files import TABLE_FORMATS
 from segmentation.export.rows import Rows
 from segmentation.features.identity import possible_ids
@@ -43,7 +44,7 @@ def set_order(page: Page, *, value: str) -> None:
 @Action
 def set_date(page: Page, *, is_later: int, value: str) -> None:
     earlier, later = _dates(page) or _usual_dates(page)
-    dates = (earlier, value) if is_later else (value, later)
+    dates = (earlier, value.strip()) if is_later else (value.strip(), later)
     if rfm := rfm_of(page.result.model):
         periods.at_dates(page.result.population.source, rfm, dates)
     _edit(page, "the dates to compare", dates=dates)
@@ -62,6 +63,11 @@ def download(page: Page, *, suffix: str, is_whole: int) -> Outcome:
 
     name = f"{PurePath(page.saved.name).stem}-{'movement' if is_whole else 'movers'}{suffix}"
     return deliver(page, name, lambda path: TABLE_FORMATS[suffix](table(), path))
+
+
+@Action
+def download_model(page: Page) -> Outcome:
+    return deliver(page, "model.json", page.result.model.save)
 
 
 def _usual_dates(page: Page) -> tuple[str, str]:
@@ -89,7 +95,9 @@ def _tables(page: Page) -> list[Dataset]:
 def _movement(page: Page) -> Movement:
     model, dates = page.result.model, _dates(page)
     earlier, later = (page.result.population.source, None) if dates else _tables(page)
-    id = None if model.recipe.transactions else page.saved.decisions.following.id
+    id = page.saved.decisions.following.id
+    # One that was chosen for another file counts for nothing.
+    id = id if later and id in later.columns and not model.recipe.transactions else None
     return page.backend.movements.get(
         (earlier, later, id, dates, model.to_json()),
         lambda: follow(model, earlier, later, id=id, dates=dates),
@@ -113,7 +121,7 @@ def draw(page: Page) -> Node:
         page.later(lambda: ui.finding(_movement(page).finding())),
         page.later(lambda: html.Div(_controls(page), className="tools lead-tools"), small=True),
         page.later(lambda: _details(page), small=True),
-        page.later(lambda: None if _dates(page) else score.reading_card(page), small=True),
+        page.later(lambda: None if _dates(page) else score.reading_card(page, page.result.model), small=True),
         ui.drop_zone("Compare with another month's file", to=to),
     ]
 
@@ -121,11 +129,12 @@ def draw(page: Page) -> Node:
 def _controls(page: Page) -> list[Node]:
     saved = page.saved
     if dates := _dates(page):
+        # A browser's date box reports every half-typed year as a change.
         boxes = [
-            ui.entry(title, set_date.key(is_later=at), dates[at], type="date")
+            ui.entry(title, set_date.key(is_later=at), dates[at], placeholder="2026-01-31")
             for at, title in enumerate(("From", "To"))
         ]
-        other = ui.button(f"Compare with {saved.new_name}", use_dates.key(wanted=0))
+        other = ui.button(f"Compare with {saved.decisions.new_name}", use_dates.key(wanted=0))
         return [*boxes, other if saved.new_file else None]
     if saved.recipe.transactions:
         return [ui.button(f"Compare two dates of {saved.name}", use_dates.key(wanted=1))]
@@ -135,12 +144,12 @@ def _controls(page: Page) -> list[Node]:
     try:
         chosen = _movement(page).ids.column
     except SegmentationError:
-        chosen = following.id or ""
+        chosen = following.id if following.id and following.id in ids else ""
     orders = {"earlier": "the earlier file", "later": "the later file"}
     order = "earlier" if following.is_other_earlier else "later"
     return [
-        ui.select(f"{saved.new_name} is", set_order.key(), orders, order),
-        ui.select("Id", set_id.key(), {chosen: chosen or "Choose"} | ids, chosen),
+        ui.select(f"{saved.decisions.new_name} is", set_order.key(), orders, order),
+        ui.select("Id", set_id.key(), {chosen: chosen or "Choose"} | ids, chosen) if ids or chosen else None,
     ]
 
 
@@ -177,7 +186,18 @@ def _details(page: Page) -> list[Node]:
             movers(page, cell=cell, most=8, empty="Nobody."),
             tools=[everyone, *buttons(" This list, {}".format, is_whole=False)],
         ),
+        _command(page, found),
     ]
+
+
+def _command(page: Page, found: Movement) -> Node:
+    saved, dates = page.saved, _dates(page)
+    files = [saved.name] if dates else [table.name for table in _tables(page)]
+    read = [saved.recipe.read] if dates else [saved.recipe.read, saved.decisions.new_read]
+    id = None if saved.recipe.transactions else found.ids.column
+    code = ui.code(reproduce.moves_command(files, id=id, dates=dates, read=read))
+    model = ui.button([ui.icon("download"), " model.json"], download_model.key())
+    return ui.card("Repeat this from a terminal", code, tools=[model])
 
 
 @Grid

@@ -11,7 +11,7 @@ from dashboard.workspace import Saved
 from dashboard.workspace.decisions import Decisions, KeptSolution
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
-from segmentation.description.succession import LONGEST_NAME
+from segmentation.description.succession import LONGEST_NAME, edits_left_behind
 from segmentation.result import Segmentation
 
 MOST_PARTS = 6
@@ -39,6 +39,23 @@ def split(page: Page, *, segment: int, value: str) -> Outcome | None:
 @Action
 def back_to_fit(page: Page) -> None:
     _reshape(page, "going back to the fit", Segmentation.unedited)
+
+
+@Action
+def repeat_edits(page: Page) -> Outcome:
+    said = list[str]()
+
+    def change(result: Segmentation) -> Segmentation:
+        if (before := page.backend.edited_before(page.saved, page.shown())) is None:
+            return result
+        repeated, missed = result.replaying(before)
+        if missed and not repeated.model.edits:
+            raise SegmentationError(missed.text)
+        said[:] = [missed.text] if missed else []
+        return repeated
+
+    _reshape(page, "repeating the merges and splits", change)
+    return Outcome(done="".join(said))
 
 
 def _reshape(page: Page, title: str, change: Callable[[Segmentation], Segmentation]) -> None:
@@ -97,10 +114,14 @@ def controls(result: Segmentation, cluster: int) -> Node:
 
 
 def bar(page: Page) -> Node:
-    """What was done to the fit, and the way back."""
+    """What was done to the fit, and the way back; or what was done to the one before."""
     model = page.result.model
     if not model.edits:
-        return None
+        before = page.backend.edited_before(page.saved, page.shown())
+        if before is None:
+            return None
+        again = ui.button("Repeat them here", repeat_edits.key()) if before.fitted_k == model.k else None
+        return html.Div([html.Span(edits_left_behind(before.fitted_k).text), again], className="tools edited")
     back = ui.button(f"Back to the {phrases.count(model.fitted_k, 'fitted segment')}", back_to_fit.key())
     compare = ui.link("Compare", page.address("segments/compare"))
     return html.Div([html.Span(model.edits_in_words()), compare, back], className="tools edited")

@@ -30,7 +30,7 @@ def _scoring(page: Page) -> Scoring:
 
 @Action
 def download_scored(page: Page, *, suffix: str) -> Outcome:
-    name = f"{PurePath(page.saved.new_name or '').stem}-scored{suffix}"
+    name = f"{PurePath(page.saved.decisions.new_name or '').stem}-scored{suffix}"
     return deliver(page, name, lambda path: ROW_FORMATS[suffix](_scoring(page).assignment, None, path))
 
 
@@ -51,7 +51,7 @@ def refit(page: Page) -> Outcome:
     saved, model = page.saved, _model(page)
     recipe = model.recipe_for(page.backend.new_rows(saved, model), saved.decisions.new_read)
     key = page.workspace.create(
-        saved.new_file or "", saved.new_name or "", recipe=recipe, k=model.fitted_k, earlier=model
+        saved.new_file or "", saved.decisions.new_name or "", recipe=recipe, k=model.fitted_k, earlier=model
     )
     return Outcome(address=f"/a/{key}/segments/compare")
 
@@ -73,7 +73,7 @@ def draw(page: Page) -> Node:
     return [
         other,
         page.later(lambda: _scored(page)),
-        page.later(lambda: reading_card(page)),
+        page.later(lambda: reading_card(page, _model(page))),
         ui.drop_zone("Score another file", to=to),
     ]
 
@@ -82,10 +82,10 @@ def _legend(model: Model) -> Node:
     return ui.legend(model.names, style.colours(model))
 
 
-def reading_card(page: Page) -> Node:
+def reading_card(page: Page, model: Model) -> Node:
     read = page.saved.decisions.new_read
     try:
-        return reading.card(page.backend.new_rows(page.saved, _model(page)), read, set_new_reading)
+        return reading.card(page.backend.new_rows(page.saved, model), read, set_new_reading)
     except SegmentationError as error:
         return reading.card(None, read, set_new_reading, is_open=True, named=error.settings)
 
@@ -95,7 +95,10 @@ def _scored(page: Page) -> list[Node]:
     again = ui.button(
         "Refit on this file", refit.key(), kind="primary" if scoring.drift.needs_refit else "quiet"
     )
-    moved = ui.link("Who moved", page.address("segments/movement"))
+    # Movement is between this analysis's own segments.
+    moved = (
+        None if page.saved.decisions.scored_with else ui.link("Who moved", page.address("segments/movement"))
+    )
     buttons = [
         ui.button([ui.icon("download"), f" {title}"], download_scored.key(suffix=suffix))
         for suffix, title in _FORMATS.items()
@@ -109,7 +112,7 @@ def _scored(page: Page) -> list[Node]:
             chapters.card(page, comparing.shifts, scoring=scoring),
         ),
         ui.card(
-            f"{page.saved.new_name}, scored",
+            f"{page.saved.decisions.new_name}, scored",
             scored_rows(page, most=8),
             tools=buttons,
         ),

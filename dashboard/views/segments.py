@@ -87,7 +87,8 @@ def _overview(page: Page) -> Node:
         reshaping.bar(page),
         ui.notices(
             [
-                *page.backend.left_behind(page.saved, page.shown()),
+                *page.backend.unrepeated(page.saved, page.shown()),
+                *page.backend.names_left_behind(page.saved, page.shown()),
                 *unscaled,
                 *undecided,
                 *result.notices("segments"),

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
-from dashboard.workspace.following import Following
+from dashboard.workspace.files import UPLOAD
 from segmentation.core import phrases
 from segmentation.core.documents import Document, Record
 from segmentation.core.notices import SegmentationError
@@ -70,6 +70,14 @@ class KeptSolution(Record):
     fit: str
 
 
+class Following(Record):
+    """Without an `id`, one is found. `dates` are for transactions, and take the second file's place."""
+
+    id: str | None = None
+    is_other_earlier: bool = False
+    dates: tuple[str, str] | None = None
+
+
 class Decisions(Document):
     """`k` is None until the analyst chooses. Fits are named by their ids in the workspace.
 
@@ -93,6 +101,8 @@ class Decisions(Document):
     set_aside: tuple[SetAside, ...] = ()
     compared_with: str | None = None
     scored_with: str | None = None  # in place of this analysis's own model
+    new_file: str | None = Field(default=None, pattern=UPLOAD)  # to score, or to follow customers to or from
+    new_name: str | None = None
     new_read: ReadOptions = ReadOptions()
     following: Following = Following()
 
@@ -208,7 +218,15 @@ class Decisions(Document):
 
     def reopening(self, kept: KeptSolution) -> Self:
         """With a kept solution's settings, k and edits. The label stays, if it can be used with them."""
-        recipe, now, features = kept.recipe, self.chosen, kept.recipe.features or ()
+        edited = self.edited | {kept.plain: kept.fit}
+        # Columns, aliases and settings that came since need not go, as they shape no fit.
+        if self.recipe.fit_key() == kept.recipe.fit_key():
+            return self.but(k=kept.k, edited=edited)
+        recipe, now, features = (
+            kept.recipe.but(title=self.chosen.title),
+            self.chosen,
+            kept.recipe.features or (),
+        )
         has_label = (now.read, now.transactions) == (recipe.read, recipe.transactions) and (
             now.label not in now.derive or now.label in recipe.derive
         )
@@ -218,8 +236,13 @@ class Decisions(Document):
             label: [name for name in names if label != recipe.label or name not in features]
             for label, names in self.label_scores.items()
         }
-        edited = self.edited | {kept.plain: kept.fit}
         return self.but(chosen=recipe, k=kept.k, edited=edited, label_scores=scores)
+
+    def with_new_file(self, file: str, name: str, *, is_earlier: bool) -> Self:
+        following = self.following.but(is_other_earlier=is_earlier, dates=None)
+        if file == self.new_file:
+            return self.but(new_name=name, following=following)
+        return self.but(new_file=file, new_name=name, new_read=ReadOptions(), following=following)
 
     def setting_aside(self, table: Dataset) -> Self:
         """With the present choices kept for `table`: one set for its rows, and one for its customers."""

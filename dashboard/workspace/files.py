@@ -18,6 +18,7 @@ from segmentation.core.notices import SegmentationError
 # Scratch files and downloads this old belong to no running request.
 STALE_SECONDS = 3600
 
+UPLOAD = "^[0-9a-f]{64}$"
 _ID = re.compile(r"[0-9a-f]{16}")
 _SCRATCH = re.compile(r"\.[0-9a-f]{16}\.part")
 _DOWNLOAD = re.compile(r"[0-9a-f]{16}\.[a-z]+")
@@ -28,7 +29,7 @@ def new_id() -> str:
 
 
 def is_upload(name: object) -> bool:
-    return isinstance(name, str) and re.fullmatch(r"[0-9a-f]{64}", name) is not None
+    return isinstance(name, str) and re.fullmatch(UPLOAD, name) is not None
 
 
 def is_download(name: str) -> bool:

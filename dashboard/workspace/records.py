@@ -47,7 +47,7 @@ class Revision:
 
 @dataclass(frozen=True)
 class Saved:
-    """An analysis at its present revision. `new_file` is an upload to score.
+    """An analysis at its present revision.
 
     One that is `refused` has a file that no reading has made a table of. `undo` and `redo` name
     what they would change, and `changed` is when either, or an edit, was last done.
@@ -60,8 +60,6 @@ class Saved:
     undo: str | None
     redo: str | None
     changed: float
-    new_name: str | None
-    new_file: str | None
     opened: datetime
     refused: bool
     has_lost_edits: bool
@@ -69,6 +67,10 @@ class Saved:
     @property
     def decisions(self) -> Decisions:
         return self.revision.decisions
+
+    @property
+    def new_file(self) -> str | None:
+        return self.decisions.new_file
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -111,12 +113,12 @@ def read_analysis(db: sqlite3.Connection, key: str, *, at: int | None = None) ->
     try:
         if any(isinstance(value, bytes) for value in row) or not isinstance(row["revision"], int):
             raise ValueError("a value of the wrong kind")
-        if not is_upload(row["file"]) or (row["new_file"] and not is_upload(row["new_file"])):
+        if not is_upload(row["file"]):
             raise ValueError("not the name of an upload")
         revision = next(revisions(db, key, at or row["revision"]))
         undone = next(revisions(db, key, row["revision"], forward=True), None)
         return Saved(
-            **{column: row[column] for column in ("id", "name", "file", "new_name", "new_file")},
+            **{column: row[column] for column in ("id", "name", "file")},
             revision=revision,
             undo=revision.title if revision.parent else None,
             changed=float(row["changed"]),

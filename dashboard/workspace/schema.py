@@ -31,15 +31,15 @@ def _version_2(db: sqlite3.Connection) -> None:
     db.execute("ALTER TABLE analyses RENAME TO old_analyses")
     db.execute(
         """CREATE TABLE analyses (
-            id TEXT PRIMARY KEY, name TEXT NOT NULL, file TEXT NOT NULL, revision INTEGER, new_name TEXT,
-            new_file TEXT, opened REAL NOT NULL, changed REAL NOT NULL DEFAULT 0,
+            id TEXT PRIMARY KEY, name TEXT NOT NULL, file TEXT NOT NULL, revision INTEGER,
+            opened REAL NOT NULL, changed REAL NOT NULL DEFAULT 0,
             refused INTEGER NOT NULL DEFAULT 0, deleted REAL
         )"""
     )
     db.execute(
         """CREATE TABLE revisions (
             id INTEGER PRIMARY KEY, analysis TEXT NOT NULL REFERENCES analyses ON DELETE CASCADE,
-            parent INTEGER, title TEXT NOT NULL, decisions TEXT NOT NULL
+            parent INTEGER, title TEXT NOT NULL, decisions TEXT NOT NULL, new_file TEXT
         )"""
     )
     db.execute(
@@ -51,13 +51,18 @@ def _version_2(db: sqlite3.Connection) -> None:
     db.execute("CREATE INDEX revisions_of_analysis ON revisions (analysis)")
     db.execute("CREATE INDEX fits_of_analysis ON fits (analysis, k)")
     db.execute("CREATE TABLE discarded (file TEXT PRIMARY KEY)")
+    db.execute(
+        """CREATE TRIGGER discard_new_file AFTER DELETE ON revisions WHEN OLD.new_file IS NOT NULL
+        BEGIN INSERT OR IGNORE INTO discarded VALUES (OLD.new_file); END"""
+    )
     db.execute("INSERT INTO fits SELECT id, analysis, k, 0, model FROM old_fits ORDER BY rowid")
     for old in db.execute("SELECT * FROM old_analyses").fetchall():
         # What is damaged stays so, and is reported when it is read.
         decisions = json.dumps(_decisions_in_version_1(db, old), ensure_ascii=False, default=repr)
-        added = db.execute("INSERT INTO revisions VALUES (NULL, ?, NULL, '', ?)", (old["id"], decisions))
+        row = old["id"], decisions, old["new_file"]
+        added = db.execute("INSERT INTO revisions VALUES (NULL, ?, NULL, '', ?, ?)", row)
         db.execute(
-            "INSERT INTO analyses SELECT id, name, file, ?, new_name, new_file, opened, 0, 0, NULL "
+            "INSERT INTO analyses SELECT id, name, file, ?, opened, 0, 0, NULL "
             "FROM old_analyses WHERE id = ?",
             (added.lastrowid, old["id"]),
         )
@@ -94,6 +99,8 @@ def _decisions_in_version_1(db: sqlite3.Connection, old: sqlite3.Row) -> dict[st
         "k": old["k"],
         "identities": list(identities.values()),
         "compared_with": imported,
+        "new_file": old["new_file"],
+        "new_name": old["new_name"],
         "new_read": _fields(old["new_read"]),
     }
 

@@ -103,11 +103,13 @@ class Workspace:
             _discard(db, file)
         self.tidy()
 
-    def attach(self, key: str, stream: IO[bytes], name: str) -> None:
-        """Keep a file of new rows to score, in place of the last one."""
+    def attach(self, key: str, stream: IO[bytes], name: str, *, is_earlier: bool = False) -> None:
+        """Take a second file in place of the last one, which is kept while an undo can bring it back."""
         with self._storing(stream, name) as (db, file):
-            _discard(db, read_analysis(db, key).new_file)
-            db.execute("UPDATE analyses SET new_file = ?, new_name = ? WHERE id = ?", (file, name, key))
+            before = read_analysis(db, key).revision
+            after = before.decisions.with_new_file(file, name, is_earlier=is_earlier)
+            if after != before.decisions:
+                _add_revision(db, key, before.id, f"bringing {name}", after)
         self.tidy()
 
     def get(self, key: str, *, revision: int | None = None) -> Saved:
@@ -242,7 +244,7 @@ class Workspace:
 
     def _erase(self, db: sqlite3.Connection, key: str) -> None:
         self._files.remove_downloads(str(key))
-        _discard(db, *db.execute("SELECT file, new_file FROM analyses WHERE id = ?", (key,)).fetchone())
+        _discard(db, *db.execute("SELECT file FROM analyses WHERE id = ?", (key,)).fetchone())
         db.execute("DELETE FROM analyses WHERE id = ?", (key,))
 
     @contextmanager
@@ -304,8 +306,8 @@ def _add_analysis(db: sqlite3.Connection, key: str, name: str, file: str) -> Non
 
 def _add_revision(db: sqlite3.Connection, key: str, parent: int | None, title: str, new: Decisions) -> None:
     """It takes the place of any that were undone. No id is used twice, so an id tells what a tab has seen."""
-    row = key, parent, title, new.to_json()
-    added = db.execute("INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+    row = key, parent, title, new.to_json(), new.new_file
+    added = db.execute("INSERT INTO revisions VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
     db.execute("DELETE FROM revisions WHERE analysis = ? AND id > ? AND id < ?", (key, parent, added))
     db.execute(
         "DELETE FROM revisions WHERE id IN "
@@ -328,4 +330,7 @@ def _discard(db: sqlite3.Connection, *files: str | None) -> None:
 
 
 def _is_used(db: sqlite3.Connection, file: str) -> bool:
-    return db.execute("SELECT 1 FROM analyses WHERE ? IN (file, new_file)", (file,)).fetchone() is not None
+    query = (
+        "SELECT 1 FROM analyses WHERE file = :file UNION ALL SELECT 1 FROM revisions WHERE new_file = :file"
+    )
+    return db.execute(query, {"file": file}).fetchone() is not None

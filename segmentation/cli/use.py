@@ -86,13 +86,17 @@ def sql(
     table: Annotated[str, option("Main", "The table to select from, such as shop.listings.")],
     dialect: Annotated[str, option("Main", "duckdb, postgres, snowflake, bigquery, ...")] = "duckdb",
     out: Annotated[str | None, option("Output", "A file to write the query to, as UTF-8.")] = None,
+    column: Annotated[
+        list[str] | None,
+        option("Main", "A column that the table has gained, or spells otherwise; repeat for each."),
+    ] = None,
 ) -> None:
     """Print one SELECT that assigns the segments inside a database."""
     import segmentation as sg
     from segmentation import export
     from segmentation.core.documents import replacing
 
-    query = sg.to_sql(sg.Model.load(model), table, dialect=dialect)
+    query = sg.to_sql(sg.Model.load(model), table, dialect=dialect, columns=column or ())
     if out is None:
         print(query)
         return

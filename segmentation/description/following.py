@@ -6,12 +6,14 @@ from functools import partial
 from typing import Any, Protocol, Self
 
 from segmentation import tables
-from segmentation.core import progress
-from segmentation.core.notices import SegmentationError
+from segmentation.core import phrases, progress
+from segmentation.core.notices import Notice, SegmentationError
 from segmentation.description.movement import Movement, Snapshot
 from segmentation.description.succession import Segment
 from segmentation.features import transforms
 from segmentation.features.assignment import Assignment
+from segmentation.features.encoders.date import DateEncoder
+from segmentation.features.preparation import Preparation
 from segmentation.features.recipe import Recipe
 from segmentation.features.transforms.rfm import periods
 from segmentation.features.transforms.rfm.transform import Rfm
@@ -22,6 +24,7 @@ class Scorer(Protocol):
     """What is needed of a `Model`."""
 
     recipe: Recipe
+    preparation: Preparation
     segments: tuple[Segment, ...]
 
     def but(self, **changes: Any) -> Self: ...
@@ -61,7 +64,7 @@ def follow(
         titles = ["the earlier table", "the later table"]
     if not (rfm and (dates or all(rfm.parts.date in table.columns for table in found))):
         before, after = (_snapshot(model, table, title) for table, title in zip(found, titles, strict=True))
-        return Movement.between(before, after, model.segments, id=id)
+        return Movement.between(before, after, model.segments, id=id, remarks=_on_time(model))
     if dates:
         spans, remark = periods.at_dates(found[0], rfm, dates)
         titles = [span.title for span in spans]
@@ -72,6 +75,17 @@ def follow(
         for span, title in zip(spans, titles, strict=True)
     )
     return Movement.between(before, after, model.segments, id=id or rfm.parts.customer, remarks=(remark,))
+
+
+def _on_time(model: Scorer) -> tuple[Notice, ...]:
+    """Both tables are scored as `assign` scores them, which keeps the day of the fit."""
+    days = {e.reference for e in model.preparation.encoders if isinstance(e, DateEncoder)}
+    days |= set(filter(None, [model.recipe.fit_key().today]))
+    text = (
+        f"In both tables, days and years count to {phrases.listing(sorted(days))}, as in the fit. So time "
+        "passing moves nobody by itself, and a customer who has only gone quiet stays."
+    )
+    return (Notice("fixed_day", text),) if days else ()
 
 
 def _snapshot(model: Scorer, table: Dataset, title: str) -> Snapshot:

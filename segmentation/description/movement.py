@@ -11,15 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segmentation.core import phrases
-from segmentation.core.notices import Notice, Option, SegmentationError
+from segmentation.core.notices import Notice, SegmentationError
 from segmentation.core.weighted import crosstab
 from segmentation.description.succession import Segment
 from segmentation.features.assignment import Assignment, added_stem
-from segmentation.features.identity import MISSING, SharedIds, find_ids
+from segmentation.features.identity import CHOOSE_ID, MISSING, SharedIds, find_ids
 from segmentation.tables import Dataset
 
 CHANGES = ("stayed", "moved", "new", "gone", "unknown")
 _STAYED, _MOVED, _NEW, _GONE, _UNKNOWN = range(len(CHANGES))
+_ENDINGS = ("_before", "_name_before", "", "_name", "_change", "_note")
+_FEW_SHARED = 0.2
 
 
 class Snapshot(NamedTuple):
@@ -34,6 +36,7 @@ class Side:
     """Where each id is in one snapshot: in a cluster, at k if it has no segment, and at k + 1 if absent."""
 
     snapshot: Snapshot
+    column: str  # of the ids
     place: np.ndarray
     row: np.ndarray  # one that stands for it
     is_repeated: np.ndarray
@@ -41,7 +44,7 @@ class Side:
     missing: int  # rows with no id
 
     @classmethod
-    def of(cls, snapshot: Snapshot, ids: np.ndarray, n_ids: int) -> "Side":
+    def of(cls, snapshot: Snapshot, column: str, ids: np.ndarray, n_ids: int) -> "Side":
         k, rows = len(snapshot.rows.names), np.flatnonzero(ids != MISSING)
         segment = snapshot.rows.segment.astype(np.intp)
         placed = rows[segment[rows] > 0]
@@ -53,7 +56,7 @@ class Side:
         np.maximum.at(greatest, ids[placed], segment[placed])
         place = np.select([row < 0, least == greatest], [k + 1, least - 1], k)
         is_repeated = np.bincount(ids[rows], minlength=n_ids) > 1
-        return cls(snapshot, place, row, is_repeated, least < greatest, ids.size - rows.size)
+        return cls(snapshot, column, place, row, is_repeated, least < greatest, ids.size - rows.size)
 
     def columns(self, ending: str) -> dict[str, pa.Array]:
         names = self.snapshot.rows.names
@@ -61,6 +64,14 @@ class Side:
             ending: pa.array(self.place + 1, mask=self.place >= len(names)),
             f"_name{ending}": pa.array([*names, None, None], pa.large_string()).take(self.place),
         }
+
+    def ids_as_given(self) -> pd.Series:
+        rows = self.snapshot.rows
+        return rows.input_frame().iloc[:, rows.dataset.cells.column_names.index(self.column)]
+
+    def counts_rows(self) -> bool:
+        values = self.snapshot.rows.dataset.columns[self.column].values
+        return bool(values.size > 2 and values[0] in (0, 1) and (np.diff(values) == 1).all())
 
     def reasons(self) -> pa.Array:
         """Why an id that is there has no segment."""
@@ -91,15 +102,12 @@ class Movement:
         remarks: tuple[Notice, ...] = (),
     ) -> "Movement":
         tables = earlier.rows.dataset, later.rows.dataset
-        ids = SharedIds.of(*tables, id) if id else find_ids(*tables, later.rows.recipe)
+        ids = find_ids(*tables, later.rows.recipe, id)
         if not ids.in_both:
-            raise SegmentationError(
-                f'No value of "{ids.column}" is in both {earlier.title} and {later.title}; choose the column '
-                "that says who a row is",
-                Option("id"),
-                ".",
-            )
-        before, after = Side.of(earlier, ids.earlier, ids.ids.size), Side.of(later, ids.later, ids.ids.size)
+            start = f'No value of "{ids.column}" is in both {earlier.title} and {later.title}; '
+            raise SegmentationError(start, *CHOOSE_ID)
+        before = Side.of(earlier, ids.earlier_column, ids.earlier, ids.ids.size)
+        after = Side.of(later, ids.column, ids.later, ids.ids.size)
         if weight := later.rows.recipe.row_weight:
             remarks += (Notice("row_weight", f'Each id counts once here: "{weight}" is not applied.'),)
         return cls(ids, before, after, named, remarks)
@@ -134,14 +142,14 @@ class Movement:
     def table(self) -> pa.Table:
         """One row an id, in the later table's order, and then those who have gone."""
         ids = pa.array(self.ids.ids, pa.large_string())
-        return self.added(added_stem([self.ids.column])).add_column(0, self.ids.column, ids)
+        return self.added(added_stem([self.ids.column], _ENDINGS)).add_column(0, self.ids.column, ids)
 
     def frame(self) -> pd.DataFrame:
         """Like `table`, with the ids as `assign` gives them, so that the two can be joined."""
         frame = self.table().to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
         is_gone = self.after.row < 0
         later, earlier = (
-            _ids_as_given(side.snapshot.rows, self.ids.column).iloc[side.row[wanted]]
+            side.ids_as_given().iloc[side.row[wanted]]
             for side, wanted in ((self.after, ~is_gone), (self.before, is_gone))
         )
         are_alike = pd.api.types.is_numeric_dtype(later) == pd.api.types.is_numeric_dtype(earlier)
@@ -162,7 +170,7 @@ class Movement:
         """Those of `among`, with their own cells."""
         dataset, rows, which = self.among(cell)
         cells = dataset.cells.take(rows)
-        added = self.added(added_stem(cells.column_names)).take(which)
+        added = self.added(added_stem(cells.column_names, _ENDINGS)).take(which)
         return pa.table([*cells.columns, *added.columns], names=[*cells.column_names, *added.column_names])
 
     def finding(self) -> str:
@@ -188,10 +196,27 @@ class Movement:
         return f"{text} {phrases.listing(filter(None, turnover))}." if new or gone else text
 
     def notices(self) -> list[Notice]:
-        return [*self.remarks, *(notice for side in (self.before, self.after) for notice in self._of(side))]
+        return [*self._doubts(), *self.remarks, *self._of(self.before), *self._of(self.after)]
+
+    def _doubts(self) -> Iterator[Notice]:
+        """On whether an id means the same customer in both."""
+        ids, (then, now) = self.ids, (self.before.snapshot.title, self.after.snapshot.title)
+        if ids.earlier_column != ids.column:
+            yield Notice(
+                "id_renamed", f'"{ids.earlier_column}" of {then} is taken for "{ids.column}" of {now}.'
+            )
+        if ids.in_both < _FEW_SHARED * ids.seen.sum(axis=1).min():
+            text = f'Only {ids.in_both:,} values of "{ids.column}" are in both; check how they are saved.'
+            yield Notice("few_shared_ids", text)
+        if self.before.counts_rows() and self.after.counts_rows() and self.totals()["moved"]:
+            text = (
+                f'"{ids.column}" counts the rows of both tables. If each was numbered afresh, it joins '
+                "different people, and these moves mean nothing."
+            )
+            yield Notice("ids_count_rows", text)
 
     def _of(self, side: Side) -> Iterator[Notice]:
-        title, column = side.snapshot.title, self.ids.column
+        title, column = side.snapshot.title, side.column
         repeated, torn = int(side.is_repeated.sum()), int(side.is_torn.sum())
         if side.missing:
             rows = phrases.count(side.missing, "row")
@@ -204,7 +229,3 @@ class Movement:
         if left_out := int((side.place == self.k).sum()) - torn:
             text = f"{title} has {phrases.count(left_out, 'id')} left out of the segments; the list says why."
             yield Notice("unsegmented_ids", text)
-
-
-def _ids_as_given(rows: Assignment, column: str) -> pd.Series:
-    return rows.input_frame().iloc[:, rows.dataset.cells.column_names.index(column)]

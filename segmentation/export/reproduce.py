@@ -3,10 +3,12 @@
 import os
 import re
 import shlex
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from segmentation.core.notices import Option
+from segmentation.core.read_options import ReadOptions
 from segmentation.core.settings import settings_of
 from segmentation.description.succession import numbered_name
 from segmentation.features.recipe import ColumnChoice, Recipe
@@ -17,16 +19,10 @@ ON_WINDOWS = os.name == "nt"
 
 def command(result: Segmentation, *, compare_with: str | None = None) -> str:
     """For a POSIX shell, or PowerShell on Windows. A value with a leading dash is joined to its option."""
-    recipe, arguments = result.recipe, []
+    recipe, arguments = result.recipe, list[str]()
 
     def add(flag: str, value: object) -> None:
-        option, text = Option(f"no_{flag}" if value is False else flag).flag, str(value)
-        if isinstance(value, bool):
-            arguments.append(option)
-        elif text.startswith("-"):
-            arguments.append(_quoted(f"{option}={text}"))
-        else:
-            arguments.append(f"{option} {_quoted(text)}")
+        arguments.append(_argument(flag, value))
 
     for feature in recipe.features or ():
         add("feature", feature)
@@ -58,9 +54,33 @@ def command(result: Segmentation, *, compare_with: str | None = None) -> str:
             add("flag", number)
     if compare_with:
         add("compare_with", compare_with)
-    name = result.population.dataset.name
-    lines = [f"segmentation fit {_quoted(f'./{name}' if name.startswith('-') else name)}"]
-    for argument in (*arguments, "--out results"):
+    return _wrapped(f"fit {_path(result.population.dataset.name)}", [*arguments, "--out results"])
+
+
+def moves_command(
+    files: Sequence[str], *, id: str | None, dates: Sequence[str] | None, read: Iterable[ReadOptions]
+) -> str:
+    """For the earlier and the later file, or for one and two `dates`. Reading options apply to both."""
+    arguments = [f"--dates {' '.join(dates)}"] if dates else [_argument("id", id)] if id else []
+    options = {name: value for each in read for name, value in asdict(each).items() if value is not None}
+    arguments += [_argument(name, value) for name, value in options.items() if name != "fitted"]
+    return _wrapped(" ".join(["moves model.json", *map(_path, files)]), [*arguments, "--out moves.csv"])
+
+
+def _argument(flag: str, value: object) -> str:
+    option, text = Option(f"no_{flag}" if value is False else flag).flag, str(value)
+    if isinstance(value, bool):
+        return option
+    return _quoted(f"{option}={text}") if text.startswith("-") else f"{option} {_quoted(text)}"
+
+
+def _path(name: str) -> str:
+    return _quoted(f"./{name}" if name.startswith("-") else name)
+
+
+def _wrapped(start: str, arguments: list[str]) -> str:
+    lines = [f"segmentation {start}"]
+    for argument in arguments:
         if len(lines[-1]) + len(argument) > 88:
             lines.append(" ")
         lines[-1] += f" {argument}"

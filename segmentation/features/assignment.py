@@ -93,11 +93,10 @@ def check_segment(segment: int | None, k: int) -> None:
         raise SegmentationError(f"There is no segment {segment}; choose one from 1 to {k}.")
 
 
-def added_stem(columns: Sequence[str]) -> str:
+def added_stem(columns: Sequence[str], endings: Sequence[str] = ("", "_name", "_confidence", "_note")) -> str:
     """ "segment", or "segment2" and so on where that would clash with the user's columns in any case."""
     taken = {name.lower() for name in columns}
     stems = (f"segment{n if n > 1 else ''}" for n in count(1))
-    endings = ("", "_name", "_confidence", "_note")
     return next(stem for stem in stems if taken.isdisjoint(stem + ending for ending in endings))
 
 

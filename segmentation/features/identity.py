@@ -1,6 +1,8 @@
 """The id by which the rows of two tables are the same customers."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,37 +15,45 @@ from segmentation.features.transforms.rfm.columns import keys_of
 from segmentation.tables import Column, Dataset
 
 MISSING = -1
+CHOOSE_ID = "choose the column that says who a row is", Option("id"), "."
 # These count a file's rows, and so give one number to other people each month.
 _POSITIONS = {"unnamed", "row", "index", "idx", "line", "#", "№"}
 _MOSTLY_DISTINCT = 0.5
+# A whole number with leading zeros, empty decimals, or marks between its thousands.
+_DRESSED = "0[0-9]+|[0-9]+[.,]00?|[0-9]{1,3}([,. '\u00a0\u202f][0-9]{3})+([.,]00?)?"
 
 
 @dataclass(frozen=True, eq=False)
 class SharedIds:
-    """`ids` has each once, as the later table writes it. The arrays have each row's place in it."""
+    """`ids` has each once, as the later table writes it. The arrays have each row's place in it.
 
+    `column` is the later table's, which the earlier one may call otherwise.
+    """
+
+    earlier_column: str
     column: str
     ids: pd.Series
     earlier: np.ndarray
     later: np.ndarray
 
     @classmethod
-    def of(cls, earlier: Dataset, later: Dataset, column: str) -> "SharedIds":
-        written = [keys_of(table.column(column)) for table in (later, earlier)]
-        are_numbers = all(table.column(column).kind == "number" for table in (later, earlier))
-        keys = [_folded(keys) for keys in written]
-        if are_numbers:
-            keys = _unpadded(keys)
-        places = pd.factorize(pd.concat(keys))[0]
+    def of(cls, earlier: Column, later: Column) -> "SharedIds":
+        written = [keys_of(later), keys_of(earlier)]
+        places = pd.factorize(pd.concat(_undressed([_folded(keys) for keys in written])))[0]
         found, firsts = np.unique(places, return_index=True)
         ids = pd.concat(written).iloc[firsts[found != MISSING]].reset_index(drop=True)
-        return cls(later.column(column).name, ids, places[later.n_rows :], places[: later.n_rows])
+        return cls(earlier.name, later.name, ids, places[written[0].size :], places[: written[0].size])
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """For the earlier table and the later one, whether it has each id."""
+        seen = np.zeros((2, self.ids.size + 1), bool)
+        seen[0, self.earlier] = seen[1, self.later] = True
+        return seen[:, :MISSING]
 
     @property
     def in_both(self) -> int:
-        seen = np.zeros((2, self.ids.size + 1), bool)
-        seen[0, self.earlier] = seen[1, self.later] = True
-        return int(seen[:, :MISSING].all(axis=0).sum())
+        return int(self.seen.all(axis=0).sum())
 
 
 def _folded(keys: pd.Series) -> pd.Series:
@@ -51,22 +61,42 @@ def _folded(keys: pd.Series) -> pd.Series:
     return keys.mask(keys.str.contains("@", regex=False, na=False), keys.str.lower())
 
 
-def _unpadded(both: list[pd.Series]) -> list[pd.Series]:
-    """A spreadsheet saves 00123 as 123. The zeros go only if they tell no two ids of one table apart."""
-    if not any(keys.str.startswith("0", na=False).any() for keys in both):
-        return both
-    bare = [keys.str.replace(r"^0+(\d)", r"\1", regex=True) for keys in both]
-    return bare if all(a.nunique() == b.nunique() for a, b in zip(both, bare, strict=True)) else both
+def _undressed(both: list[pd.Series]) -> list[pd.Series]:
+    """Spreadsheets save 1234 as 001234, 1234.0 or 1,234. These are one id, unless a table has two of them."""
+    bare = []
+    for keys in both:
+        dressed = keys.str.fullmatch(_DRESSED, na=False)
+        if dressed.any():
+            digits = keys[dressed].str.replace(r"[.,]00?$|\D", "", regex=True)
+            plain = keys.mask(dressed, digits.str.replace(r"^0+(\d)", r"\1", regex=True))
+            if plain.nunique() < keys.nunique():
+                return both
+            keys = plain
+        bare.append(keys)
+    return bare
 
 
 def possible_ids(earlier: Dataset, later: Dataset, recipe: Recipe) -> list[str]:
-    """The columns of both tables whose values mostly differ from row to row, features apart."""
-    return [
-        name
-        for name in later.columns
-        if name in earlier.columns and name not in (recipe.features or ())
-        if all(_tells_rows_apart(table.columns[name]) for table in (earlier, later))
-    ]
+    """The columns of the later table that may say who a row is, and that the earlier one has too."""
+    return list(dict.fromkeys(now.name for _, now in _pairs(earlier, later, recipe)))
+
+
+def _pairs(earlier: Dataset, later: Dataset, recipe: Recipe) -> list[tuple[Column, Column]]:
+    """Columns of one name, and then ids whose names are each in one table only."""
+    then, now = (
+        {
+            name: column
+            for name, column in table.columns.items()
+            if name not in (*(recipe.features or ()), *recipe.derive) or _is_id(column, recipe)
+            if _tells_rows_apart(column)
+        }
+        for table in (earlier, later)
+    )
+    lost, gained = (
+        [column for name, column in own.items() if name not in other.columns and _is_id(column, recipe)]
+        for own, other in ((then, later), (now, earlier))
+    )
+    return [*((then[name], now[name]) for name in now if name in then), *product(lost, gained)]
 
 
 def _tells_rows_apart(column: Column) -> bool:
@@ -76,21 +106,30 @@ def _tells_rows_apart(column: Column) -> bool:
     return counts.size > _MOSTLY_DISTINCT * counts.sum()
 
 
-def find_ids(earlier: Dataset, later: Dataset, recipe: Recipe) -> SharedIds:
-    """By the column that is named like an id and has most ids in both tables; or else by names or e-mails."""
+def _is_id(column: Column, recipe: Recipe) -> bool:
+    is_named = named_as_id(column) and _POSITIONS.isdisjoint(phrases.words(column.name))
+    return is_named or recipe.choice(column.name).role == "id"
 
-    def is_id(column: Column) -> bool:
-        is_named = named_as_id(column) and _POSITIONS.isdisjoint(phrases.words(column.name))
-        return is_named or recipe.choice(column.name).role == "id"
 
-    columns = [later.columns[name] for name in possible_ids(earlier, later, recipe)]
-    for wanted in (filter(is_id, columns), (c for c in columns if c.kind == "text" and is_personal(c))):
-        found = [SharedIds.of(earlier, later, column.name) for column in wanted]
-        if (best := max(found, key=lambda ids: ids.in_both, default=None)) and best.in_both:
+def find_ids(earlier: Dataset, later: Dataset, recipe: Recipe, name: str | None = None) -> SharedIds:
+    """Without a `name`, the columns named like an id that share most values; or else names or e-mails."""
+    if name and name in earlier.columns and name in later.columns:
+        return SharedIds.of(earlier.columns[name], later.columns[name])
+    pairs = _pairs(earlier, later, recipe)
+    if name:
+        choices = [[(then, now) for then, now in pairs if name in (then.name, now.name)]]
+    else:
+        choices = [
+            [(then, now) for then, now in pairs if _is_id(now, recipe)],
+            [(then, now) for then, now in pairs if now.kind == "text" and is_personal(now)],
+        ]
+    for wanted in choices:
+        best = max((SharedIds.of(*pair) for pair in wanted), key=lambda ids: ids.in_both, default=None)
+        if best and best.in_both:
             return best
-    raise SegmentationError(
-        f"Found no id that {earlier.name} and {later.name} have in common; choose the column that says "
-        "who a row is",
-        Option("id"),
-        ".",
-    )
+    if name:
+        return SharedIds.of(earlier.column(name), later.column(name))
+    start = f"Found no id that {earlier.name} and {later.name} have in common; "
+    if pairs:
+        raise SegmentationError(start, *CHOOSE_ID)
+    raise SegmentationError(f"{start}bring both files with a column that says who a row is.")

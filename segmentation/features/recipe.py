@@ -150,6 +150,11 @@ def from_version_1(recipe: Fields) -> Fields:
     return recipe | {"transactions": parts}
 
 
+def _axis_within(key: str | None, columns: Collection[str]) -> str | None:
+    """An axis is "worth", "rate", a column, or a column and its level."""
+    return key if any(f"{key}:".startswith(f"{name}:") for name in ("worth", "rate", *columns)) else None
+
+
 class Recipe(Document):
     """How to read, prepare and fit a table. The chosen k and the names are not part of it.
 
@@ -306,6 +311,8 @@ class Recipe(Document):
             features=self.features if set(self.features or ()) <= set(columns) else None,
             total=self.total if self.total in columns else None,
             peers=self.peers if self.peers in columns else None,
+            across=_axis_within(self.across, columns),
+            up=_axis_within(self.up, columns),
             row_weight=self.row_weight if self.row_weight in ("", *columns) else None,
             columns={name: choice for name, choice in self.columns.items() if name in columns},
         )

@@ -36,7 +36,7 @@ def segment_map(
     plane, evidence = plane or make_plane(result), result.evidence
     rows = evidence.drawn().rows if rows is None else rows
     chart = _map(result, plane, rows, evidence.labels[rows], numbered(result.names), small=small)
-    area, centres = _area(result, plane, SMALL if small else LARGE), _places(plane, evidence.centres)
+    area, centres = _area(result, plane, SMALL if small else LARGE), _places(plane, _anchors(result))
     badges = area.apart(centres)
     chart["data"] += _tied(result, centres, badges, result.names)
     if not small:
@@ -45,6 +45,17 @@ def segment_map(
         annotations = area.names_beside(badges, names) if result.k <= MOST_NAMES else []
         chart["layout"] |= {"height": 500, "annotations": annotations}
     return chart
+
+
+def _anchors(result: Segmentation) -> np.ndarray:
+    """The centres. That of a merged segment can lie in another, and gives way to its largest piece's."""
+    evidence, anchors = result.evidence, result.evidence.centres.copy()
+    for cluster in np.flatnonzero(evidence.partition.assign(anchors) != np.arange(result.k)):
+        rows = evidence.drawn().rows
+        if (X := evidence.X[rows[evidence.labels[rows] == cluster]]).size:
+            cells = evidence.partition.cells(X)
+            anchors[cluster] = X[cells == np.bincount(cells).argmax()].mean(axis=0)
+    return anchors
 
 
 def needs_legend(chart: Figure) -> bool:

@@ -56,9 +56,8 @@ def listed(found: Movement, cell: tuple[int, int] | None) -> RowList:
         title: name for title, name in titles.items() if added[name].take(which).null_count < which.size
     }
     lead = {title: added[name].combine_chunks().take(at) for title, name in filled.items()}
-    return RowList(
-        dataset, rows, lead, (found.ids.column, *(found.after.snapshot.rows.recipe.features or ()))
-    )
+    id = found.after.column if found.after.column in dataset.columns else found.before.column
+    return RowList(dataset, rows, lead, (id, *(found.after.snapshot.rows.recipe.features or ())))
 
 
 def flow(found: Movement) -> style.Figure:

@@ -159,6 +159,9 @@ def at_a_glance(result: Segmentation, *, other: Segmentation, titles: Sequence[s
     for title, own, others in ((titles[0], ours, theirs), (titles[1], theirs, ours)):
         if only := [name for name in own if name not in others]:
             yield Remark(f'Only "{title}" uses {phrases.listing(only)}.')
+    made = [each.recipe.fit_key().derive for each in (result, other)]
+    for name in sorted(name for name in made[0].keys() & made[1].keys() if made[0][name] != made[1][name]):
+        yield Remark(f'"{name}" is {made[0][name]} in "{titles[0]}", and {made[1][name]} in "{titles[1]}".')
     if result.prepared.preparation != other.prepared.preparation:
         yield Remark("The silhouettes are measured on different features or scales, so do not rank by them.")
 

@@ -107,6 +107,12 @@ class Tab:
     def rename(self, segment, name, **options):
         return self.use("segments.rename", name, segment=segment, **options)
 
+    def apply(self, expression, *, of="column", name="", old=""):
+        """A derived column or a condition, as typed into its editor."""
+        self.options = {"draft of": of, "draft for": old, "draft text": expression, "draft name": name}
+        self.visit("data").use("expressions.apply_draft").options = {}
+        return self.visit("segments")
+
     def download(self, file):
         (found,) = self.visit("export").use("export.download", file=file).files
         return self.client.get(found["address"]).data

@@ -29,6 +29,8 @@ def fitted_k(tab):
 def on_screen(tab):
     tab.visit("data")
     seen = {"roles": tab.roles, "weights": tab.values("columns.set_choice", setting="weight")}
+    seen["expressions"] = tab.text(type="Code")
+    seen["kept"] = tab.workspace.get(tab.key).decisions.kept
     seen["aliases"] = tab.values("columns.set_choice", setting="alias")
     tab.visit("labels")
     seen |= {"label": tab.values("labels.set_label")[0], "flags": tab.values("labels.set_flag")}
@@ -44,7 +46,7 @@ def on_screen(tab):
 
 def edit(tab, rng):
     segment, feature = rng.randint(1, len(tab.names)), rng.choice(["spend", "visits"])
-    k, kinds = fitted_k(tab), ["merge", "split", "split", "back"]
+    k, kinds = fitted_k(tab), ["merge", "split", "split", "back", "keep", "reopen", "derive", "filter"]
     match rng.choice(
         ["name", "name", "name", "note", "k", "k", "flag", "label", "role", "weight", "alias", *kinds]
     ):
@@ -64,6 +66,16 @@ def edit(tab, rng):
             tab.use("reshaping.split", "2", segment=segment)
         case "back" if tab.controls("reshaping.back_to_fit"):
             tab.use("reshaping.back_to_fit")
+        case "keep":
+            tab.use("reshaping.keep")
+        case "reopen" if tab.visit("segments/compare").controls("reshaping.reopen"):
+            tab.use("reshaping.reopen")
+        case "derive":
+            old = next(iter(tab.workspace.get(tab.key).recipe.derive), "")
+            tab.apply(f"stars + {rng.choice('112')} * visits", name=rng.choice(["zeal", "pull"]), old=old)
+        case "filter":
+            old = tab.workspace.get(tab.key).recipe.where or ""
+            tab.apply(f"spend > {rng.choice([90, 100])}", of="condition", old=old)
         case "flag" if ticks := tab.visit("labels").values("labels.set_flag"):
             ticks[segment - 1] ^= True
             assert (

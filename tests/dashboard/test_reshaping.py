@@ -102,3 +102,28 @@ def test_a_near_match_is_offered_the_name(tab, note):
     assert (tab.names[segment - 1], tab.values("segments.write_note")[segment - 1]) == ("Small", note)
     assert not tab.controls("segments.take_name")
     assert tab.step_to(2).names[0] == "Small"
+
+
+def test_renaming_a_derived_column_keeps_the_edits_names_and_flags(demo):
+    demo.apply("price / (2030 - year)", name="yearly")
+    demo.visit("data").use("columns.set_role", "feature", column="yearly").visit("segments")
+    split(merge(demo, 1, 2), 1).rename(3, "Mine").visit("labels").use("labels.set_flag", True, segment=3)
+    before = model_of(demo)
+    after = model_of(demo.apply("price / (2030 - year)", name="a year", old="yearly"))
+    assert "a year" in after.recipe.features
+    assert (after.partition, after.flags, after.names[2]) == (before.partition, before.flags, "Mine")
+
+
+def test_edits_are_repeated_on_the_fit_that_a_filter_gives(demo):
+    before = model_of(split(demo.visit("segments"), 1).rename(4, "Mine"))
+    assert len(demo.apply("price > 60", of="condition").names) == 3
+    after = model_of(demo.use("reshaping.repeat_edits"))
+    assert (after.edits_in_words(), after.names[3]) == (before.edits_in_words(), "Mine")
+    assert not demo.controls("reshaping.repeat_edits")
+
+
+def test_reopening_keeps_what_shapes_no_fit(demo):
+    split(demo.visit("segments"), 1).use("reshaping.keep").use("reshaping.back_to_fit")
+    demo.apply("price > 500", name="dear").visit("export").use("export.set_title", "For the board")
+    model = model_of(demo.visit("segments/compare").use("reshaping.reopen"))
+    assert (model.k, list(model.recipe.derive), model.recipe.title) == (4, ["dear"], "For the board")

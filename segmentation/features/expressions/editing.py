@@ -79,6 +79,9 @@ def _renamed(recipe: Recipe, old: str, new: str | None) -> Recipe:
     def rewritten(text: str) -> str:
         return syntax.renamed(text, old, new) if new else text
 
+    def axis(key: str | None) -> str | None:
+        return (new and new + key.removeprefix(old)) if key and f"{key}:".startswith(f"{old}:") else key
+
     parts = recipe.transactions
     columns = (part for part in Transactions.model_fields if parts and getattr(parts, part) == old)
     features = [name for name in map(named, recipe.features or ()) if name]
@@ -90,6 +93,8 @@ def _renamed(recipe: Recipe, old: str, new: str | None) -> Recipe:
         features=features or None,
         columns={named(name): choice for name, choice in recipe.columns.items() if named(name)},
         transactions=parts and parts.but(**dict.fromkeys(columns, new)),
+        across=axis(recipe.across),
+        up=axis(recipe.up),
         positive=recipe.positive if named(recipe.label) else None,
         **{part: named(getattr(recipe, part)) for part in ("label", "total", "peers", "row_weight")},
     )

@@ -8,7 +8,7 @@ from typing import Literal
 
 from sqlglot import exp
 
-from segmentation.core import phrases
+from segmentation.core import headers, phrases
 from segmentation.core.documents import Record
 from segmentation.core.notices import SegmentationError
 from segmentation.features.expressions import syntax
@@ -64,7 +64,11 @@ class Template(Record):
             return "age" if re.search(r"(?i)birth|born|\bdob\b", spoken[0]) else f"years since {spoken[0]}"
         if self.how == "ratio" and spoken[1:]:
             return " per ".join(spoken)
-        return "total" if self.how == "sum" else ""
+        if self.how != "sum":
+            return ""
+        words = [headers.read(name).noun.lower().split() for name in self.columns]
+        shared = [word for word in words[0] if all(word in each for each in words)] if words[1:] else []
+        return " ".join(["total", *[word for word in shared if word != "total" and len(word) > 3][:1]])
 
 
 def _limit(typed: str, *, is_date: bool) -> str:
