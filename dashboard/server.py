@@ -16,7 +16,7 @@ from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
 from segmentation.features.recipe import Recipe
 from segmentation.model import Model
-from segmentation.tables import MAX_BYTES, ReadOptions
+from segmentation.tables import MAX_BYTES
 
 TOO_LARGE = (
     f"The file is larger than the limit of {MAX_BYTES / 1e9:.1f} GB; split it, or drop unused columns."
@@ -72,21 +72,13 @@ def add_routes(server: Flask, backend: Backend) -> None:
             fit = workspace.import_model(key, model)
             workspace.edit(key, f"scoring with {name()}", lambda decisions: decisions.but(scored_with=fit))
         else:
-            attach(key, is_earlier=False)
+            workspace.attach(key, request.stream, name())
         return {"address": f"/a/{key}/export/score"}
 
     @server.post("/upload/<key>/earlier-rows")
     def upload_earlier_rows(key: str) -> dict[str, str]:
-        attach(key, is_earlier=True)
+        workspace.attach(key, request.stream, name(), is_earlier=True)
         return {"address": f"/a/{key}/segments/movement"}
-
-    def attach(key: str, *, is_earlier: bool) -> None:
-        def afresh(old: Decisions) -> Decisions:
-            following = old.following.but(is_other_earlier=is_earlier, dates=None)
-            return old.but(new_read=ReadOptions(), following=following)
-
-        workspace.attach(key, request.stream, name())
-        workspace.edit(key, f"how {name()} is read", afresh)
 
     @server.post("/upload/<key>/settings")
     def upload_settings(key: str) -> dict[str, str]:
