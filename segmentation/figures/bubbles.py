@@ -136,7 +136,7 @@ def _names(
     boxes += [(a + shift, np.full(2, 9)) for a, shift in zip(anchors, plot.pixels(badges) - at, strict=True)]
     directions, notes = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]), []
     for c, name in enumerate(names):
-        lines = lettering.name_lines(name, 15, most)
+        lines = lettering.name_lines(f"{c + 1} {name}", 15, most)
         half = np.array([6.6 * max(map(lettering.width, lines)) + 3, 8 * len(lines) + 1])
         reach = (half / np.maximum(np.abs(directions), 1e-9)).min(axis=1, keepdims=True)
         tried = (

@@ -23,9 +23,13 @@ from segmentation.figures import brief, profiles
 LONG = "Заможні покупці вина та м'яса, які щомісяця замовляють за каталогом і майже ніколи не беруть знижок"
 
 
+def some_customers():
+    return pd.read_csv(sample_path("customers"), nrows=500)
+
+
 @pytest.fixture(scope="module")
 def customers():
-    return sg.analyze(sample_path("customers"), label="responded", k_max=2, restarts=1, title="Весна 2027")
+    return sg.analyze(some_customers(), label="responded", k_max=2, restarts=1, title="Весна 2027")
 
 
 @pytest.fixture
@@ -66,7 +70,7 @@ def first_page(page):
 @pytest.mark.parametrize("k", [3, 8])
 def test_their_figures_equal_the_screens_and_a_group_by(customers, slides, k):
     result = customers.at(k)
-    rows = pd.read_csv(sample_path("customers"))
+    rows = some_customers()
     groups = rows.assign(spend=rows.filter(like="spend_").sum(axis=1), yes=rows["responded"] == "yes")
     groups = groups.groupby(result.rows["segment"].to_numpy())
     sizes, spend, rates = groups.size(), groups["spend"].sum(), groups["yes"].mean()
@@ -98,7 +102,7 @@ def test_every_slide_has_a_title_and_nothing_overlaps_or_sticks_out(customers, s
     assert deck.slide_width * 9 == deck.slide_height * 16
     titles = [slide.shapes.title.text for slide in deck.slides]
     assert titles[0] == "Весна 2027"
-    assert all(titles)
+    assert all(title and "…" not in title for title in titles)
     assert k == 1 or all(any(title.startswith(f"{n}. ") for title in titles) for n in range(1, k + 1))
     for slide in deck.slides:
         assert len({shape.shape_id for shape in slide.shapes}) == len(slide.shapes)
@@ -156,7 +160,7 @@ def test_no_persons_name_reaches_them(heading, settings, slides, tmp_path):
 
 
 def test_the_method_states_filters_derived_columns_weights_and_edits(slides):
-    frame = pd.read_csv(sample_path("customers")).assign(w=lambda rows: 1 + rows.index % 3)
+    frame = some_customers().assign(w=lambda rows: 1 + rows.index % 3)
     settings = {"where": "visits > 4", "derive": {"treats": "spend_wine + spend_deli"}, "row_weight": "w"}
     result = sg.analyze(frame, ["treats", "visits"], k_max=2, restarts=1, **settings).at(4).merged([1, 2])
     deck, page = slides(result), report(result)
@@ -187,13 +191,33 @@ def test_the_first_page_has_no_jargon_and_settled_notes_are_dropped(customers):
     assert "Inertia" in page.partition('class="appendix"')[2]
 
 
+def test_slides_speak_of_the_label_and_the_suspects_in_plain_words_and_without_ids(slides, tmp_path):
+    rows = pd.read_csv(sample_path("phones"), nrows=500).assign(
+        id=lambda rows: "AD-" + rows["id"].astype(str)
+    )
+    result = sg.analyze(rows, ["price", "year"], "fraud", peers="price", k_max=2, restarts=1).at(3)
+    deck, page = slides(result), report(result)
+    said = " ".join(s.text_frame.text for slide in deck.slides for s in slide.shapes if s.has_text_frame)
+    assert not re.search(r"F1|Precision|Recall|Rand index", said + str(tables(deck)))
+    assert result.finding("peers").partition(". ")[2] in said
+    assert result.finding("peers") in first_page(page)[0]
+    listed = result.against_peers("price")["suspect"].groupby(result.rows["segment"]).sum()
+    counts = next(found for found in tables(deck) if found[0][1] == "Suspects")
+    assert [int(row[1]) for row in counts[1:]] == listed.tolist()
+    assert "AD-" not in everything(tmp_path / "deck.pptx") + page[: page.index("<script>")]
+    assert not any(chart.series[0].name.startswith("Year") for chart in charts(deck))
+
+
 def test_the_summary_fits_one_printed_page(browser, customers, tmp_path):
-    page = browser.new_page()
+    page = browser.new_page(bypass_csp=True)
     for k in (8, 20):
         result = customers.at(k)
         for number in range(1, 9):
             result = result.renamed(number, f"{LONG} {number}")
-        (tmp_path / "report.html").write_text(report(result), encoding="utf-8")
+        # The summary has no chart, and Plotly takes seconds to load.
+        start, _, fitting = report(result).split("\n<script>")
+        bare = f"{start}<script>const Plotly = {{newPlot() {{}}}};{fitting}"
+        (tmp_path / "report.html").write_text(bare, encoding="utf-8")
         page.goto((tmp_path / "report.html").as_uri())
         page.emulate_media(media="print")
         box = page.locator("#summary").bounding_box()

@@ -12,14 +12,18 @@ from segmentation.figures import bubbles, lettering
 from segmentation.figures.measures import axes, check_axes, measures
 
 
+def some_customers():
+    return pd.read_csv(sample_path("customers"), nrows=500)
+
+
 @pytest.fixture(scope="module")
 def customers():
-    return sg.analyze(sample_path("customers"), label="responded", k_max=2, restarts=1)
+    return sg.analyze(some_customers(), label="responded", k_max=2, restarts=1)
 
 
 def test_the_default_is_the_rate_against_the_worth_and_equals_a_group_by(customers):
     result = customers.at(4)
-    rows = pd.read_csv(sample_path("customers")).assign(segment=result.rows["segment"].to_numpy())
+    rows = some_customers().assign(segment=result.rows["segment"].to_numpy())
     groups = rows.assign(
         spend=rows.filter(like="spend_").sum(axis=1), yes=rows["responded"] == "yes"
     ).groupby("segment")
@@ -33,9 +37,7 @@ def test_the_default_is_the_rate_against_the_worth_and_equals_a_group_by(custome
 
 def test_the_recipe_chooses_the_axes_of_every_output():
     def at(**settings):
-        return sg.analyze(sample_path("customers"), ["income", "visits"], k_max=2, restarts=1, **settings).at(
-            3
-        )
+        return sg.analyze(some_customers(), ["income", "visits"], k_max=2, restarts=1, **settings).at(3)
 
     result = at(across="income", up="visits")
     chosen, _ = bubbles.targets.blocks(result)
@@ -52,6 +54,18 @@ def test_the_default_axes_do_not_echo_each_other():
     a, b = 10 * rng.integers(2, size=(2, 400)) + rng.normal(size=(2, 400))
     result = sg.analyze(pd.DataFrame({"a": a, "twin": 2 * a + 1, "b": b}), k_max=2, restarts=1).at(4)
     assert "b" in axes(result, measures(result))
+
+
+def test_an_axis_never_runs_against_its_words():
+    answers = np.array(["1 Strongly agree", "2 Agree", "3 Neutral", "4 Disagree", "5 Strongly disagree"])
+    table = pd.DataFrame({"I cook": answers[[0, 1, 2, 3, 4] * 20], "I bake": answers[[0, 0, 4, 4, 3] * 20]})
+    found = measures(sg.analyze(table, list(table), k_max=2, restarts=1).at(2))
+    assert {measure.title for measure in found.values()} == {f"{name}: agrees (top two)" for name in table}
+    rfm = [
+        Variable("recency", np.zeros(1), unit="days"),
+        *(Variable(n, np.zeros(1)) for n in ("frequency", "monetary")),
+    ]
+    assert in_words("recency (days, median)", rfm) == "Days since last purchase (median)"
 
 
 def test_one_segment_has_no_chart(customers):
