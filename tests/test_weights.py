@@ -236,6 +236,8 @@ BODY = RNG.normal(78, 16, 240).round(1)
         ({"weight": RAKED - 1}, True, None, False),
         ({"weight": RAKED / RAKED.mean()}, False, None, True),
         ({"weight": np.where(BODY > 90, RAKED, np.nan)}, True, None, True),
+        ({"wt_genpop": RAKED}, True, "wt_genpop", False),
+        ({"weight_lost": RAKED * 4}, True, None, False),
         ({"dweight": RAKED, "pspwght": RAKED[::-1]}, True, None, True),
     ],
 )
@@ -249,6 +251,14 @@ def test_a_sampling_weight_is_told_from_a_measurement(columns, is_survey, applie
         role.name for name, role in analysis.population.roles.items() if name in columns and name != "height"
     }
     assert (roles == {"ignored"}) == bool(applied or asked)
+
+
+def test_sizes_and_numbered_measurements_do_not_make_a_survey():
+    rng = np.random.default_rng(0)
+    sizes = {name: rng.choice(["S", "M", "L"], RAKED.size) for name in ("shirt", "coat", "hat")}
+    for columns in (sizes, {f"V{n}": rng.normal(size=RAKED.size) for n in range(4)}):
+        recipe = sg.analyze(people(0)[["spend", "age"]].assign(**columns, weight=RAKED * 1.3)).recipe
+        assert recipe.row_weight is None and "weight" in recipe.features
 
 
 def test_the_choice_is_recorded_and_repeated():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from segmentation.core.notices import Notice, Option, Quote
-from segmentation.core.phrases import count, percent
+from segmentation.core.phrases import count, percent, quoted
 from segmentation.evaluation.evidence import Evidence
 from segmentation.features import scale_use
 from segmentation.features.answers.order import key, pooled, tally
@@ -14,7 +14,7 @@ MAINLY = 0.6
 
 
 def of_answers(population: Population) -> list[Notice]:
-    notices = _of_blanks(population)
+    notices = _of_blanks(population) + _of_unknown_order(population)
     prepared = population.prepared()
     if rows := prepared.rows("one answer").size:
         share = percent(rows / prepared.index.size)
@@ -27,6 +27,21 @@ def of_answers(population: Population) -> list[Notice]:
         text = "No battery of ordered answers is among the features, so there was nothing to centre"
         notices.append(Notice("nothing_to_centre", text, Option("centre_answers"), "."))
     return notices
+
+
+def _of_unknown_order(population: Population) -> list[Notice]:
+    recipe, columns = population.recipe, population.dataset.columns
+    names = [
+        battery.name
+        for battery in population.questionnaire.batteries
+        if not (battery.order or recipe.unordered)
+        and (used := [name for name in battery.columns if name in (recipe.features or ())])
+        and all(columns[name].kind == "text" and name not in recipe.columns for name in used)
+    ]
+    text = f"No order is known for the answers to {quoted(names)}, so any two count as equally far apart"
+    return (
+        [Notice("unknown_order", text, "; if they have one, give it", Option("levels"), ".")] if names else []
+    )
 
 
 def _of_blanks(population: Population) -> list[Notice]:

@@ -169,7 +169,8 @@ def _categories(column: Column, order: Order | None) -> Declared | None:
     """A few answers that repeat become labelled codes. On a scale, those without a score are missing."""
     encoded = column.tally[0]
     texts = encoded.dictionary.to_pylist()
-    is_few = len(texts) <= min(_MOST_CATEGORIES, (len(column.text) - column.text.null_count) / 2)
+    # A lone label would be read back as a note on a number.
+    is_few = 1 < len(texts) <= min(_MOST_CATEGORIES, (len(column.text) - column.text.null_count) / 2)
     if not (is_few or order) or any(len(text.encode()) > _VALUE_LABEL for text in texts):
         return None
     labels: dict[Code, str] = dict(zip(order.scores, order.labels, strict=True)) if order else {}

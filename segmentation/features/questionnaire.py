@@ -1,18 +1,22 @@
 """What only the whole table tells of a column: its order, its battery, and the codes for "unknown"."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from segmentation.core.notices import SegmentationError, Wording
+import numpy as np
+
+from segmentation.core.notices import Notice, SegmentationError, Wording
 from segmentation.features.answers import batteries
 from segmentation.features.answers.batteries import Battery, is_question
 from segmentation.features.answers.codes import codes_of, is_unknown
-from segmentation.features.answers.order import Order, of_user
+from segmentation.features.answers.order import Order, is_number, key, of_user
 from segmentation.features.encoders import encoder_for
 from segmentation.features.encoders.base import Encoder
 from segmentation.features.encoders.number import NumberEncoder
 from segmentation.features.encoders.ordered import OrderedEncoder
+from segmentation.features.encoders.yesno import YesNoVariable
 from segmentation.features.recipe import ColumnChoice, Recipe
 from segmentation.features.variables import Variable
 from segmentation.tables import Column, Dataset
@@ -29,6 +33,7 @@ class Questionnaire:
     batteries: tuple[Battery, ...] = ()
     unknown: dict[str, tuple[float, ...]] = field(default_factory=dict)
     fault: tuple[Wording, ...] = ()
+    boxes: frozenset[str] = frozenset()  # 1 where ticked, and else the code for "no answer"
 
     @classmethod
     def of(cls, dataset: Dataset, recipe: Recipe) -> "Questionnaire":
@@ -44,6 +49,15 @@ class Questionnaire:
         if self.fault:
             raise SegmentationError(*self.fault)
 
+    def unsettled(self, notices: Iterable[Notice]) -> list[Notice]:
+        """A table's notices, but for those on words among numbers that have turned out to be answers."""
+        ends = {text for order in self.orders.values() for text in order.spellings if not is_number(text)}
+        return [
+            notice
+            for notice in notices
+            if notice.code != "unreadable_cells" or not ends.issuperset(map(key, notice.cells))
+        ]
+
     def battery_of(self, name: str) -> Battery | None:
         return self._by_item.get(name)
 
@@ -57,6 +71,10 @@ class Questionnaire:
     def variable(self, column: Column, recipe: Recipe) -> Variable:
         """The column, whatever its role, read as the recipe and the rest of the table say."""
         choice, battery = recipe.choice(column.name), self.battery_of(column.name)
+        if choice.unknown is None and column.name in self.boxes.difference(recipe.features or ()):
+            is_ticked = np.where(np.isnan(column.values), np.nan, column.values == 1)
+            name = battery.name if battery else ""
+            return YesNoVariable(column.name, is_ticked, choice.alias, levels=("no", "yes"), battery=name)
         if choice.unknown is None and column.name in self.unknown:
             marked = choice.model_copy(update={"unknown": self.unknown[column.name]})
             recipe = recipe.model_copy(update={"columns": {column.name: marked}})
@@ -70,14 +88,12 @@ class Questionnaire:
 
 def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
     every = [column for column in dataset.columns.values() if column.heading.made_from is None]
-    found: list[Battery] = []
-    if not recipe.unordered:
-        # Found whatever the user has said of their items, so that a choice on one changes no other.
-        found += batteries.in_codes(every, every)
-    unknown = _unknown_throughout(every, found)
-    found += batteries.in_words(every)
-    if recipe.unordered:
-        found = [replace(battery, order=None) for battery in found]
+    # Found whatever the user has said of their items, so that a choice on one changes no other.
+    worded = list(batteries.in_words(every))
+    taken = {name for battery in worded for name in battery.columns}
+    coded = [] if recipe.unordered else list(batteries.in_codes(every, without=taken))
+    unknown = _unknown_throughout(every, coded)
+    found = coded + [replace(battery, order=None) if recipe.unordered else battery for battery in worded]
     taken = {name for battery in found for name in battery.columns}
     found += batteries.of_other_grids([column for column in every if column.name not in taken])
 
@@ -101,7 +117,18 @@ def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
         whole += batteries.of_order([column for column in columns if column.name not in taken], order)
     place = {name: at for at, name in enumerate(dataset.columns)}
     several = sorted((b for b in whole if len(b.columns) > 1), key=lambda battery: place[battery.columns[0]])
-    return Questionnaire(orders, tuple(batteries.named_apart(several)), unknown, fault)
+    boxes = frozenset(name for battery in found for name in _boxes(battery, dataset, unknown))
+    unknown = {name: codes for name, codes in unknown.items() if name not in boxes}
+    return Questionnaire(orders, tuple(batteries.named_apart(several)), unknown, fault, boxes)
+
+
+def _boxes(battery: Battery, dataset: Dataset, unknown: dict[str, tuple[float, ...]]) -> tuple[str, ...]:
+    """Where 1 is the only answer to every part of a question, giving none is leaving the box empty."""
+    are_boxes = all(
+        name in unknown and set(codes_of(dataset.columns[name]) or ()).difference(unknown[name]) == {1}
+        for name in battery.columns
+    )
+    return battery.columns if are_boxes else ()
 
 
 def _is_unordered(choice: ColumnChoice) -> bool:

@@ -16,6 +16,7 @@ from segmentation.features.headings import is_calendar_part, is_personal, named_
 from segmentation.features.people import are_names
 from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import Recipe
+from segmentation.features.transforms.rfm.columns import MEASURES
 from segmentation.features.variables import Variable
 from segmentation.tables import Column, Dataset
 from segmentation.tables.cells import matches
@@ -69,10 +70,16 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
             roles[name] = Role(choice.role, CHOSEN)
     if recipe.label:
         roles[recipe.label] = Role("label", "Checked against the segments; never used to find them")
-    if not _use_battery(dataset, asked, roles):
+    if recipe.unordered or not _use_battery(dataset, asked, roles):
         _fall_back(dataset, roles)
     for name, reason in lineage.superseded(dataset, having("feature", roles), recipe.label).items():
         roles[name] = Role("descriptor", reason)
+    if recipe.transactions:
+        for name in having("feature", roles):
+            roles[name] = Role("descriptor", "Customers are segmented on recency, frequency and monetary")
+        for name in roles.keys() & set(MEASURES) - {recipe.label}:
+            if not recipe.choice(name).role:
+                roles[name] = Role("feature", "Summed up from the transactions")
     if recipe.features is not None:
         for name, role in roles.items():
             if name in recipe.features and role.name != "feature":
@@ -109,7 +116,9 @@ def _use_battery(dataset: Dataset, asked: Questionnaire, roles: dict[str, Role])
     for name in usable:
         battery = asked.battery_of(name)
         if name in items:
-            roles[name] = Role("feature", "A battery of ordered answers", 2)
+            roles[name] = Role(
+                "feature", f"A battery of {'ordered ' if name in asked.orders else ''}answers", 2
+            )
         elif battery and battery.order:
             roles[name] = Role("descriptor", "Another battery is used", 2)
         elif name in numeric:

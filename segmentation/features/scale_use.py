@@ -31,7 +31,9 @@ def on_one_scale(encoders: Sequence[Encoder]) -> list[list[OrderedEncoder]]:
 def one_answer(encoders: Sequence[Encoder], values: Mapping[str, np.ndarray]) -> np.ndarray:
     """The rows that answered most items on one scale, and all of them alike."""
     found = np.empty(0, np.intp)
-    for items in on_one_scale(encoders):
+    scales = on_one_scale(encoders)
+    # Five stars for everything, among a guest's spend and nights, is praise and no sign of haste.
+    for items in scales if 4 * sum(map(len, scales)) >= 3 * len(encoders) else ():
         if len(items) >= FEWEST_ITEMS:
             scores = [values[item.column] for item in items]
             answered = sum((~np.isnan(column) for column in scores), np.zeros(len(scores[0]), int))

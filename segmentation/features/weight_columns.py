@@ -1,12 +1,15 @@
 """Telling a sampling weight from the weight of a phone, a parcel or a person."""
 
 import re
-from collections import Counter
 from typing import Literal
 
 import numpy as np
 
 from segmentation.core import phrases
+from segmentation.features.answers.batteries import is_question
+from segmentation.features.answers.order import MOST_ANSWERS
+from segmentation.features.questionnaire import Questionnaire
+from segmentation.features.recipe import Recipe
 from segmentation.tables import Column, Dataset
 
 Sureness = Literal["sure", "perhaps"]
@@ -23,18 +26,8 @@ _ONLY_A_DESIGN = (
     r"|pond[eé]ra(tion|ci[oó]n|dor|ção|zione)|factor(de)?expansi[oó]n|hochrechnungsfaktor|weegfactor"
 )
 _ANY_WEIGHT = rf"{_OF_ANYTHING}*{_WEIGHT}{_OF_ANYTHING}*"
-_OF_A_BODY = {
-    "height",
-    "bmi",
-    "waist",
-    "größe",
-    "körpergröße",
-    "taille",
-    "altura",
-    "estatura",
-    "рост",
-    "зріст",
-}
+_UNITS = {"kg", "g", "lb", "lbs", "oz", "t", "grams", "pounds", "кг"}
+_OF_A_BODY = r"height|bmi|waist|(körper)?größe|taille|altura|estatura|рост|зріст"
 
 # Grown people's weights vary by less than this share of their mean, and nobody's is over _HEAVIEST pounds.
 _BODY_SPREAD, _HEAVIEST = 0.3, 500
@@ -58,7 +51,10 @@ def could_weigh(column: Column) -> bool:
 def _sureness(column: Column, dataset: Dataset) -> Sureness | None:
     names = ["".join(phrases.words(text)) for text in (column.name, column.question) if text]
     is_design = any(re.fullmatch(_ONLY_A_DESIGN, name) for name in names)
-    if not (is_design or any(re.fullmatch(_ANY_WEIGHT, name) for name in names)) or not could_weigh(column):
+    is_plain = any(re.fullmatch(_ANY_WEIGHT, name) for name in names)
+    words = phrases.words(column.name)
+    has_word = any(re.fullmatch(_WEIGHT, word) for word in words) and _UNITS.isdisjoint(words)
+    if not (is_design or is_plain or has_word) or not could_weigh(column):
         return None
     values = column.values[column.values > 0]
     if values.min() == values.max():
@@ -68,13 +64,16 @@ def _sureness(column: Column, dataset: Dataset) -> Sureness | None:
     if is_design:
         return found
     mean = values.mean()
+    if not is_plain:
+        # "weight_genpop" or "weight_loss": only its values can tell.
+        return found if abs(mean - 1) < 0.05 and (values % 1).any() and _is_survey(dataset) else None
     if not _is_survey(dataset):
         return "perhaps" if abs(mean - 1) < 0.01 else None
     # Scales show a decimal or two; a weight is computed, and mostly made to average 1.
     is_computed = np.mean(np.abs(values - values.round(2)) > 1e-4) > 0.5
     if abs(mean - 1) < 0.1 or (is_computed and 0.5 < mean < 2):
         return found
-    has_body = any(_OF_A_BODY.intersection(phrases.words(name)) for name in dataset.columns)
+    has_body = any(re.fullmatch(_OF_A_BODY, word) for name in dataset.columns for word in phrases.words(name))
     if values.std() < _BODY_SPREAD * mean or (has_body and mean < _HEAVIEST):
         return None
     if is_computed or (mean > _HEAVIEST and (values % 1 > 0).any()):
@@ -83,16 +82,18 @@ def _sureness(column: Column, dataset: Dataset) -> Sureness | None:
 
 
 def _is_survey(dataset: Dataset) -> bool:
-    """It names respondents, numbers its questions, or has three columns with the same few answers."""
+    """It names respondents, or asks questions. Three columns of S, M and L are neither."""
     columns = dataset.columns.values()
-    if any(re.match(r"(?i)resp(ondent|onse|[\W_]?(id|no|num))", column.name) for column in columns):
+    if any(re.match(r"(?i)resp(ondent|(onse)?[\W_]?(id|no|num))", column.name) for column in columns):
         return True
-    if sum(bool(c.question or re.match(r"(?i)[qv][\W_]?\d|.*\?$", c.name)) for c in columns) >= 3:
+    asked = (c for c in columns if c.question or is_question(c) or re.match(r"(?i)v[\W_]?\d", c.name))
+    if sum(len(c.text[:_LOOKED_AT].unique()) <= MOST_ANSWERS for c in asked) >= 3:
         return True
-    answers = (frozenset(c.text[:_LOOKED_AT].drop_null().unique().to_pylist()) for c in columns)
-    scales = Counter(found for found in answers if 2 <= len(found) <= 12)
-    # Any table may have a few yes/no columns.
-    return any(
-        sum(n for other, n in scales.items() if other <= scale) >= (3 if len(scale) > 2 else 6)
-        for scale in scales
+    return (
+        any(
+            len(battery.columns)
+            >= (3 if battery.order and (battery.order.poles or battery.order.is_bare) else 5)
+            for battery in Questionnaire.of(dataset, Recipe()).batteries
+        )
+        or sum(column.kind == "yesno" for column in columns) > 5
     )

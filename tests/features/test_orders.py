@@ -50,6 +50,20 @@ def batteries(population):
         "Less than $40k|$40-75k|$75-125k|$125k or more",
         "Under 1 wk|2 to 4 wks|1 to 6 mths|2 to 3 yrs",
         "1 - Dreadful|2|3|4|5 - Superb",
+        "Strongly disagree|2|3|4|5|6|Strongly agree",
+        "Very unlikely|2|Neutral|4|Very likely",
+        "Strongly disagree|Disagree|Not sure|Agree|Strongly agree",
+        "Does not describe me|Describes me slightly well|Describes me very well|Describes me extremely well",
+        "Not at all|To a small extent|To some extent|To a great extent|To a very great extent",
+        "Stimme überhaupt nicht zu|Stimme eher nicht zu|Teils/teils|Stimme eher zu|Stimme voll und ganz zu",
+        "nie|selten|manchmal|oft|immer",
+        "Muy en desacuerdo|En desacuerdo|Ni de acuerdo ni en desacuerdo|De acuerdo|Muy de acuerdo",
+        "Nada útil|Poco útil|Bastante útil|Muy útil",
+        "Muy insatisfecho/a|Insatisfecho/a|Satisfecho/a|Muy satisfecho/a",
+        "Pas du tout d'accord|Plutôt pas d'accord|Plutôt d'accord|Tout à fait d'accord",
+        "Discordo totalmente|Discordo|Não concordo nem discordo|Concordo|Concordo totalmente",
+        "Per niente d'accordo|Poco d'accordo|Abbastanza d'accordo|Molto d'accordo",
+        "Helemaal mee oneens|Mee oneens|Neutraal|Mee eens|Helemaal mee eens",
     ],
 )
 def test_a_scale_is_known_by_its_words(scale):
@@ -70,6 +84,8 @@ def test_a_scale_is_known_by_its_words(scale):
         "Month-to-month|One year|Two year",
         "2020-21|2021-22|2022-23",
         "Agree|Satisfied|Often",
+        "Ja|Nein|Vielleicht",
+        "Sí|No|Nada",
     ],
 )
 def test_kinds_have_no_order(kinds):
@@ -120,6 +136,78 @@ def test_value_labels_give_an_order_only_if_they_have_one(tmp_path):
     assert found.variable("q3").values[:3].tolist() == [3, 1, 2]
 
 
+def test_codes_decide_whether_not_sure_is_a_step_and_which_end_agrees(tmp_path):
+    unsure = dict(enumerate(["Agree strongly", "Agree", "Not sure", "Disagree", "Disagree strongly"], 1))
+    german = dict(
+        enumerate(["trifft voll zu", "trifft eher zu", "trifft eher nicht zu", "trifft nicht zu"], 1)
+    )
+    labels = {"a": unsure, "b": german | {8: "Not sure"}}
+    frame = pd.DataFrame({name: np.resize(list(codes), 50) for name, codes in labels.items()})
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels=labels)
+    found = population_of(tmp_path / "a.sav")
+    assert (found.variable("a").blanks, found.variable("b").blanks) == (0, 10)
+    assert found.variable("b").top_words == "trifft voll zu or trifft eher zu"
+
+
+@pytest.mark.parametrize(
+    "ends", [("Strongly disagree", "Strongly agree"), ("Very likely", "Not at all likely")]
+)
+def test_words_at_the_ends_alone_take_the_numbers_beside_them(ends):
+    rng = np.random.default_rng(0)
+    codes = pd.DataFrame(rng.normal([3, 5, 3.3, 4.8], 1.4, (300, 4)).round().clip(1, 7).astype(int))
+    cells = codes.astype(str).replace(dict(zip("17", ends, strict=True))).add_prefix("Q1_")
+    found = population_of(cells)
+    np.testing.assert_array_equal([found.variable(name).values for name in cells], codes.T)
+    assert found.dataset.notices and not found.questionnaire.unsettled(found.dataset.notices)
+
+
+def test_a_battery_that_the_file_calls_ordinal_is_ordered_in_any_language(tmp_path):
+    frame = pd.DataFrame(items(["a1", "a2", "a3", "b1", "b2", "b3"], [1, 2, 3]))
+    words = {"a": ["Vähän", "Jonkin verran", "Paljon"], "b": ["Aldi", "Lidl", "Tesco"]}
+    pyreadstat.write_sav(
+        frame,
+        tmp_path / "a.sav",
+        variable_value_labels={name: dict(enumerate(words[name[0]], 1)) for name in frame},
+        variable_measure={name: "ordinal" if name < "b" else "nominal" for name in frame},
+    )
+    assert list(population_of(tmp_path / "a.sav").questionnaire.orders) == ["a1", "a2", "a3"]
+
+
+def test_one_more_answer_beside_a_whole_scale_is_blank():
+    cells = [*AGREE, "I have no car"] * 9
+    np.testing.assert_array_equal(
+        population_of({"x": cells}).variable("x").values[:6], [1, 2, 3, 4, 5, np.nan]
+    )
+    # Here it may be the missing step.
+    assert population_of({"x": [*AGREE[:4], "Could not agree more"] * 9}).variable("x").order is None
+
+
+@pytest.mark.parametrize(("top", "unknown"), [(5, [7, 8, 9]), (6, [7, 8, 9]), (7, [8]), (7, [8, 9]), (9, [])])
+def test_rare_codes_just_above_a_scale_are_blank(top, unknown):
+    table = items(["trust", "pride", "hope", "fear", "anger"], [*range(1, top + 1)] * 10 + unknown, rows=500)
+    found = population_of(table)
+    for name, codes in table.items():
+        np.testing.assert_array_equal(found.variable(name).values, np.where(codes > top, np.nan, codes))
+
+
+@pytest.mark.parametrize("answers", [["Vähän", "Jonkin verran", "Paljon"], ["Yes", "No"], range(101)])
+def test_any_battery_of_questions_comes_before_age_and_income(answers):
+    names = [f"Q4_{n}" for n in range(6)]
+    table = items(names, answers) | items(["Age"], range(18, 80)) | items(["Income"], range(900, 5000))
+    analysis = sg.analyze(pd.DataFrame(table))
+    assert list(analysis.recipe.features) == names
+    assert ("unknown_order" in [notice.code for notice in analysis.notices()]) == (len(answers) == 3)
+    assert population_of(table, unordered=True).recipe.features[-2:] == ("Age", "Income")
+
+
+def test_boxes_that_are_1_or_the_code_for_no_answer_describe_the_segments():
+    boxes = items([f"Q9_{n}" for n in range(4)], [1, -1, -1])
+    found = population_of(items(["Q2_1", "Q2_2", "Q2_3"], [1, 2, 3, 4] * 9 + [-1]) | boxes)
+    for name, codes in boxes.items():
+        assert found.roles[name].name == "descriptor"
+        np.testing.assert_array_equal(found.variable(name).values, codes == 1)
+
+
 def test_the_users_order():
     sizes = {"size": ["M", "s", "L", "Other", "Don't know"] * 9, "n": range(45)}
     found = population_of(sizes, columns={"size": {"levels": "S|M|L|XL|[Other]"}}).variable("size")
@@ -131,7 +219,7 @@ def test_the_users_order():
 
 
 def test_words_of_unknown_order_become_a_battery_once_they_are_given_one():
-    answers = ["Nie", "Selten", "Oft", "Immer"]
+    answers = ["Ei koskaan", "Harvoin", "Usein", "Aina"]
     table = items(["F1", "F2", "F3"], answers) | {"Alter": np.arange(200) % 50 + 18.5}
     assert batteries(population_of(table)) == {}
     found = population_of(table, columns={name: {"levels": answers} for name in ("F1", "F2", "F3")})
@@ -182,6 +270,10 @@ def test_a_few_ratings_do_not_displace_a_customer_files_measurements():
     amounts = {name: rng.gamma(2, 50, 200) for name in ("spend", "tenure", "basket")}
     found = population_of(amounts | items(["speed", "staff", "range"], AGREE))
     assert found.recipe.features == tuple(amounts)
+    stars = items(["room", "bed", "staff", "value", "breakfast"], [1, 2, 3, 4] + [5] * 9)
+    analysis = sg.analyze(pd.DataFrame(amounts | stars))
+    assert analysis.recipe.features == (*amounts, *stars)
+    assert "one_answer" not in [notice.code for notice in analysis.notices()]
 
 
 def test_attitudes_put_to_everybody_are_chosen_among_batteries():

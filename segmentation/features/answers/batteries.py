@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 from typing import TypeVar
@@ -10,7 +10,7 @@ from typing import TypeVar
 from segmentation.features.answers import order as orders
 from segmentation.features.answers.codes import codes_of, is_counted, order_of_codes, span_of
 from segmentation.features.answers.order import MOST_ANSWERS, Order, is_number, key, pooled, tally
-from segmentation.features.answers.wording import is_no_answer
+from segmentation.features.answers.wording import is_graded, is_no_answer
 from segmentation.features.headings import named_as_code
 from segmentation.tables import Column
 
@@ -82,17 +82,26 @@ def in_words(columns: Sequence[Column]) -> Iterator[Battery]:
     """Those of labelled and text columns. A column with an order of its own comes as a battery of one."""
     labelled = [column for column in columns if column.value_labels and column.kind == "text"]
     for same in _grouped(labelled, lambda column: tuple(column.value_labels.items())):
-        order = orders.of_labels(same[0].value_labels, is_shared=len(same) > 2)
+        is_ordinal = all(column.declared and column.declared.measure == "ordinal" for column in same)
+        order = orders.of_labels(same[0].value_labels, is_shared=len(same) > 2, is_ordinal=is_ordinal)
         for group in _by_grid(same):
             if order or (grid_of(group[0]) and len(group) > 2):
                 yield _battery(group, order)
-    texts = [c for c in columns if c.kind == "text" and not c.value_labels and _has_few_texts(c)]
+    texts = [c for c in columns if _has_words(c) and not c.value_labels and _has_few_texts(c)]
     has_measurements = sum(column.kind == "number" for column in columns) > 1
     for group in _by_grid(texts):
         for battery in _with_same_words(group):
             # Among measurements, the same few words are more often a customer's options than answers.
             if battery.order or not has_measurements or not _is_yes_or_no(group, battery):
                 yield battery
+
+
+def _has_words(column: Column) -> bool:
+    """A scale with words at its ends alone is mostly numbers."""
+    if column.kind != "number" or not column.unreadable.size or not _has_few_texts(column):
+        return column.kind == "text"
+    words = (text for text in tally(column) if not (is_number(text) or is_no_answer(text)))
+    return any(map(is_graded, words))
 
 
 def _has_few_texts(column: Column) -> bool:
@@ -134,9 +143,25 @@ def _with_same_words(columns: Sequence[Column]) -> Iterator[Battery]:
     for group, held in groups:
         group.sort(key=place.__getitem__)
         if order := order_of(group):
-            yield _battery(group, order)
-        elif 2 <= len(held) <= 11 and len(group := [c for c in group if not named_as_code(c)]) > 2:
+            yield _battery(group, _facing(order, [tallies[column] for column in group]))
+            continue
+        group = [column for column in group if column.kind == "text" and not named_as_code(column)]
+        if 2 <= len(held) <= 11 and len(group) > 2:
             yield _battery(group)
+
+
+def _facing(order: Order, items: Sequence[dict[str, int]]) -> Order:
+    """Words do not say which end is 1. An item that leans to one end leans to the number beside it too."""
+    if order.source != orders.BETWEEN_ENDS:
+        return order
+
+    def lean(item: dict[str, int], step: int) -> float:
+        low, high = (item.get(order.labels[at], 0) for at in (step, -1 - step))
+        return (high - low) / (high + low + 1) ** 0.5
+
+    # By chance each product is about 1 either way, and 1 for the low end is by far the commoner.
+    evidence = sum(lean(item, 0) * lean(item, 1) for item in items) / len(items) ** 0.5
+    return order.with_ends_swapped() if evidence < -2 else order
 
 
 def _answers(counts: dict[str, int]) -> frozenset[str]:
@@ -157,9 +182,9 @@ def _are_one(together: Order | None, own: frozenset[str], theirs: set[str]) -> b
     return len(together.labels) <= max(5, len(theirs) + 1) or together.source != "its words"
 
 
-def in_codes(columns: Sequence[Column], every: Sequence[Column]) -> Iterator[Battery]:
+def in_codes(every: Sequence[Column], *, without: Collection[str]) -> Iterator[Battery]:
     """Those among columns of bare numbers. `every` is all of the table's, which tells the neighbours."""
-    numbers = [column for column in columns if column.kind == "number"]
+    numbers = [column for column in every if column.kind == "number" and column.name not in without]
     series = (group for group in _grouped(filter(_stem, numbers), _stem) if len(group) > 1)
     grids = [group for group in series if 2 * sum(map(is_counted, group)) <= len(group)]
     in_grids = {column for group in grids for column in group}

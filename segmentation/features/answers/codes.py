@@ -58,10 +58,23 @@ def span_of(items: Sequence[dict[int, int]]) -> tuple[int, int] | None:
     else:
         low = 0 if 0 in held else 1
         high = max((code for code in held if code <= TOPS[-1] and _is_reached(code, held)), default=0)
+    reached, high = high, _without_tail(rows, high) if low == 1 else high
     off = {code: count for code, count in rows.items() if not low <= code <= high}
-    slips = sum(count for code, count in off.items() if not is_unknown(code))
+    slips = sum(count for code, count in off.items() if not (is_unknown(code) or high < code <= reached))
     is_clean = slips <= max(SLIPS * total, total > 100) and sum(off.values()) <= MOST_UNKNOWN * total
     return (low, high) if is_clean and high > low else None
+
+
+def _without_tail(rows: Counter[int], high: int) -> int:
+    """7, 8 and 9 for "refused" and "don't know" are rare, begin at a cliff, and do not fade as answers do."""
+    if high not in (7, 8, 9) or not rows[8] + rows[9]:
+        return high
+    top = 6 if rows[6] else 5
+    fades = rows[7] - rows[8] > 3 * (rows[7] + rows[8]) ** 0.5
+    is_cliff = rows[7] < min(rows[top] / 5, 0.03 * rows.total())
+    if is_cliff and not fades and max(rows[8], rows[9]) < 0.05 * rows.total():
+        return top
+    return 7 if 4 * max(rows[8], rows[9]) < rows[7] else high
 
 
 def _in_most(code: int, items: Sequence[dict[int, int]]) -> bool:

@@ -11,17 +11,19 @@ import numpy as np
 from segmentation.core import phrases
 from segmentation.core.notices import Option, Quote, SegmentationError
 from segmentation.features.answers.amounts import scale_of_amounts
-from segmentation.features.answers.wording import Poles, Scale, is_no_answer, plain, scale_of
+from segmentation.features.answers.wording import Poles, Scale, is_middle, is_no_answer, plain, scale_of
 from segmentation.tables import Column
 
 MOST_ANSWERS = 15
 # The share of a column that may be typos, which are then blank.
 TYPOS = 0.01
+WAY_OUT = 0.3
 
 _NUMBERED = (
     r"[(\[]?(?P<number>[-+]?\d{1,2})(?:[.,]0+)?(?:[)\].:=+]|\s|$|-(?!\d))[-–\s=:]*(?P<words>\D*)",
     r"(?P<words>\D*?)\s*[(\[=]?(?<![^\W\d])(?P<number>[-+]?\d{1,2})[)\]]?",
 )
+BETWEEN_ENDS = "the numbers between its ends"
 _OPEN_END = r"(or|and) (more|over|above|less|fewer|under)|"
 
 
@@ -91,6 +93,10 @@ class Order:
         labels = [label for label, score in zip(self.labels, self.scores, strict=True) if low < score <= high]
         return " or ".join(labels) if len(labels) <= 2 else f"from {labels[0]} to {labels[-1]}"
 
+    def with_ends_swapped(self) -> "Order":
+        labels = (self.labels[-1], *self.labels[1:-1], self.labels[0])
+        return Order.of(dict(zip(labels, self.scores, strict=True)), self.source).also(self.spellings)
+
     def also(self, spellings: Mapping[str, float]) -> "Order":
         return replace(self, spellings={**spellings, **self.spellings})
 
@@ -122,9 +128,18 @@ def is_number(text: str) -> bool:
     return bool(re.fullmatch(r"-?\d+", key(text)))
 
 
-def of_labels(labels: Mapping[float, str], *, is_shared: bool) -> Order | None:
-    """From value labels, if they run in the order of their codes. `is_shared` by the items of a battery."""
-    codes = {label: code for code, label in sorted(labels.items()) if not is_no_answer(label)}
+def of_labels(labels: Mapping[float, str], *, is_shared: bool, is_ordinal: bool) -> Order | None:
+    """From value labels, if they run in the order of their codes, or the file says that they do.
+
+    `is_shared` by the items of a battery.
+    """
+    real = [code for code, label in labels.items() if not is_no_answer(label)] or [0]
+    # A "Not sure" that is coded between two answers is a step.
+    codes = {
+        label: code
+        for code, label in sorted(labels.items())
+        if not is_no_answer(label) or (is_middle(label) and min(real) < code < max(real))
+    }
     if not 2 <= len(codes) <= MOST_ANSWERS:
         return None
     words = {label: found[1] if (found := _numbered(label)) else label for label in codes}
@@ -136,7 +151,8 @@ def of_labels(labels: Mapping[float, str], *, is_shared: bool) -> Order | None:
         order = Order.of(dict(zip(codes, steps, strict=True)), "its words", words=words)
         return order.also({f"{code:g}": step for code, step in zip(codes.values(), steps, strict=True)})
     is_marked = not all(said) and sum(map(bool, said)) <= 3
-    if not (steps or is_marked or (len(said) > 2 and _runs_between_opposites(said, is_shared))):
+    is_graded = len(said) > 2 and ((is_ordinal and is_shared) or _runs_between_opposites(said, is_shared))
+    if not (steps or is_marked or is_graded):
         return None
     order = Order.of(codes, "its codes", words=words)
     return order.also({f"{code:g}": code for code in codes.values()})
@@ -155,8 +171,38 @@ def of_texts(counts: Mapping[str, int], *, is_shared: bool) -> Order | None:
         share = sum(counts[text] for text in kept) / (rows or 1)
         is_enough = share >= (0.8 if list(kept) == worded else 1 - 2 * TYPOS) and len(kept) > 1
         if is_enough and (order := _of_answers(kept, is_shared)):
-            return _with_rare(order, [text for text in worded if text not in kept], is_shared)
-    return None
+            order = _with_rare(order, [text for text in worded if text not in kept], is_shared)
+            unsure = [text for text in counts if is_no_answer(text) and is_middle(text)]
+            # Between two sides that have no other middle, "Not sure" is that.
+            return (unsure and _whole([*order.labels, unsure[0]])) or order
+    # Beside a scale that lacks nothing, one more answer is a way out, such as "I have no car".
+    others = ([text for text in worded if text != out] for out in worded if counts[out] < WAY_OUT * rows)
+    found = [order for rest in others if (order := _whole(rest))] if len(worded) in (6, 8) else []
+    return found[0] if len(found) == 1 else None
+
+
+def _whole(answers: Sequence[str]) -> Order | None:
+    """A scale of just these answers, with as many on each side of a middle one."""
+    if (scale := scale_of(answers)) is None or len(scale.steps) != len(answers) or len(answers) % 2 == 0:
+        return None
+    order = Order.of(scale.steps, "its words")
+    has_two_sides = order.poles and not order.poles[0].startswith("not ")
+    return order if has_two_sides and is_middle(order.labels[len(answers) // 2]) else None
+
+
+def _between_ends(answers: Sequence[str]) -> Order | None:
+    """ "Strongly disagree", 2, 3, 4, "Strongly agree", and perhaps a word in the middle too."""
+    numbers = {int(key(answer)) for answer in answers if is_number(answer)}
+    words = [answer for answer in answers if not is_number(answer)]
+    if len(words) not in (2, 3) or len(numbers) < 2 or min(numbers) not in (1, 2):
+        return None
+    free = [n for n in range(min(numbers) - 1, max(numbers) + 2) if n not in numbers]
+    scale = scale_of(words) or (_ends(*words) if len(words) == 2 else None)
+    if scale is None or len(free) != len(words) or free[-1] > 11:
+        return None
+    scores = dict(zip(sorted(words, key=scale.steps.__getitem__), free, strict=True))
+    order = Order.of(scores | {str(n): n for n in numbers}, BETWEEN_ENDS)
+    return order.also({str(n): float(n) for n in free})
 
 
 def _with_rare(order: Order, rare: list[str], is_shared: bool) -> Order:
@@ -170,6 +216,8 @@ def _with_rare(order: Order, rare: list[str], is_shared: bool) -> Order:
 def _of_answers(answers: Sequence[str], is_shared: bool) -> Order | None:
     if (scale := scale_of_amounts(answers) or scale_of(answers)) is not None:
         return Order.of(scale.steps, "its words")
+    if order := _between_ends(answers):
+        return order
     parts = {answer: found for answer in answers if (found := _numbered(answer))}
     words = {answer: text for answer, (_, text) in parts.items()}
     by_number = {number: plain(text) for number, text in sorted(parts.values())}

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from segmentation.core import phrases
-from segmentation.features.answers.batteries import Battery, is_question
+from segmentation.features.answers.batteries import LONG_RUN, Battery, is_question
+from segmentation.features.answers.codes import is_counted
 from segmentation.features.answers.order import Order
 from segmentation.tables import Column, Dataset
 
@@ -23,21 +24,33 @@ def proposed_items(
 
     None, where they are a few ratings in a table of other `measurements`, as in a customer file.
     """
-    scales: dict[tuple[bool, bool, Order], list[str]] = {}
-    for battery in batteries:
-        if battery.order and len(items := [name for name in battery.columns if name in usable]) > 1:
-            kind = _is_put_to_everybody(dataset, items), _is_attitude(battery.order), battery.order
-            scales.setdefault(kind, []).extend(items)
-    most = max(map(len, scales.values()), default=0)
-    # Two attitudes do not outweigh twenty habits.
-    large = (kind for kind, items in scales.items() if 4 * len(items) >= most)
-    best = max(large, key=lambda kind: (*kind[:2], len(scales[kind])), default=None)
-    if best is None:
-        return []
     answers = {name for battery in batteries if battery.order for name in battery.columns}
     rivals = sum(name not in answers and not _is_background(dataset.columns[name]) for name in measurements)
-    size = sum(map(len, scales.values()))
-    return scales[best] if size >= 2 * rivals or size > max(rivals, 4) else []
+    scales: dict[tuple[bool, int, Order | str], list[str]] = {}
+    for battery in batteries:
+        items = [name for name in battery.columns if name in usable]
+        columns = [dataset.columns[name] for name in items]
+        # Ticks, sliders and words of unknown order are still better than age and income.
+        is_asked = not rivals and len(items) >= LONG_RUN and all(map(_is_asked, columns))
+        if (battery.order and len(items) > 1) or is_asked:
+            kind = _is_put_to_everybody(dataset, items), _standing(battery.order, columns)
+            scales.setdefault((*kind, battery.order or battery.name), []).extend(items)
+    # Two attitudes do not outweigh twenty habits, but ticks come by the hundred.
+    most = max((len(items) for kind, items in scales.items() if kind[1]), default=0)
+    large = (kind for kind, items in scales.items() if 4 * len(items) >= most)
+    best = max(large, key=lambda kind: (kind[1] > 0, *kind[:2], len(scales[kind])), default=None)
+    if best is None:
+        return []
+    size, order = sum(map(len, scales.values())), best[2]
+    is_survey = all(_is_asked(dataset.columns[name]) for name in scales[best])
+    if is_survey or (isinstance(order, Order) and "agrees" in (order.poles or ())):
+        return scales[best] if size >= 2 * rivals or size > max(rivals, 4) else []
+    # A hotel's stars and a house's grades are columns like any other, until there is little else.
+    return scales[best] if size >= 3 * rivals else []
+
+
+def _is_asked(column: Column) -> bool:
+    return is_question(column) or len((column.question or column.name).split()) > 3
 
 
 def _is_put_to_everybody(dataset: Dataset, items: list[str]) -> bool:
@@ -47,8 +60,14 @@ def _is_put_to_everybody(dataset: Dataset, items: list[str]) -> bool:
     return bool(min(blanks) <= (1 - EVERYBODY) * dataset.n_rows)
 
 
-def _is_attitude(order: Order) -> bool:
-    return not order.is_amount and "often" not in (order.poles or ())
+def _standing(order: Order | None, columns: Sequence[Column]) -> int:
+    """2 for attitudes, 1 for habits and amounts, and 0 for answers that have no order."""
+    if order:
+        return 1 if order.is_amount or "often" in (order.poles or ()) else 2
+    if columns[0].kind != "number":
+        return 0
+    are_sliders = all(2 < np.nanmax(column.values) <= 100 and not is_counted(column) for column in columns)
+    return 2 if are_sliders else 1
 
 
 def _is_background(column: Column) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from segmentation.features.answers.languages import ENGLISH, in_english
 from segmentation.tables.cells import MISSING
 
 Poles = tuple[str, str]
@@ -12,12 +13,14 @@ _NO_ANSWER = re.compile(
     r"(i )?(do ?n[o']?t (know|remember|recall)|dk|refus\w+|declined?( to \w+)?|no (answer|response|opinion)"
     r"|not (applicable|asked|answered|stated|sure)|does ?n[o']?t apply|n a|missing|unknown|unsure|skipped"
     r"|(would |'d )?(prefer|rather) not|can ?(no|')?t (say|choose|tell|remember)|have ?n[o']?t (used|tried)"
-    r"|wei(ß|ss) nicht|keine angabe|ne sais pas|nsp|no s[eé]|ns nc|weet niet|не знаю|важко сказати"
-    r"|затрудняюсь)\b.*"
+    r"|(ich )?wei(ß|ss) (es )?nicht|keine angabe|k a|(je )?ne sai[st] pas|nsp|sans (opinion|réponse)"
+    r"|no (lo )?(s[eé]|sabe|contesta|responde|aplica)|prefiero no|ns n[cr]|não (sei|sabe)|non (so|sa)"
+    r"|weet (ik )?niet|geen mening|не знаю|важко сказати|затрудняюсь)\b.*"
 )
 _MIDDLE = re.compile(
-    r"neutral|neither.*|undecided|indifferent|mixed|maybe|possibly|(might|may) or (might|may) not.*"
-    r"|(about )?the same|no (change|difference)|average|ok(ay)?|so so|in between|moderate|medium"
+    r"neutral.*|neither.*|undecided|unsure|not sure|uncertain|indifferent|mixed|maybe|possibly"
+    r"|(might|may) or (might|may) not.*|(about )?the same|no (change|difference)|average|ok(ay)?|so so"
+    r"|in between|moderate|medium"
 )
 # Weakest first. The bare word, as in "Agree", has the place of the empty pattern.
 _DEGREES = (
@@ -27,13 +30,21 @@ _DEGREES = (
     "quite a (bit|lot)|quite|mostly|pretty|generally",
     "",
     "(very )?much|very|strongly|a lot|highly|really",
-    "extremely|completely|totally|definitely|entirely|absolutely|fully|very strongly|a great deal",
+    "extremely|completely|totally|definitely|entirely|absolutely|exactly|fully|very strongly|a great deal",
 )
 _PLAIN = _DEGREES.index("") + 1
 _ANY_DEGREE = "|".join(reversed([degree for degree in _DEGREES if degree]))
 _GRADED = re.compile(rf"(?:({_ANY_DEGREE})(?: |$))?(?P<head>.*?)(?: (?P<after>{_ANY_DEGREE}))?")
 _REWORDED = {
-    "do ?n'?t|do not|won't|wouldn't|no(?= import)": "not",
+    "describes? me(?P<how>.*?)( well)?$": r"\g<how> like_me",
+    "like me": "like_me",
+    "hardly|barely|to a very (small|little) (extent|degree)": "not very",
+    "to a (small|little|limited) (extent|degree)": "slightly",
+    "to some (extent|degree)": "somewhat",
+    "to a moderate (extent|degree)": "moderately",
+    "to a (great|large) (extent|degree)": "much",
+    "to a very (great|large) (extent|degree)": "extremely",
+    "do(es)? ?n'?t|do(es)? not|won't|wouldn't|no(?= import)": "not",
     "(low|very little)(?= [a-z])": "not very",
     "importance": "important",
     "(absolutely )?(essential|crucial|critical|vital)$": "extremely important",
@@ -49,15 +60,15 @@ _KNOWN = {"agree", "satisfied", "important", "likely"}
 # One step a pattern. The marked ones are the five that a questionnaire most often offers.
 _LADDERS = {
     ("rarely", "often"): (
-        "*never",
+        "*never|not at all",
         "(almost|nearly) never|hardly ever|very (rarely|seldom)|rarely never",
         "*rarely|seldom|infrequently|not (very |so |too )?often",
-        "occasionally|once in a while|sporadic(ally)?|now and then",
+        "occasionally|once in a while|sporadic(ally)?|now and then|several days",
         "*sometimes|some of the time",
         "(about )?half (of )?the time",
-        "*often|frequently|regularly|(quite|fairly) often",
+        "*often|frequently|regularly|(quite|fairly) often|more than half the days",
         "very (often|frequently)|usually|most of the time",
-        "(almost|nearly) always",
+        "(almost|nearly) (always|every day)",
         "*always|all (of )?the time|every time",
     ),
     ("poor", "good"): (
@@ -100,6 +111,31 @@ def is_no_answer(text: str) -> bool:
 
 def scale_of(answers: Collection[str]) -> Scale | None:
     """None unless every answer has a step, and no two that are worded differently share one."""
+    return _in_english(answers) or _translated(answers)
+
+
+def is_graded(answer: str) -> bool:
+    """Whether it could be an end of a scale."""
+    found = (_degree(words) for words in (plain(answer), in_english(plain(answer))))
+    return any(d.strength != _PLAIN or _positive(d.head, ())[0] in _KNOWN for d in found)
+
+
+def is_middle(answer: str) -> bool:
+    return any(map(_MIDDLE.fullmatch, (plain(answer), in_english(plain(answer)))))
+
+
+def _translated(answers: Collection[str]) -> Scale | None:
+    english = {answer: in_english(plain(answer)) for answer in answers}
+    meanings = set(english.values())
+    if len(meanings) < len(set(map(plain, answers))) or (scale := _in_english(meanings)) is None:
+        return None
+    unchosen = {answer: step for answer, step in scale.steps.items() if answer not in meanings}
+    has_poles = scale.poles and scale.poles[1].removesuffix("s") in ENGLISH
+    steps = {answer: scale.steps[meaning] for answer, meaning in english.items()}
+    return Scale(steps | unchosen, scale.poles if has_poles else None)
+
+
+def _in_english(answers: Collection[str]) -> Scale | None:
     if len(wordings := {plain(answer): answer for answer in sorted(answers)}) < 2:
         return None
     found = _on_a_ladder(wordings) or _by_degree(wordings)
@@ -151,7 +187,7 @@ def _positive(head: str, heads: Collection[str]) -> tuple[str, int]:
     """The quality, and -1 for a word that is its opposite."""
     if head in _OPPOSITES:
         return _OPPOSITES[head], 1 if head in _SAME_SIDE else -1
-    stem = re.sub(r"^(dis|un|in|im|ir)", "", head)
+    stem = re.sub(r"^(dis|des|un|in|im|ir)", "", head)
     return (stem, -1) if stem != head and (stem in heads or stem in _KNOWN) else (head, 1)
 
 
@@ -187,6 +223,7 @@ def _by_degree(wordings: dict[str, str]) -> tuple[dict[str, int], Poles | None] 
     if any(re.search("definitely|probably", words) for words in wordings) and quality != "true":
         return ranks | middle, ("unlikely", "likely")
     has_poles = quality not in ("", "high", "more") and " " not in quality
+    quality = quality.replace("_", " ")
     return ranks | middle, (opposite or f"not {quality}", quality) if has_poles else None
 
 
