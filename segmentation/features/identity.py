@@ -11,7 +11,7 @@ from segmentation.core import phrases
 from segmentation.core.notices import Option, SegmentationError
 from segmentation.features.headings import is_personal, named_as_id
 from segmentation.features.recipe import Recipe
-from segmentation.features.transforms.rfm.columns import keys_of
+from segmentation.features.transforms.rfm.columns import folded_addresses, keys_of
 from segmentation.tables import Column, Dataset
 
 MISSING = -1
@@ -39,7 +39,7 @@ class SharedIds:
     @classmethod
     def of(cls, earlier: Column, later: Column) -> "SharedIds":
         written = [keys_of(later), keys_of(earlier)]
-        places = pd.factorize(pd.concat(_undressed([_folded(keys) for keys in written])))[0]
+        places = pd.factorize(pd.concat(_undressed([folded_addresses(keys) for keys in written])))[0]
         found, firsts = np.unique(places, return_index=True)
         ids = pd.concat(written).iloc[firsts[found != MISSING]].reset_index(drop=True)
         return cls(earlier.name, later.name, ids, places[written[0].size :], places[: written[0].size])
@@ -54,11 +54,6 @@ class SharedIds:
     @property
     def in_both(self) -> int:
         return int(self.seen.all(axis=0).sum())
-
-
-def _folded(keys: pd.Series) -> pd.Series:
-    """E-mail addresses that differ only in capitals are one."""
-    return keys.mask(keys.str.contains("@", regex=False, na=False), keys.str.lower())
 
 
 def _undressed(both: list[pd.Series]) -> list[pd.Series]:

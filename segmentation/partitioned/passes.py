@@ -142,7 +142,7 @@ class Passes:
         scale, counted = n / mass, Counted(n, mass**2 / sums.squared_weights, sums.weightless)
         outcomes = None
         if label:
-            by_text = pd.concat(texts).groupby(level=[0, 1, 2]).sum() * scale ** np.arange(3)
+            by_text = pd.concat(texts).groupby(level=[0, 1, 2], observed=True).sum() * scale ** np.arange(3)
             outcomes = _outcomes(population, label, by_text, partition.k)
         masses, totals = sums.masses * scale, sums.totals * scale
         return Census(sums.sizes, masses, counted, sums.inertia * scale, totals, outcomes)
@@ -244,4 +244,4 @@ def _count(
         )
     folds = engine.generator(recipe.seed, "partitioned folds", number).integers(FOLDS, size=labels.size)
     tally = pd.DataFrame({"rows": 1.0, "mass": weights, "squares": weights**2})
-    return sums, tally.groupby([texts, folds, labels]).sum()
+    return sums, tally.groupby([texts, folds, labels], observed=True).sum()

@@ -53,7 +53,8 @@ def _is_of_customer(column: Column, mark: Mark, lines: pd.DataFrame) -> bool:
     if meanings(column.name) & SALE or not marked.any():
         return False
     theirs = lines.assign(marked=marked)[lines["customer"].isin(lines["customer"][marked].unique())]
-    customers = theirs.groupby("customer").agg(days=("day", "nunique"), always=("marked", "all"))
+    groups = theirs.groupby("customer", observed=True)
+    customers = groups.agg(days=("day", "nunique"), always=("marked", "all"))
     always = customers["always"][customers["days"] > 1]
     return bool(len(always) >= _ENOUGH_CUSTOMERS and always.mean() >= 0.95)
 
@@ -88,4 +89,5 @@ def cancelled(dataset: Dataset, marks: Mapping[str, Mark], lines: pd.DataFrame) 
 
 def of_order(values: pd.Series, lines: pd.DataFrame) -> pd.Series:
     """For each line, the greatest value in its order; blank for a line without an order number."""
-    return values.groupby([lines["customer"], lines["order"].where(lines["order"] >= 0)]).transform("max")
+    keys = [lines["customer"], lines["order"].where(lines["order"] >= 0)]
+    return values.groupby(keys, observed=True).transform("max")

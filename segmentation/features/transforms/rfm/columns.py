@@ -12,7 +12,7 @@ from segmentation.core.read_options import DateOrder, Decimal
 from segmentation.features.recipe import Transactions
 from segmentation.features.transforms.rfm.names import meanings
 from segmentation.tables import Column, Dataset
-from segmentation.tables.cells import floats, matches
+from segmentation.tables.cells import blanked, floats, matches
 
 MEASURES = ("recency", "frequency", "monetary")
 # What databases and spreadsheets write in place of a customer or an order.
@@ -183,16 +183,23 @@ def _is_line_total(dataset: Dataset, price: str, quantity: str) -> bool:
 def keys_of(column: Column) -> pd.Series:
     """Each row's customer or order as text, blank where it has none."""
     text = column.text
-    keys = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(NO_KEY, text.type)), None, text).to_pandas()
+    keys = blanked(text, pc.is_in(pc.ascii_lower(text), pa.array(NO_KEY, text.type))).to_pandas()
     # Ids saved from a column with blanks come back as "17850.0".
     return keys.str.removesuffix(".0") if column.kind == "number" else keys
+
+
+def folded_addresses(keys: pd.Series) -> pd.Series:
+    """With e-mail addresses in small letters: by Arrow's rules, as those of pandas depend on the dtype."""
+    text = pa.array(keys, pa.large_string())
+    folded = pc.if_else(pc.match_substring(text, "@"), pc.utf8_lower(text), text)
+    return folded.to_pandas().set_axis(keys.index)
 
 
 def customers_of(column: Column) -> pd.Series:
     """E-mail addresses that differ only in capitals are one customer, under one of those spellings."""
     keys = keys_of(column).astype("category")
     written = keys.cat.categories.to_series()
-    folded = written.mask(written.str.contains("@", regex=False), written.str.lower())
+    folded = folded_addresses(written)
     if folded.is_unique:
         return keys
     return keys.astype(written.dtype).map(written.groupby(folded).transform("last")).astype("category")

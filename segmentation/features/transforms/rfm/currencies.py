@@ -82,7 +82,8 @@ def refuse_mixed_signs(column: Column) -> None:
 
 def currencies_of(column: Column, lines: pd.DataFrame) -> pd.Series:
     """Each line's currency in capitals. Shops write it on an order's first line only."""
-    codes = pc.ascii_upper(pa.array(keys_of(column))).to_pandas().astype("category").cat.as_ordered()
+    written = pa.array(keys_of(column), pa.large_string())
+    codes = pc.ascii_upper(written).to_pandas().astype("category").cat.as_ordered()
     if codes.isna().any() and codes.notna().any():
         numbers = of_order(codes.cat.codes, lines).fillna(-1).astype(int)
         codes = codes.fillna(pd.Series(pd.Categorical.from_codes(numbers, dtype=codes.dtype)))

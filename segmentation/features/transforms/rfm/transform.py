@@ -240,8 +240,8 @@ def _with_traits(table: pd.DataFrame, others: list[Column], lines: pd.DataFrame,
 
 
 def _measures(lines: pd.DataFrame, reference: date) -> pd.DataFrame:
-    everything = lines.groupby("customer")
-    purchases = lines[["day", "order"]].where(lines["amount"] >= 0).groupby(lines["customer"])
+    everything = lines.groupby("customer", observed=True)
+    purchases = lines[["day", "order"]].where(lines["amount"] >= 0).groupby(lines["customer"], observed=True)
     last = purchases["day"].max().fillna(everything["day"].max())
     table = pd.DataFrame({"recency": days_before(reference, last.to_numpy()).astype(int)}, index=last.index)
     table["frequency"] = purchases["order"].nunique()
@@ -253,16 +253,16 @@ def _measures(lines: pd.DataFrame, reference: date) -> pd.DataFrame:
 def _trait(column: Column, lines: pd.DataFrame) -> pd.Series | None:
     """A column that says something of the customer: any yes, or a value that seldom changes."""
     if column.kind == "yesno":
-        trait = pd.Series(column.values)[lines.index].groupby(lines["customer"]).max()
+        trait = pd.Series(column.values)[lines.index].groupby(lines["customer"], observed=True).max()
     elif column.kind == "empty" or _varies(column, lines):
         return None
     else:
         cells = column.text.to_pandas().astype("category").cat.as_ordered()
-        trait = cells[lines.index].groupby(lines["customer"]).min().astype("str")
+        trait = cells[lines.index].groupby(lines["customer"], observed=True).min().astype(object)
     return trait.set_axis(trait.index.astype(str))
 
 
 def _varies(column: Column, lines: pd.DataFrame) -> bool:
     values = floats(column.tally[0].indices) if column.kind == "text" else column.values
-    groups = pd.Series(values[lines.index], lines.index).groupby(lines["customer"])
+    groups = pd.Series(values[lines.index], lines.index).groupby(lines["customer"], observed=True)
     return bool((groups.min() < groups.max()).mean() > 0.05)
