@@ -88,6 +88,9 @@ class Aspect:
             return False
         if any(abs(part.z[cluster]) > 0.8 for part in self.parts):
             return False
+        # Where most have the least possible, as with one order, that is no middle.
+        if not self.parts and self.median(cluster) in self.whole.values[[0, -1]]:
+            return False
         # It must lie between others, and nearer the middle than any that is called high or low.
         is_between = self.z.min() + APART < z < self.z.max() - APART
         is_inside = (np.abs(self.z[self.sides == np.sign(z)]) > abs(z)).all() or not z
@@ -129,6 +132,11 @@ class Aspect:
 
     def median(self, cluster: int) -> float:
         return Distribution.of(self.values, self.rows.within[cluster]).median
+
+    def is_above_average(self, cluster: int) -> bool:
+        """In original units, which the scores may not be."""
+        filled = np.where(np.isnan(self.values), self.whole.median, self.values)
+        return bool((self.rows.within[cluster] - self.rows.weights) @ filled > 0)
 
     def correlation(self, other: "Aspect") -> float:
         return round(float(self.rows.weights @ (self.scores * other.scores)), 9)

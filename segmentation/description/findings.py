@@ -13,7 +13,7 @@ from segmentation.description import questions
 from segmentation.description.portraits import shown
 from segmentation.description.profiles import Profile
 from segmentation.description.themes import find_themes
-from segmentation.description.vocabulary import as_written, spend_or
+from segmentation.description.vocabulary import concept, spend_or
 from segmentation.description.worth import Worth
 from segmentation.evaluation import choosing
 from segmentation.evaluation.baseline import ColumnRule
@@ -80,7 +80,7 @@ def headline(
     rows = count(int(sizes.sum()), population.noun)
     if len(names) == 1:
         return f"All {rows} are in one segment; raise k to divide them."
-    ideas = _by_idea(population, separation, names)
+    ideas = _by_idea(population, separation)
     needed = int(np.searchsorted(np.cumsum(list(ideas.values())), 0.75)) + 1
     how = "mainly by" if needed <= 3 else "most of all by"
     text = (
@@ -90,13 +90,11 @@ def headline(
     return f"{text} {said}" if said else text
 
 
-def _by_idea(
-    population: Population, separation: dict[str, float], names: Sequence[str] = ()
-) -> dict[str, float]:
+def _by_idea(population: Population, separation: dict[str, float]) -> dict[str, float]:
     """The features' shares, largest first, with those of a theme added up."""
     variables = population.variables("feature")
     nouns = {
-        name: f'"{noun}"' if _needs_quotes(variables[name], names) else spend_or(noun)
+        name: f'"{noun}"' if _needs_quotes(variables[name]) else spend_or(noun)
         for name, noun in questions.nouns(variables.values()).items()
     }
     nouns |= {
@@ -112,10 +110,13 @@ def _by_idea(
     return dict(sorted(ideas.items(), key=lambda pair: -pair[1]))
 
 
-def _needs_quotes(variable: Variable, names: Sequence[str]) -> bool:
-    """A statement is no noun, and nor are most names of yes/no columns, or those that names quote."""
-    is_quoted = any(as_written(variable.name) in name for name in names)
-    return is_quoted or questions.is_worded(variable) or variable.levels == ("no", "yes")
+def _needs_quotes(variable: Variable) -> bool:
+    """A statement is no noun, and nor are most names of yes/no columns, or a header such as "previous"."""
+    if questions.is_worded(variable) or variable.levels == ("no", "yes"):
+        return True
+    header = headers.read(variable.name)
+    is_noun = header.is_amount or concept(header.words, is_time=False) or variable.alias or variable.is_year
+    return variable.is_quantity and header.is_understood and header.is_english and not is_noun
 
 
 def drivers(population: Population, separation: dict[str, float]) -> str:

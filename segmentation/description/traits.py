@@ -23,6 +23,7 @@ LAPSED_DAYS = 90
 _NEW = 0.2
 _MANY = 3
 _COUNTED = 50
+_CODES = 8
 # These take a part of the noun: a "screen size" gives "small screen".
 _REWORDED = vocabulary.SIZES, vocabulary.LENGTHS
 _QUESTION_CODE = re.compile(r"[A-Za-z]{1,2}\d\w*")
@@ -104,7 +105,11 @@ class Phrasing:
     def mixed(self, aspect: Aspect, cluster: int) -> Trait:
         """For a segment that is spread too widely to be high, low or mid-range: where its mean lies."""
         if abs(aspect.z[cluster]) >= APART / 2:
-            return self.compared(aspect, bool(aspect.z[cluster] > 0))
+            is_high = bool(aspect.z[cluster] > 0)
+            # "Pricier" would be read as pricier than the other segments.
+            if self.concepts.get(aspect) == "price" and is_high == aspect.is_above_average(cluster):
+                return Trait(f"{'above' if is_high else 'below'}-average price", is_hedged=True)
+            return self.compared(aspect, is_high)
         ladder, noun = self._ladder(aspect)
         if not aspect.variable.is_measured or " on " in ladder.middle:
             return Trait("mixed on {}", aspect.noun, True)
@@ -141,12 +146,16 @@ class Phrasing:
         if not aspect.variable.is_quantity or aspect.variable.is_year:
             return None
         name, (ladder, noun) = self.concepts.get(aspect), self._ladder(aspect)
-        if side and noun.lower() in _SELF_EXPLAINING and aspect.whole.values.size == 2:
-            return Trait(f"{{}}: {aspect.median(cluster):g}", noun)
+        # A code is neither high nor low.
+        most_codes = _CODES if aspect.noun.lower() in _SELF_EXPLAINING else 2 if noun.startswith("'") else 0
+        if side and aspect.is_counted and aspect.whole.values.size <= most_codes:
+            code = aspect.median(cluster)
+            most = "" if _nearly_all(aspect, cluster, aspect.values == code) else "typically "
+            return Trait(f"{{}}: {most}{code:g}", aspect.noun)
         if name in _CLAIMS and (claim := _CLAIMS[name](aspect, cluster)):
             return claim
         if side < 0 and name not in ("recency", "age") and _nearly_all(aspect, cluster, aspect.values == 0):
-            is_measure = _MEASURES & set(noun.split()) or ladder is vocabulary.SCORES or noun[0] == "'"
+            is_measure = _MEASURES & set(noun.split()) or ladder is vocabulary.SCORES or noun.startswith("'")
             return Trait("zero {}" if is_measure else "no {}", noun)
         # One child may be more than most have, but it is not many.
         if side > 0 and ladder is vocabulary.COUNTS and aspect.is_counted and aspect.median(cluster) < _MANY:
@@ -210,9 +219,9 @@ def _of_recency(aspect: Aspect, cluster: int) -> Trait | None:
         return None
     if aspect.sides[cluster] > 0 and _nearly_all(aspect, cluster, aspect.values >= LAPSED_DAYS):
         return Trait("long lapsed", milder="lapsed") if aspect.is_extreme(cluster) else Trait("lapsed")
-    # In a file of several years, the middle may have been away for long.
-    if aspect.sides[cluster] <= 0 and aspect.median(cluster) >= LAPSED_DAYS:
-        return Trait("more recent" if aspect.sides[cluster] else "mid-range recency", is_hedged=True)
+    # In a file of several years, even the most recent may have been away for long.
+    if aspect.sides[cluster] < 0 and aspect.median(cluster) >= LAPSED_DAYS:
+        return Trait("more recent", is_hedged=True)
     return None
 
 

@@ -34,7 +34,7 @@ LADDERS = {
     "birth": _ladder("much older|older|mid-range age|younger|much younger"),
     "year": _ladder("much older|older|mid-age|newer|much newer"),
     "joined": _ladder("joined long ago|joined earlier|joined midway|joined later|joined most recently"),
-    "recency": _ladder("very recent|recent|fairly recent|less recent|least recent"),
+    "recency": _ladder("very recent|recent|mid-range recency|less recent|least recent"),
     "frequency": _ladder("very occasional|occasional|mid-range frequency|frequent|very frequent"),
     "tenure": _ladder("shortest tenure|shorter tenure|medium tenure|long-standing|longest-standing"),
     "price": _ladder("very cheap|cheap|mid-priced|premium|premium"),

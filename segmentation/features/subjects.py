@@ -1,5 +1,6 @@
 """Whom the rows of a table stand for, where its id or its questions say so."""
 
+import re
 from collections.abc import Collection
 
 from segmentation.core import headers
@@ -10,7 +11,8 @@ from segmentation.tables import Dataset
 _SUBJECTS = {"resp": "respondent"} | {
     noun: noun for noun in ("customer", "client", "respondent", "employee", "member", "user", "listing")
 }
-_QUESTIONS = 3
+_GRADES = {"good", "high"}
+_QUESTION = re.compile(r"(\S+ ){3,}\S*\?|I (\S+ ){2,}")
 
 
 def subject_of(dataset: Dataset, roles: dict[str, Role], orders: Collection[Order] = ()) -> str:
@@ -26,6 +28,10 @@ def subject_of(dataset: Dataset, roles: dict[str, Role], orders: Collection[Orde
         found = (said & {"customer", "client", "employee"} if is_bare else words) & _SUBJECTS.keys()
         if len(found) == 1 and len(column.tally[1]) == dataset.n_rows:
             return _SUBJECTS[found.pop()]
-    opinions = sum(bool(order.poles) and not order.is_amount for order in orders)
-    questions = sum(headers.is_sentence(c.question or name) for name, c in dataset.columns.items())
-    return "respondent" if max(opinions, questions) >= _QUESTIONS else "row"
+    # Houses and cars are graded from poor to good too.
+    opinions = sum(
+        bool(order.poles) and not order.is_amount and _GRADES.isdisjoint(order.poles or ())
+        for order in orders
+    )
+    questions = sum(bool(_QUESTION.match(c.question or name)) for name, c in dataset.columns.items())
+    return "respondent" if opinions >= 3 or questions >= 2 else "row"

@@ -172,7 +172,7 @@ def glance(result: Segmentation, *, traits: int = 3) -> Iterator[Block]:
         rows.append([name, *(Cell(values[c], form) for _, values, form in columns), Cell(apart)])
     yield table(["Segment", *(name for name, _, _ in columns), "What sets it apart"], rows, look="glance")
     has_numbers = any(v.is_measured and not v.order for v in result.population.variables("feature").values())
-    typical = has_numbers and "Numbers that set a segment apart are medians, unless marked as means."
+    typical = "Numbers that set a segment apart are medians, unless marked as means." if has_numbers else ""
     yield Remark(" ".join(filter(None, [result.population.weighted_by(), typical, scales(result)])))
 
 

@@ -24,7 +24,7 @@ IN_WORKBOOK, IN_TERMINAL = 1_000, 10
 
 def ranking(result: Segmentation, found: Peers, *, only_suspects: bool) -> RowList:
     columns = found.columns()
-    digits = max(0, 2 - int(np.log10(np.nanmedian(found.expected))))
+    digits = 2 - int(np.floor(np.log10(np.nanquantile(found.expected, 0.05))))
     lead = {
         "Ratio, %": _rounded(100 * found.ratio, 0),
         "Expected": _rounded(found.expected, digits),
@@ -36,7 +36,7 @@ def ranking(result: Segmentation, found: Peers, *, only_suspects: bool) -> RowLi
 
 def _rounded(values: np.ndarray, digits: int) -> pa.Array:
     found = pa.array(values.round(digits), from_pandas=True)
-    return found if digits else found.cast(pa.int64(), safe=False)
+    return found if digits > 0 else found.cast(pa.int64(), safe=False)
 
 
 def suspect_rows(result: Segmentation) -> pa.Table:

@@ -64,7 +64,10 @@ def test_prices_add_up_to_a_value():
 
 def test_those_who_answer_questions_are_respondents():
     assert sg.analyze(sample_path("survey")).population.noun == "respondent"
-    assert sg.analyze(sample_path("phones")).population.noun == "row"
+    grades = np.resize(["Poor", "Fair", "Good", "Excellent"], 200)
+    houses = amounts("price").assign(roof=grades, kitchen=grades, garden=grades)
+    houses = houses.assign(**dict.fromkeys(["Sold?", "Has garage?", "Listed?"], grades == "Good"))
+    assert sg.analyze(houses).population.noun == "row"
 
 
 def test_overlapping_periods_are_not_added_up():

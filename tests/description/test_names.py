@@ -76,15 +76,20 @@ def test_both_places_are_not_spent_on_near_copies():
         assert ("tasty" in name.lower()) != ("yummy" in name.lower())
 
 
+@pytest.fixture(scope="module")
+def listings():
+    return sg.analyze(sample_path("phones"), ["price", "year"], k_max=2)
+
+
 @pytest.mark.parametrize("k", range(2, 11))
-def test_nothing_is_much_dearer_than_premium(k):
-    result = sg.analyze(sample_path("phones"), ["price", "year"], k_max=2).at(k)
-    prices = result.rows.groupby("segment_name")["price"].median()
+def test_nothing_is_much_dearer_than_premium(listings, k):
+    result, price = listings.at(k), pd.read_csv(sample_path("phones"))["price"]
+    prices = pd.Series([price[rows].median() for rows in result.members()], result.names)
     premium = prices[prices.index.str.contains("premium", case=False)]
     assert premium.size
     assert premium.min() > prices.max() / 1.5
     cheap = prices[prices.index.str.contains("cheap", case=False)]
-    assert (cheap < result.rows["price"].median()).all()
+    assert (cheap < price.median()).all()
 
 
 def test_new_is_true_of_nearly_all_members():
@@ -115,6 +120,13 @@ def test_a_header_that_is_no_amount_is_quoted_and_an_alias_invited(header, high)
     result = sg.analyze(table, [header], k_max=2).at(2)
     assert result.names[0] == high
     assert ("headers_as_written" in {notice.code for notice in result.notices("segments")}) == ("'" in high)
+    assert ('by "' in result.finding("segments")) == ("'" in high or header == "gifts")
+
+
+@pytest.mark.parametrize("header", ["sex", "channel"])
+def test_a_code_is_neither_high_nor_low(header):
+    found = names(pd.DataFrame({header: [1] * 60 + [2] * 40}), 2)
+    assert found == [f"{header.title()}: 1", f"{header.title()}: 2"]
 
 
 def test_an_alias_is_trusted():
@@ -156,6 +168,12 @@ def test_very_high_is_not_said_of_a_segment_that_is_lower_on_a_part():
 def test_an_arrow_is_worded_for_its_column(column, values, said):
     population = sg.analyze(pd.DataFrame({column: values * 9}), [column]).population
     assert towards(population.variable(column), True) == said
+
+
+def test_the_least_possible_is_not_mid_range():
+    orders = [1] * 200 + [1] * 70 + [2] * 30 + [3, 4] * 15
+    table = pd.DataFrame({"frequency": orders, "age": [25] * 200 + [60] * 100 + [40] * 30})
+    assert not any("mid-range frequency" in name.lower() for name in names(table, 3))
 
 
 def test_one_child_is_not_many():
