@@ -24,7 +24,7 @@ from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import ColumnChoice, Recipe
 from segmentation.features.roles import CHOSEN, RoleName
 
-SHOWN = 60
+SHOWN, LONG_SURVEY = 60, 20
 
 _TITLES = ("Column", "Values", "Blank", "Role", "Reason and treatment")
 _ROLES = {role: role.capitalize() for role in get_args(RoleName)}
@@ -107,6 +107,15 @@ def column_lines(page: Page) -> Node:
     found = [name for name in population.roles if search in f"{name} {columns[name].question}".lower()]
     entries = found if search else list(dict.fromkeys(asked.battery_of(name) or name for name in found))
     lines, shown = [], _first(population, entries)
+    leading = shown if search else _leading(population, shown)
+    is_whole = page.chosen("columns", "") == "all"
+    rest = phrases.count(len(population.roles) - sum(len(_names(entry)) for entry in leading), "column")
+    if len(leading) < len(shown):
+        label = f"{'Hide' if is_whole else 'Show'} the other {rest}"
+        switch = ui.button(label, option("columns") | {"value": "" if is_whole else "all"})
+        tools, shown = html.Div(switch, className="tools"), shown if is_whole else leading
+    else:
+        tools = None
     for entry in shown:
         if isinstance(entry, str):
             lines.append(_line(page, population, entry, preparation))
@@ -120,7 +129,20 @@ def column_lines(page: Page) -> Node:
     head = html.Tr([html.Th(title) for title in _TITLES])
     more = ui.aside(f"{SHOWN} of {len(entries):,} lines; type in Find to reach the others.")
     table = html.Table([html.Thead(head), html.Tbody(lines)], className="figures column-check")
-    return [table, more if len(entries) > SHOWN else None]
+    return [table, more if len(entries) > SHOWN == len(shown) else None, tools]
+
+
+def _names(entry: Battery | str) -> Sequence[str]:
+    return [entry] if isinstance(entry, str) else entry.columns
+
+
+def _leading(population: Population, entries: list[Battery | str]) -> list[Battery | str]:
+    """Of a long survey: the batteries of ordered answers, and whatever else is in use."""
+    used = {*(population.recipe.features or ()), population.recipe.label, population.recipe.row_weight}
+    scales = [entry for entry in entries if isinstance(entry, Battery) and entry.order]
+    if len(entries) <= LONG_SURVEY or not scales:
+        return entries
+    return [entry for entry in entries if entry in scales or not used.isdisjoint(_names(entry))]
 
 
 def _first(population: Population, entries: Sequence[Battery | str]) -> list[Battery | str]:
@@ -172,7 +194,7 @@ def _battery_line(
         ),
     )
     first = population.dataset.columns[battery.columns[0]]
-    kind = "Ordered" if battery.order else _KINDS[first.kind]
+    kind = _kind(population, first.name)
     if battery.order:
         values = _shape(np.sum([v.histogram[0] for v in variables], axis=0), battery.order.outline())
     else:
@@ -182,7 +204,7 @@ def _battery_line(
         [
             opener,
             _small(f"{len(variables)} columns · {kind}"),
-            _question(first.question and f"e.g. {first.question}"),
+            _question(first.question and f"e.g. {variables[0].alias}"),
         ],
         values,
         phrases.percent(blank) if blank else "–",
@@ -213,8 +235,8 @@ def _line(
         feature = population.variable(name) if role.name == "feature" else None
         treatment = preparation.describe(feature) if preparation and feature else ""
         reason = ui.fold(html.Span([reason, _small(treatment)]), _choices(page, population, name))
-    odd = column.unreadable.size
-    holds = "Ordered" if name in population.questionnaire.orders else _KINDS[column.kind]
+    holds = _kind(population, name)
+    odd = 0 if holds == "Ordered" else column.unreadable.size
     cells = [
         [
             html.Strong(name),
@@ -229,6 +251,12 @@ def _line(
     ]
     marks = ui.attributes(id={"column": name}, data_column=name)
     return html.Tr([html.Td(cell) for cell in cells], className=f"{role.name} {kind}".strip(), **marks)
+
+
+def _kind(population: Population, name: str) -> str:
+    asked = population.questionnaire
+    kind = "yesno" if name in asked.boxes else population.dataset.columns[name].kind
+    return "Ordered" if name in asked.orders else _KINDS[kind]
 
 
 def _question(text: str) -> Node:

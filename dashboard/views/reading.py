@@ -13,6 +13,8 @@ from segmentation.core.settings import settings_of
 from segmentation.tables import Dataset, Layout, ReadOptions
 
 _SETTINGS = settings_of(ReadOptions)
+# No setting mends a damaged file of these kinds.
+_SELF_DESCRIBING = (".sav", ".zsav", ".dta", ".parquet")
 _PROGRAMS = {"spss": "SPSS", "stata": "Stata"}
 
 
@@ -37,8 +39,11 @@ def card(
     *,
     is_open: bool = False,
     named: Collection[str] = (),
+    file: str = "",
 ) -> Node:
-    """`dataset` is None if the file could not be read. `named` are the settings that an error speaks of."""
+    """`dataset` is None if the `file` could not be read. `named` are the settings that an error speaks of."""
+    if dataset is None and file.lower().endswith(_SELF_DESCRIBING) and not named and read == ReadOptions():
+        return None
     layout = dataset.layout if dataset else Layout("text")
     separator = _SETTINGS["separator"].choices.get(layout.separator or "", layout.separator)
     found = {

@@ -12,6 +12,8 @@ from segmentation.description.facts import Facts
 from segmentation.evaluation import significance
 from segmentation.evaluation.evidence import Evidence
 from segmentation.evaluation.significance import Counts, FTest, Means
+from segmentation.features.answers.batteries import is_question
+from segmentation.features.answers.codes import codes_of, is_counted
 from segmentation.features.encoders.category import CategoryEncoder
 from segmentation.features.encoders.ordered import OrderedVariable
 from segmentation.features.headings import named_as_code
@@ -19,6 +21,7 @@ from segmentation.features.lineage import made_from
 from segmentation.features.population import Population
 from segmentation.features.roles import having
 from segmentation.features.variables import Variable
+from segmentation.tables import Column
 
 MOST_LEVELS = 50
 OTHER = "(all others)"
@@ -123,12 +126,21 @@ def _variable(population: Population, name: str) -> Variable:
     if not variable.is_quantity or variable.order:
         return variable
     low, high = np.fmin.reduce(variable.values), np.fmax.reduce(variable.values)
-    if not named_as_code(column) and ((variable.values > low) & (variable.values < high)).any():
+    is_code = named_as_code(column) or _is_choice(column, variable)
+    if not is_code and ((variable.values > low) & (variable.values < high)).any():
         return variable
     coded = CategoryEncoder.variable(column, population.recipe)
     return replace(
         coded, values=np.where(np.isnan(variable.values), np.nan, coded.values), alias=variable.alias
     )
+
+
+def _is_choice(column: Column, variable: Variable) -> bool:
+    """Whether it is a question whose answers are numbered from 1, as parties or regions may be."""
+    if not is_question(column) or is_counted(column) or variable.battery:
+        return False
+    codes = sorted(set(codes_of(column) or ()).difference(variable.unknown))
+    return 0 < len(codes) < 10 and codes == list(range(1, len(codes) + 1))
 
 
 def _cross(
@@ -218,8 +230,18 @@ def finding(crosstabs: Sequence[Crosstab]) -> str | None:
     return f"The segments also differ in {some} {columns}{most} {phrases.listing(top)}."
 
 
+def heading(variable: Variable) -> str:
+    """In words: "Internet service" for InternetService."""
+    words = phrases.capitalised(variable.spoken)
+    return (
+        variable.title.replace(variable.name, words, 1)
+        if " " in words and not variable.alias
+        else variable.title
+    )
+
+
 def _quoted(variable: Variable) -> str:
-    return phrases.excerpt(variable.title)
+    return phrases.excerpt(heading(variable))
 
 
 def as_frame(crosstabs: Sequence[Crosstab]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmentation.core import progress, weighted
+from segmentation.description.questions import said
 from segmentation.evaluation.evidence import Evidence
 from segmentation.features.variables import Variable
 
@@ -20,6 +21,7 @@ class Condition:
     """``low < value <= high``, which no blank satisfies; for a category, of being (1) or not (0) `level`."""
 
     variable: Variable
+    subject: str
     level: int | None = None
     low: float = -np.inf
     high: float = np.inf
@@ -36,9 +38,9 @@ class Condition:
     def text(self) -> str:
         variable = self.variable
         if self.level is not None:
-            return variable.level_words(self.level, holds=self.low > -np.inf)
+            return variable.level_words(self.level, holds=self.low > -np.inf, subject=self.subject)
         if variable.order and not variable.order.is_bare:
-            return f"{variable.spoken} is {variable.order.between(self.low, self.high)}"
+            return f"{self.subject} is {variable.order.between(self.low, self.high)}"
         known = variable.values[(variable.values > self.low) & (variable.values <= self.high)]
         first, last = (known.min(), known.max()) if known.size else (self.low, self.high)
         bounds = [(word, at) for word, at in (("over", self.low), ("up to", self.high)) if np.isfinite(at)]
@@ -48,7 +50,7 @@ class Condition:
             span = f"is {variable.format(first, digits=12)}"
         elif is_run and (variable.is_year or last < 100):
             span = f"from {variable.format(first)} to {variable.format(last)}"
-        return f"{variable.spoken} {span} {variable.counted_from}".rstrip()
+        return f"{self.subject} {span} {variable.counted_from}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ class _Tree:
         self.candidates: list[Condition] = []
         for variable in features:
             levels = [None] if variable.is_measured else list(variable.telling_levels)[:MOST_LEVELS]
-            self.candidates += [Condition(variable, level) for level in levels]
+            subject = said(variable, among=features) if " " in variable.spoken else variable.spoken
+            self.candidates += [Condition(variable, subject, level) for level in levels]
         values = [candidate.values(rows) for candidate in self.candidates]
         self.distinct = [np.unique(column[~np.isnan(column)]) for column in values]
         self.ranked = [(np.searchsorted(d, v), d) for d, v in zip(self.distinct, values, strict=True)]

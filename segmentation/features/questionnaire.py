@@ -1,5 +1,6 @@
 """What only the whole table tells of a column: its order, its battery, and the codes for "unknown"."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -34,6 +35,7 @@ class Questionnaire:
     unknown: dict[str, tuple[float, ...]] = field(default_factory=dict)
     fault: tuple[Wording, ...] = ()
     boxes: frozenset[str] = frozenset()  # 1 where ticked, and else the code for "no answer"
+    short_names: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, dataset: Dataset, recipe: Recipe) -> "Questionnaire":
@@ -70,6 +72,12 @@ class Questionnaire:
 
     def variable(self, column: Column, recipe: Recipe) -> Variable:
         """The column, whatever its role, read as the recipe and the rest of the table say."""
+        variable, short = self._variable(column, recipe), self.short_names.get(column.name)
+        if variable.alias or not short or any(choice.alias == short for choice in recipe.columns.values()):
+            return variable
+        return replace(variable, alias=short, question=column.question or column.name)
+
+    def _variable(self, column: Column, recipe: Recipe) -> Variable:
         choice, battery = recipe.choice(column.name), self.battery_of(column.name)
         if choice.unknown is None and column.name in self.boxes.difference(recipe.features or ()):
             is_ticked = np.where(np.isnan(column.values), np.nan, column.values == 1)
@@ -119,7 +127,17 @@ def _read(dataset: Dataset, recipe: Recipe) -> Questionnaire:
     several = sorted((b for b in whole if len(b.columns) > 1), key=lambda battery: place[battery.columns[0]])
     boxes = frozenset(name for battery in found for name in _boxes(battery, dataset, unknown))
     unknown = {name: codes for name, codes in unknown.items() if name not in boxes}
-    return Questionnaire(orders, tuple(batteries.named_apart(several)), unknown, fault, boxes)
+    named = tuple(batteries.named_apart(several))
+    return Questionnaire(orders, named, unknown, fault, boxes, _short_names(named, dataset))
+
+
+def _short_names(found: Iterable[Battery], dataset: Dataset) -> dict[str, str]:
+    """Two questions may list the same things, and then both keep their whole texts."""
+    own = [batteries.own_words(b, [dataset.columns[name] for name in b.columns]) for b in found]
+    times = Counter(text for column in dataset.columns.values() for text in (column.name, column.question))
+    times.update(text for items in own for text in items.values())
+    apart = (items for items in own if all(times[text] == 1 for text in items.values()))
+    return {name: text for items in apart for name, text in items.items()}
 
 
 def _boxes(battery: Battery, dataset: Dataset, unknown: dict[str, tuple[float, ...]]) -> tuple[str, ...]:

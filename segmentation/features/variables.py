@@ -31,7 +31,7 @@ class Variable:
     unknown: tuple[float, ...] = ()
     levels: tuple[str, ...] = ()
     _: KW_ONLY
-    question: str = ""
+    question: str = ""  # in full, where the alias is cut from it
     battery: str = ""
     order: Order | None = None
     set_aside: int = 0  # rows that have no value only because they are set aside
@@ -90,8 +90,8 @@ class Variable:
         """Its values in a few words."""
         return " · ".join(self.levels[:4]) or " to ".join(map(self.format, self.histogram[1:]))
 
-    def level_words(self, level: int, *, holds: bool = True) -> str:
-        return f"{self.spoken} is {'' if holds else 'not '}{self.levels[level]}"
+    def level_words(self, level: int, *, holds: bool = True, subject: str = "") -> str:
+        return f"{subject or self.spoken} is {'' if holds else 'not '}{self.levels[level]}"
 
 
 def categories(column: Column) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from segmentation.core import phrases
 from segmentation.core.formats import COUNT, SCORE, SHARE, Format, amounts
-from segmentation.description.crosstabs import Crosstab, Line, crossed, echoing, finding
+from segmentation.description.crosstabs import Crosstab, Line, crossed, echoing, finding, heading
 from segmentation.evaluation.significance import FEWEST_ROWS
 from segmentation.figures.profiles import heat_cell, heat_table
 from segmentation.figures.sections import Block, Chapter, Fold, Output, Remark, section
@@ -20,18 +20,23 @@ P_VALUE = Format(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}", '[<0.001]"<0.0
 LEADING, MOST_COLUMNS, SHOWN_LEVELS, ON_SLIDES = 12, 40, 8, 5
 _REST = "The workbook has them all."
 _MARKS = (
-    "Shares and means, with blanks left out. ▲ and ▼ mark a segment that is surely above or below the rest. "
-    "Effect runs from 0 to 1: 0.1 is small, 0.3 medium and 0.5 large."
+    "Shares and means, with blanks left out. ▲ and ▼ mark a segment that is surely above or below the rest."
 )
 GUIDE = (
-    f"{_MARKS} It is Cramér's V for shares and eta for means. p is from a second-order Rao-Scott F for "
+    f"{_MARKS} Effect runs from 0 to 1: 0.1 is small, 0.3 medium and 0.5 large. "
+    "It is Cramér's V for shares and eta for means. p is from a second-order Rao-Scott F for "
     "shares and a Wald F for means, allowing for any row weights. Of the columns and marks picked out, at "
     "most 5% are expected to be chance. Features are not tested, since the segments were made from them."
 )
 
 
 def crosstab_table(
-    result: Segmentation, crosstabs: Sequence[Crosstab], *, as_index: bool = False, with_rows: bool = False
+    result: Segmentation,
+    crosstabs: Sequence[Crosstab],
+    *,
+    as_index: bool = False,
+    with_rows: bool = False,
+    with_tests: bool = True,
 ) -> Table:
     """A column of one line takes one row; any other has a row for its name and test, and its lines below."""
     rows: list[list[Cell]] = []
@@ -46,7 +51,7 @@ def crosstab_table(
             ]
             for line in crosstab.lines
         ]
-        title = variable.title
+        title = variable.title if with_tests else heading(variable)
         if len(lines) > 1:
             lines.insert(0, [Cell("")] * len(lines[0]))
         else:
@@ -60,6 +65,8 @@ def crosstab_table(
             )
         rows += lines
     header: list[str | Cell] = ["Column", "Effect", "p", *segment_cells(result.named), "All rows"]
+    if not with_tests:
+        return table([header[0], *header[3:]], [[row[0], *row[3:]] for row in rows], look="heat crosstab")
     return table(header, rows, text_columns=3, look="heat crosstab")
 
 
@@ -187,7 +194,7 @@ def on_slides(result: Segmentation) -> Iterator[Block]:
     if public := _public(crossed(result)):
         yield from _opening(result)
         shown = [_short(c, 4) for c in public[:ON_SLIDES]]
-        yield crosstab_table(result, shown)
+        yield crosstab_table(result, shown, with_tests=False)
         yield from _remarks(_unabridged(result, public), shown)
 
 

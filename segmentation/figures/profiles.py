@@ -10,7 +10,7 @@ from segmentation.description.portraits import shown
 from segmentation.description.profiles import Profile
 from segmentation.description.summary import BySegment
 from segmentation.figures.distributions import distribution
-from segmentation.figures.sections import Block, Chapter, Chart, Output, Remark, section
+from segmentation.figures.sections import Block, Chapter, Chart, Fold, Output, Remark, section
 from segmentation.figures.tables import HIGHER, LOWER, Cell, Table, Tint, of_columns, segment_cells, table
 from segmentation.result import Segmentation
 
@@ -66,7 +66,14 @@ def heat_cell(value: float, form: Format, effect: float, *, is_marked: bool) -> 
 @section("Profiles", MARKS, outputs=Output.PAGE)
 def overview(result: Segmentation, *, means: bool = False) -> Iterator[Block]:
     features = result.profiles_of("feature")
+    # A battery is read by its shares, and its means would double the table.
+    scores = [
+        line for line in features if line.variable.order and line.variable.battery and not line.is_share
+    ]
+    features = [line for line in features if line not in scores]
     yield heat_table(result, features[:MOST_LINES], means=means or None)
+    if scores:
+        yield Fold("Mean scores", heat_table(result, scores[:MOST_LINES]))
     if len(features) > MOST_LINES:
         yield Remark(f"The first {MOST_LINES} of {len(features):,} lines; the workbook has them all.")
 

@@ -42,7 +42,7 @@ class Question:
     @classmethod
     def of(cls, encoder: Encoder, variable: Variable, read: Callable[[pd.DataFrame], Dataset]) -> Self:
         """The spellings go through `read` and the encoder, so a workbook cannot take them another way."""
-        encoder, text = answered_directly(encoder), variable.alias or variable.question or variable.name
+        encoder, text = answered_directly(encoder), variable.question or variable.alias or variable.name
         options, others = _answers(encoder)
         hint = _hint(encoder, variable, options)
         if not options:

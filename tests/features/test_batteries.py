@@ -140,3 +140,31 @@ def test_a_recipe_of_version_1_keeps_its_categories_and_scales_each_item():
     recipe = sg.Recipe.from_json(json.dumps(old))
     assert sg.analyze(worded(codes), recipe=recipe).population.preparation().width > 8 * 3
     np.testing.assert_allclose(sg.analyze(codes, recipe=recipe).population.prepared().X.std(axis=0), 1)
+
+
+STEM = "How much do you agree with these statements about shopping?"
+
+
+@pytest.mark.parametrize("heading", ["{} - {}", "{} [{}]", "{} {}"])
+def test_a_grids_items_go_without_their_question_but_on_the_form(heading):
+    own = [f"I buy {thing} every week" for thing in ("tea", "jam", "rye", "ham", "cod", "oil", "gin", "ice")]
+    whole = [heading.format(STEM, item) for item in own]
+    result = sg.analyze(worded(survey()[0]).set_axis(whole, axis=1), **QUICK).at(2)
+    assert [variable.title for variable in result.population.variables("feature").values()] == own
+    assert all(rule.text.startswith('"I buy ') for rule in result.rules())
+    assert {question.text for question in result.typing_tool(2).asked()} < set(whole)
+
+
+def test_two_grids_on_the_same_things_keep_their_questions():
+    stems = ("How satisfied are you with each of these?", "How satisfied is your partner with these?")
+    whole = [f"{stem} [{thing}]" for stem in stems for thing in ("Price", "Range", "Staff", "Hours")]
+    population = sg.analyze(worded(survey()[0]).set_axis(whole, axis=1)).population
+    assert [population.variable(name).title for name in whole] == whole
+
+
+def test_a_question_with_numbered_answers_is_crossed_by_its_shares():
+    codes, group = survey()
+    # Both groups have the mean 2.
+    table = codes.assign(Q7=np.where(group, 2, np.resize([1, 1, 3, 3], group.size)))
+    crossed = sg.analyze(table, **QUICK).at(2).crosstabs
+    assert set(crossed["level"]) == {"1", "2", "3"} and crossed["differs"].all()

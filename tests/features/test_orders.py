@@ -92,6 +92,13 @@ def test_kinds_have_no_order(kinds):
     assert population_of({"x": kinds.split("|") * 20}).variable("x").order is None
 
 
+def test_bands_that_begin_with_their_number_are_amounts(tmp_path):
+    labels = dict(enumerate(["15 and under", "16-19 yrs", "20-24 yrs", "25 and over"], 1))
+    frame = pd.DataFrame(items(["age"], list(labels)))
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels={"age": labels})
+    assert population_of(tmp_path / "a.sav").variable("age").order.is_amount
+
+
 def test_a_number_in_the_text_is_the_score():
     cells = ["I love it!+5", "+2", "0", "-3", "I hate it!-5"]
     assert population_of({"x": cells * 9}).variable("x").values[:5].tolist() == [5, 2, 0, -3, -5]

@@ -24,6 +24,7 @@ MOST_TEXTS = 40
 _QUESTION = r"(?i:q|qn|question|item|statement)[ _.]?\d+"
 # Q2_1, q23a, Q5r3 and A4_2; "Rate us [Speed]"; trust_3, att3 and "Statement C".
 _GRID = re.compile(rf"({_QUESTION}(?=[^\d\s])|[A-Za-z]{{1,2}}\d+(?=[_.]\d|r\d|[a-z]$)).+|(.+?) ?\[.+\]", re.S)
+_ITEM = re.compile(r"(?P<stem>.{25,}?)(?: ?\[(?P<row>.+)\]|(?: [-–]|[?:](?! [-–\[])) (?P<item>.+))", re.S)
 _SERIES = re.compile(r"(\D*[^\W\d_])(?:[ _.-]?\d{1,3}|[ _.-][A-Za-z])")
 
 
@@ -261,6 +262,17 @@ def of_other_grids(columns: Sequence[Column]) -> Iterator[Battery]:
     for group in _grouped(asked, lambda column: (grid_of(column), column.kind)):
         if len(group) > 3:
             yield _battery(group)
+
+
+def own_words(battery: Battery, columns: Sequence[Column]) -> dict[str, str]:
+    """Its items without the long question that each repeats, if they can be understood so."""
+    parts = [_ITEM.fullmatch(column.question or column.name) for column in columns]
+    if len({part and part["stem"] for part in parts}) > 1 or not parts[0]:
+        return {}
+    own = {c.name: part["row"] or part["item"] for c, part in zip(columns, parts, strict=True) if part}
+    # "Price" needs its question, unless the answers say that it is important.
+    are_statements = sum(len(text.split()) for text in own.values()) > 3 * len(own)
+    return own if are_statements or (battery.order and battery.order.poles) else {}
 
 
 def named_apart(batteries: Sequence[Battery]) -> list[Battery]:

@@ -52,7 +52,8 @@ class Order:
         spellings = {key(answer): float(score) for answer, score in scores.items()}
         order = cls(tuple(labels.values()), tuple(map(float, labels)), source, spellings)
         said = [(words or {}).get(label, label) for label in order.labels]
-        if amounts := scale_of_amounts(said):
+        if amounts := scale_of_amounts(order.labels) or scale_of_amounts(said):
+            said = list(order.labels) if order.labels[0] in amounts.steps else said
             order = replace(order, is_amount=True)
         scale = amounts or scale_of([said[0], said[len(said) // 2], said[-1]]) or scale_of(said)
         if scale := scale or scale_of([said[0], said[-1]]) or _ends(said[0], said[-1]):

@@ -34,8 +34,8 @@ class YesNoVariable(Variable):
     def outline(self) -> str:
         return f"{self.format(np.nanmean(self.values))} yes"
 
-    def level_words(self, level: int, *, holds: bool = True) -> str:
-        return super().level_words(level if holds else 1 - level)
+    def level_words(self, level: int, *, holds: bool = True, subject: str = "") -> str:
+        return super().level_words(level if holds else 1 - level, subject=subject)
 
 
 class YesNoEncoder(ScaleEncoder):
