@@ -25,7 +25,7 @@ def distribution(result: Segmentation, line: Profile) -> Figure:
         bars = _bars(line.mean, marker={"color": shades}, hovertemplate="%{x:.1%}<extra></extra>")
         return figure([bars], axis(title, tickformat=".1~%", rangemode="tozero"), y, height=height)
     if stack := _by_value(result, line):
-        x = axis(f"Share of rows with each value of<br>{title}", tickformat=".0%", range=[0, 1])
+        x = axis(f"Share of rows with each value of<br>{safe(line.variable.title, most=50)}", tickformat=".0%", range=[0, 1])
         above = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
         legend = above | {"itemclick": False, "itemdoubleclick": False}
         return figure(stack, x, y, height=height + 36, barmode="stack", showlegend=True, legend=legend)
@@ -56,7 +56,9 @@ def _by_value(result: Segmentation, line: Profile) -> list[dict[str, Any]]:
     ]
     shares = np.nan_to_num([weighted.shares(masses) for masses in (*own, np.sum(own, axis=0))])
     places = np.linspace(0, len(_GREYS) - 1, len(distinct)).round().astype(int)
-    names = [line.variable.format(value, digits=6) for value in distinct]
+    order = line.variable.order
+    answers = dict(zip(order.scores, order.labels, strict=True)) if order else {}
+    names = [safe(answers.get(v) or line.variable.format(v, digits=6), most=30) for v in distinct]
     return [
         _bars(share, name=name, marker={"color": _GREYS[place]}, hovertemplate="%{x:.1%}")
         for name, share, place in zip(names, shares.T, places, strict=True)
