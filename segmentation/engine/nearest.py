@@ -6,10 +6,13 @@ import numpy as np
 
 from segmentation.engine.compiling import as_int, frozen, inlined, kernel
 from segmentation.engine.lanes import (
+    STRIP,
     TILE,
+    add,
     if_less,
     load,
     lowest_bit,
+    multiply,
     multiply_add,
     not_above,
     root,
@@ -23,7 +26,6 @@ from segmentation.engine.points import (
     Points,
     all_points,
     exact_square,
-    exact_squares_to_four,
     squares_to_four,
     squares_to_two,
 )
@@ -37,7 +39,8 @@ class Nearest(NamedTuple):
     """What `find_nearest` fills in, a point at a time, padded to whole tiles.
 
     ``near`` is the distance to the nearest centre and ``margin`` how much farther the next one is, both
-    approximate and in the tiles' scale. ``moves`` lists (point, former label). ``coarse`` is scratch.
+    approximate and in the tiles' scale. ``moves`` lists (point, former label). The rest is scratch: ``coarse``
+    has the centres as the tiles would, and ``fine`` has a centre a column, then a row's squares to them.
     """
 
     labels: np.ndarray
@@ -45,6 +48,7 @@ class Nearest(NamedTuple):
     margin: np.ndarray
     moves: np.ndarray
     coarse: np.ndarray
+    fine: np.ndarray
 
 
 def empty_nearest(points: Points, k: int) -> Nearest:
@@ -56,6 +60,7 @@ def empty_nearest(points: Points, k: int) -> Nearest:
         np.empty((size, 2), np.int32),
         # Centres are measured in pairs; an odd one out is paired with one infinitely far away.
         np.full((k + k % 2, len(points.origin)), np.inf, np.float32),
+        np.zeros((len(points.origin) + 1, -(-k // STRIP) * STRIP)),
     )
 
 
@@ -72,16 +77,22 @@ def _rank(ranks: tuple, squares: Any, c: int) -> tuple:
 
 
 @inlined
-def _decide(points: Points, centres: np.ndarray, found: Nearest, i: int) -> None:
+def _decide(points: Points, k: int, found: Nearest, i: int) -> None:
+    """Measure as `exact_square` does, to a strip of centres in the time of one."""
     label, best, second = 0, np.inf, np.inf
-    for four in range(0, len(centres), 4):
-        squares = exact_squares_to_four(points.X, points.rows[i], centres, four)
-        for c in range(four, min(four + 4, len(centres))):
-            square = squares[c - four]
-            if square < best:
-                label, best, second = c, square, best
-            elif square < second:
-                second = square
+    row, width = points.X[points.rows[i]], found.fine.shape[1]
+    for first in range(0, k, STRIP):
+        squares = spread(0.0)
+        for j in range(len(row)):
+            step = subtract(spread(row[j]), load(found.fine, j * width + first))
+            squares = add(squares, multiply(step, step))
+        store(found.fine, len(row) * width + first, squares)
+    for c in range(k):
+        square = found.fine[len(row), c]
+        if square < best:
+            label, best, second = c, square, best
+        elif square < second:
+            second = square
     found.labels[i] = label
     found.near[i] = best**0.5 * points.scale
     found.margin[i] = (second**0.5 - best**0.5) * points.scale
@@ -94,6 +105,7 @@ def find_nearest(points: Points, centres: np.ndarray, found: Nearest, list_moves
     for c in range(len(centres)):
         for j in range(d):
             coarse[c, j] = (centres[c, j] - points.origin[j]) * points.scale
+            found.fine[j, c] = centres[c, j]
     slack = spread(np.float32((d / 2 + 6) * ROUNDING))
     moved = 0
     for t in range(len(points.tiles)):
@@ -117,7 +129,7 @@ def find_nearest(points: Points, centres: np.ndarray, found: Nearest, list_moves
         real = (1 << min(TILE, n - first)) - 1
         doubtful = real & not_above(margin, multiply_add(slack, next_near, load(points.blur, first)))
         while doubtful:
-            _decide(points, centres, found, first + lowest_bit(doubtful))
+            _decide(points, len(centres), found, first + lowest_bit(doubtful))
             doubtful &= doubtful - 1
         if list_moves:
             label = load(found.labels, first)

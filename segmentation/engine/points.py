@@ -165,18 +165,3 @@ def exact_square(X: np.ndarray, row: int, centres: np.ndarray, c: int) -> float:
         step = X[row, j] - centres[c, j]
         total += step * step
     return total
-
-
-@inlined
-def exact_squares_to_four(X: np.ndarray, row: int, centres: np.ndarray, first: int) -> tuple:
-    """The same to four centres, in the time of one. Any past the last repeat it."""
-    last = len(centres) - 1
-    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
-    a = b = c = d = 0.0
-    for j in range(X.shape[1]):
-        x = X[row, j]
-        a += (x - centres[first, j]) * (x - centres[first, j])
-        b += (x - centres[second, j]) * (x - centres[second, j])
-        c += (x - centres[third, j]) * (x - centres[third, j])
-        d += (x - centres[fourth, j]) * (x - centres[fourth, j])
-    return a, b, c, d
