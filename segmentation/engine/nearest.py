@@ -39,8 +39,8 @@ class Nearest(NamedTuple):
     """What `find_nearest` fills in, a point at a time, padded to whole tiles.
 
     ``near`` is the distance to the nearest centre and ``margin`` how much farther the next one is, both
-    approximate and in the tiles' scale. ``moves`` lists (point, former label). The rest is scratch: ``coarse``
-    has the centres as the tiles would, and ``fine`` has a centre a column, then a row's squares to them.
+    approximate and in the tiles' scale. ``moves`` lists (point, former label). The rest is scratch:
+    ``coarse`` has the centres as tiles would; ``fine`` has one a column, above a row's squares to them.
     """
 
     labels: np.ndarray

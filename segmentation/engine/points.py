@@ -158,6 +158,17 @@ def quick_square(X: np.ndarray, row: int, centres: np.ndarray, c: int) -> float:
 
 
 @inlined
+def closest(X: np.ndarray, row: int, centres: np.ndarray) -> tuple[int, float]:
+    """The centre with the least `quick_square` to a row, and that square."""
+    chosen, least = 0, np.inf
+    for c in range(len(centres)):
+        square = quick_square(X, row, centres, c)
+        if square < least:
+            chosen, least = c, square
+    return chosen, least
+
+
+@inlined
 def exact_square(X: np.ndarray, row: int, centres: np.ndarray, c: int) -> float:
     """The squared distance that defines "nearest": float64, added from left to right."""
     total = 0.0

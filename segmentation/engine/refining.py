@@ -5,7 +5,7 @@ import numpy as np
 from segmentation.core import progress
 from segmentation.engine.compiling import frozen, kernel
 from segmentation.engine.lloyd import empty_division
-from segmentation.engine.points import Points, quick_square
+from segmentation.engine.points import Points, closest
 from segmentation.engine.results import Restart
 from segmentation.engine.sampling import Sampler, tolerance_for
 from segmentation.engine.settling import CALL, Descent, pass_work
@@ -126,10 +126,5 @@ def _apart(centres: np.ndarray, others: np.ndarray) -> float:
     """The mean squared distance from a centre to the nearest of the others."""
     total = 0.0
     for c in range(len(centres)):
-        least = np.inf
-        for other in range(len(others)):
-            square = quick_square(centres, c, others, other)
-            if square < least:
-                least = square
-        total += least
+        total += closest(centres, c, others)[1]
     return total / len(centres)

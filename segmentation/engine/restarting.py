@@ -66,19 +66,19 @@ def _carry_on(points: Points, samples: list[Points], starts: list[np.ndarray]) -
     follows = []
     for centres, labels in parallel_map(settle, starts):
         for number, (_, theirs) in enumerate(leaders):
-            if (twins := _twins(labels, theirs, k)) is not None:
-                follows.append((number, twins))
+            if (numbers := twins(labels, theirs, k)) is not None:
+                follows.append((number, numbers))
                 break
         else:
             follows.append((len(leaders), np.arange(k)))
             leaders.append((centres, labels))
     ends = _carry_on(points, samples[1:], [centres for centres, _ in leaders])
-    return [replace(ends[number], centres=ends[number].centres[twins]) for number, twins in follows]
+    return [replace(ends[number], centres=ends[number].centres[numbers]) for number, numbers in follows]
 
 
-def _twins(labels: np.ndarray, others: np.ndarray, k: int) -> np.ndarray | None:
+def twins(labels: np.ndarray, others: np.ndarray, k: int) -> np.ndarray | None:
     """Each cluster's number in another labelling of the same rows, if the two have met."""
     table = np.bincount(labels * k + others, minlength=k * k).reshape(k, k)
-    twins = table.argmax(axis=1)
-    sizes = np.maximum(table.sum(axis=1), table.sum(axis=0)[twins])
-    return twins if (table.max(axis=1) > _MET * sizes).all() else None
+    numbers = table.argmax(axis=1)
+    sizes = np.maximum(table.sum(axis=1), table.sum(axis=0)[numbers])
+    return numbers if (table.max(axis=1) > _MET * sizes).all() else None

@@ -10,7 +10,8 @@ class Restart:
     """One independent run as it ended, before refinement and in the order of its ``start``.
 
     ``iterations`` counts its passes over all rows. On a table under 4,096 rows, or from given centres, it is
-    plain Lloyd, which `replay` retraces from ``start``. Otherwise it warmed up on samples first.
+    plain Lloyd, which `replay` retraces from ``start``. Otherwise it warmed up on samples first, and if it
+    met an earlier run on a large one, the two share their end.
     """
 
     start: np.ndarray

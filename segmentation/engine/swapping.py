@@ -6,11 +6,12 @@ import numpy as np
 
 from segmentation.engine.compiling import as_bool, as_int, inlined, kernel
 from segmentation.engine.lloyd import Division, descend, move
-from segmentation.engine.points import Points, quick_square
+from segmentation.engine.points import Points, closest, quick_square
 from segmentation.engine.seeding import pick
 from segmentation.engine.totals import COUNT, MASS, place_centre
 
 _TRIAL_PASSES = 60
+_SHORT = 0.75  # The share of the way to a row that a centre leaves untravelled.
 _TURNS = 20  # Rounds of single moves in one trial.
 _EXACT_COST = 15  # How much dearer a row is to measure in float64 than in a tile.
 
@@ -33,7 +34,7 @@ class Search(NamedTuple):
 def try_swaps(
     points: Points, part: Division, search: Search, slack: float, tolerance: float, passes: float
 ) -> tuple[int, float]:
-    """Again and again, move one of the best centres to a badly served row, settle, and keep any gain.
+    """Again and again, move one of the best centres towards a costly row, settle, and keep any gain.
 
     The first trial swaps nothing. A trial that will not come within ``slack`` of the best is dropped early;
     with no ``tolerance``, the others get single moves too. Stops after about the work of ``passes`` passes,
@@ -50,8 +51,11 @@ def try_swaps(
             draw = search.draws[trial, 0]
             leaving = pick(search.centre_odds, k, draw) if trial % 2 else int(draw * k)
             row = points.rows[pick(search.row_odds, n, search.draws[trial, 1])]
+            # Among many columns a row is far from all others, and a centre on it would win no second row.
+            # So half of the trials stop short, on the way to it from its own centre, and split that cluster.
+            own, back = closest(points.X, row, centres)[0], _SHORT if trial % 4 < 2 else 0.0
             for j in range(centres.shape[1]):
-                centres[leaving, j] = points.X[row, j]
+                centres[leaving, j] = points.X[row, j] + back * (centres[own, j] - points.X[row, j])
         target, inertia = least * (1 + slack), np.inf
         for turn in range(_TURNS + 1):
             inertia, made, _, _ = descend(

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from segmentation import SegmentationError
 from segmentation.core import progress
 from segmentation.engine import Fit, assign, fit, replay
+from segmentation.engine.restarting import twins
 
 SIX = np.array([[1, 1], [1, 2], [2, 1], [8, 8], [8, 9], [9, 8]], float)
 EIGHT = np.array([[0, 0], [0, 1], [1, 0], [10, 0], [10, 1], [11, 0], [5, 10], [5, 11]], float)
@@ -132,13 +133,39 @@ def test_restarts_are_independent_and_finished_on_all_rows(n):
         assert restart.inertia == pytest.approx(squares.min(axis=1).sum(), rel=1e-10)
 
 
+def test_restarts_that_meet_share_a_true_end_in_their_own_order():
+    X = groups(80_000, 3, apart=8)
+    restarts = fit(X, 5, init="random", restarts=12).restarts
+    alone = fit(X, 5, init="random", restarts=5).restarts
+    assert [r.centres.tobytes() for r in alone] == [r.centres.tobytes() for r in restarts[:5]]
+    ends = {np.sort(restart.centres, axis=0).tobytes() for restart in restarts}
+    assert 1 < len(ends) < len({restart.centres.tobytes() for restart in restarts})
+    for restart in restarts:
+        labels, squares = assign(X, restart.centres)
+        means = [X[labels == c].mean(axis=0) for c in range(5)]
+        assert restart.centres == pytest.approx(np.array(means), abs=1e-9)
+        assert restart.inertia == pytest.approx(squares.sum(), rel=1e-10)
+    X = np.arange(4)[:, None].repeat(20_000, axis=0) * 1e3 + X
+    for restart in fit(X, 4).restarts:
+        assert assign(restart.start, restart.centres)[0].tolist() == [0, 1, 2, 3]
+
+
+def test_runs_have_not_met_while_a_small_cluster_differs():
+    labels = np.repeat([0, 1, 2], [5000, 5000, 20])
+    others = (labels + 1) % 3
+    others[:10] = 2
+    assert twins(labels, others, 3).tolist() == [1, 2, 0]
+    others[10:15] = 0
+    assert twins(labels, others, 3) is None
+
+
 def test_a_large_table_is_no_worse_than_scikit_learn():
     X = groups(30_000, 4, apart=1.5)
     for k in (3, 6, 9):
         assert fit(X, k).inertia <= 1.0001 * KMeans(k, n_init=10, random_state=0).fit(X).inertia_
 
 
-@pytest.mark.parametrize("n", SIZES)
+@pytest.mark.parametrize("n", [*SIZES, 80_000])
 def test_the_result_is_the_same_on_any_number_of_threads(n, monkeypatch):
     X, results = groups(n, 40), []
     for threads in ("1", "2", "5"):

@@ -33,6 +33,14 @@ def test_assign_decides_near_ties_in_float64(d, offset):
     assert np.array_equal(assign(X, centres)[0][:2000], side > 0)
 
 
+@pytest.mark.parametrize("k", [3, 8, 19])
+def test_ties_among_categories_are_decided_by_adding_from_left_to_right(k):
+    rng = np.random.default_rng(0)
+    X = np.hstack([np.eye(5)[rng.integers(5, size=400)] * 0.7 - rng.random(5) for _ in range(6)])
+    squares = ((X[:, None] - X[:k]) ** 2).cumsum(axis=2)[..., -1]
+    assert np.array_equal(assign(X, X[:k])[0], squares.argmin(axis=1))
+
+
 def test_assign_gives_ties_to_the_lowest_index():
     centres = np.array([[9.0], [1], [-1], [1], [-1]])
     assert assign(np.array([[0.0], [1], [-1], [5]]), centres)[0].tolist() == [1, 1, 2, 0]

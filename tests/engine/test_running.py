@@ -89,6 +89,8 @@ import sys
 from segmentation.engine import fit, generator
 assert not {"sklearn", "pandas"} & set(sys.modules)
 print(fit(generator(0, "rows").normal(size=(9000, 3)), 5).centres.tobytes().hex())
+from segmentation.engine.compiling import KERNELS
+assert any(kernel.stats.cache_misses for kernel in KERNELS) or "scipy.linalg" not in sys.modules
 """
     here = fit(generator(0, "rows").normal(size=(9000, 3)), 5).centres.tobytes().hex()
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == here
