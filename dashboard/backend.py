@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Timer
-from typing import NamedTuple
 from uuid import NAMESPACE_OID, uuid5
 
 from dashboard.cache import Cache
@@ -21,7 +20,6 @@ from segmentation.data import SAMPLES, sample_path
 from segmentation.description.movement import Movement
 from segmentation.description.succession import (
     Succession,
-    names_left_behind,
     not_replayed,
     worded,
 )
@@ -62,14 +60,6 @@ class Shown:
     result: Segmentation
     identities: dict[int, int]
     plain: str = ""
-
-
-class Offer(NamedTuple):
-    """The name of an identity, at `position`, that a segment nearly matches."""
-
-    position: int
-    name: str
-    reason: str
 
 
 class Backend:
@@ -176,11 +166,11 @@ class Backend:
         fit = self.workspace.find_fit(saved.id, analysis.recipe, decisions.k)
         if fit is None:
             result = analysis.at(decisions.k or analysis.quick_k)
-            before = self.fit_before(saved, None) or self._stored(decisions.compared_with)
+            before = self.fit_before(saved, None) or self.stored(decisions.compared_with)
             fit = self.workspace.add_fit(
                 saved.id, _coloured(result, before.model) if before else result.model
             )
-        self._replay(saved, fit)
+        self.replay(saved, fit)
         return replace(self._decided(analysis, self.as_edited(fit, decisions), decisions), plain=fit.id)
 
     def reshaped(self, saved: Saved, change: Callable[[Segmentation], Segmentation]) -> Decisions:
@@ -216,18 +206,18 @@ class Backend:
     def as_edited(self, plain: StoredFit, decisions: Decisions) -> StoredFit:
         """By the analyst or else, on a refit, as the earlier model was."""
         replayed = decisions.compared_with and _id_of(plain.id, decisions.compared_with)
-        return self._stored(decisions.edited.get(plain.id, replayed)) or plain
+        return self.stored(decisions.edited.get(plain.id, replayed)) or plain
 
-    def _replay(self, saved: Saved, plain: StoredFit) -> Notice | None:
+    def replay(self, saved: Saved, plain: StoredFit) -> Notice | None:
         """Store the fit with the earlier model's edits, if they are wanted. Tells of those that failed."""
-        earlier, analysis = self._stored(saved.decisions.compared_with), self.analysis(saved)
+        earlier, analysis = self.stored(saved.decisions.compared_with), self.analysis(saved)
         if earlier is None or not earlier.model.edits or earlier.model.fitted_k != plain.model.k:
             return None
         if plain.id in saved.decisions.edited or plain.model.edits:
             return None
         fit, model = _id_of(plain.id, earlier.id), earlier.model
 
-        def replay() -> Notice | None:
+        def attempt() -> Notice | None:
             try:
                 result, notice = analysis.restore(plain.model).replaying(model)
             except SegmentationError:
@@ -236,7 +226,7 @@ class Backend:
                 self.workspace.import_model(saved.id, _coloured(result, model), fit=fit)
             return notice
 
-        return analysis.remember(("replayed", fit), replay)
+        return analysis.remember(("replayed", fit), attempt)
 
     def shown_as(self, saved: Saved, fit: str, decisions: Decisions) -> Shown:
         """Any fit of the analysis, such as the one that a tab still shows, under these decisions."""
@@ -256,54 +246,6 @@ class Backend:
         fit = stored if stored and stored.model.partition == model.partition else StoredFit(f"k = {k}", model)
         return self._decided(analysis, fit, saved.decisions.but(compared_with=None)).result.names
 
-    def offers(self, saved: Saved, shown: Shown) -> dict[int, Offer]:
-        """For unnamed clusters, the names that this fit does not show and that nearly match them."""
-        offers: dict[int, Offer] = {}
-        for position, identity in enumerate(saved.decisions.identities):
-            if (
-                not identity.name
-                or identity.name in shown.result.names
-                or position in shown.identities.values()
-            ):
-                continue
-            for on in identity.written_on:
-                if (found := self._succession(shown.result, shown.fit, on.fit)) is None:
-                    continue
-                for new, old in found.near_matches.items():
-                    is_free = position not in (offer.position for offer in offers.values())
-                    if old == on.cluster and is_free and not shown.result.named[new].own_name:
-                        offers[new] = Offer(position, identity.name, found.likeness(new, identity.name))
-        return offers
-
-    def unrepeated(self, saved: Saved, shown: Shown) -> list[Notice]:
-        """On the earlier model's merges and splits, if this refit could not make them all."""
-        notice = self._replay(saved, self.workspace.fit(shown.plain))
-        return [notice] if notice else []
-
-    def edited_before(self, saved: Saved, shown: Shown) -> Model | None:
-        """The model shown last, if that had merges or splits and this fit has never had any."""
-        if not saved.decisions.edited or shown.plain in saved.decisions.edited:
-            return None
-        before = self.fit_before(saved, shown.fit)
-        return before.model if before and before.model.edits else None
-
-    def names_left_behind(self, saved: Saved, shown: Shown) -> list[Notice]:
-        """On the last names written that this fit does not show, until something is written on it."""
-        identities = saved.decisions.identities
-        fits = [on.fit for identity in identities for on in identity.written_on]
-        if not fits or shown.fit in fits or (last := self._stored(fits[-1])) is None:
-            return []
-        placed = {
-            *shown.identities.values(),
-            *(offer.position for offer in self.offers(saved, shown).values()),
-        }
-        lost = [
-            identity.name
-            for i, identity in enumerate(identities)
-            if identity.name and i not in placed and last.id in dict(identity.written_on)
-        ]
-        return [names_left_behind(lost, last.model.fitted_k)] if lost else []
-
     def new_rows(self, saved: Saved, model: Model) -> Dataset:
         reader = partial(self.dataset, saved.new_file or "", saved.decisions.new_name or "")
         return model.read(reader, saved.decisions.new_read)
@@ -317,26 +259,26 @@ class Backend:
         bare = analysis.remember(("restored", fit.id), lambda: analysis.restore(fit.model))
 
         def matches(earlier: str) -> dict[int, int]:
-            found = self._succession(bare, fit.id, earlier)
+            found = self.succession(bare, fit.id, earlier)
             return {old: new for new, old in found.matches.items()} if found else {}
 
         held = decisions.identities_in(fit.id, matches)
         words = {c: (decisions.identities[i].name, decisions.identities[i].note) for c, i in held.items()}
         model = bare.model.but(segments=worded(bare.named, words), flags=decisions.flags_of(fit.id))
-        succession = self._succession(bare, fit.id, decisions.compared_with)
+        succession = self.succession(bare, fit.id, decisions.compared_with)
         return Shown(fit.id, Segmentation(bare.population, bare.sweep, model, succession), held)
 
-    def _succession(self, result: Segmentation, fit: str, earlier: str | None) -> Succession | None:
+    def succession(self, result: Segmentation, fit: str, earlier: str | None) -> Succession | None:
         def match() -> Succession | None:
             # A column of the same name may hold something that the earlier model cannot read.
             with suppress(SegmentationError):
-                stored = self._stored(earlier)
+                stored = self.stored(earlier)
                 return result.beside(stored.model).succession if stored else None
             return None
 
         return result.population.fits.remember(("succession", earlier, fit), match)
 
-    def _stored(self, fit: str | None) -> StoredFit | None:
+    def stored(self, fit: str | None) -> StoredFit | None:
         """None for a damaged fit, which the workspace reports."""
         with suppress(Unavailable):
             return self.workspace.fit(fit) if fit else None

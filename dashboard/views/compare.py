@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dash import html
 
-from dashboard import chapters
+from dashboard import chapters, leftovers
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.views import reshaping
@@ -107,7 +107,7 @@ def _with_earlier(page: Page, solution: Solution) -> Node:
         except SegmentationError as error:
             return ui.problem(error)
     tables = map(chapters.node, comparing.moves.blocks(result))
-    notices = ui.notices(page.backend.unrepeated(page.saved, page.shown()))
+    notices = ui.notices(leftovers.unrepeated(page.backend, page.saved, page.shown()))
     return [ui.finding(result.finding("moves")), notices, chapters.frame(comparing.moves, *tables)]
 
 

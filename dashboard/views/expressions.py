@@ -135,7 +135,6 @@ def _settled(page: Page, decisions: Decisions, chosen: Recipe, said: list[str]) 
         if _works(page):
             raise
     else:
-        chosen = chosen.but(today=after.today)
         with suppress(SegmentationError):
             before, proposed = explicit(decisions.chosen).features or (), after.features or ()
             # A column that has only got another name keeps the role that it had.
@@ -144,7 +143,7 @@ def _settled(page: Page, decisions: Decisions, chosen: Recipe, said: list[str]) 
             said.append(change)
     labels = {name: positive for name, positive in decisions.earlier_labels.items() if name not in gone}
     return decisions.but(
-        chosen=chosen if chosen.uses_today else chosen.but(today=None), earlier_labels=labels
+        chosen=chosen.dated() if chosen.uses_today else chosen.but(today=None), earlier_labels=labels
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dash import html
 
 from dashboard import components as ui
+from dashboard import leftovers
 from dashboard.components import Node
 from dashboard.wiring import Action, Outcome, Page
 from dashboard.workspace import Saved
@@ -46,7 +47,7 @@ def repeat_edits(page: Page) -> Outcome:
     said = list[str]()
 
     def change(result: Segmentation) -> Segmentation:
-        if (before := page.backend.edited_before(page.saved, page.shown())) is None:
+        if (before := leftovers.edited_before(page.backend, page.saved, page.shown())) is None:
             return result
         repeated, missed = result.replaying(before)
         if missed and not repeated.model.edits:
@@ -117,7 +118,7 @@ def bar(page: Page) -> Node:
     """What was done to the fit, and the way back; or what was done to the one before."""
     model = page.result.model
     if not model.edits:
-        before = page.backend.edited_before(page.saved, page.shown())
+        before = leftovers.edited_before(page.backend, page.saved, page.shown())
         if before is None:
             return None
         again = ui.button("Repeat them here", repeat_edits.key()) if before.fitted_k == model.k else None

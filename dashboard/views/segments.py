@@ -7,8 +7,9 @@ import dash_bootstrap_components as dbc
 from dash import html
 
 from dashboard import components as ui
-from dashboard.backend import Offer
+from dashboard import leftovers
 from dashboard.components import Node
+from dashboard.leftovers import Offer
 from dashboard.views import orders, reshaping
 from dashboard.views.map import map_and_rows
 from dashboard.wiring import Action, Page
@@ -38,7 +39,7 @@ def take_name(page: Page, *, segment: int) -> None:
 
     def change(decisions: Decisions) -> Decisions:
         shown, cluster = page.backend.shown_as(page.saved, page.fit, decisions), segment - 1
-        if (offer := page.backend.offers(page.saved.under(decisions), shown).get(cluster)) is None:
+        if (offer := leftovers.offers(page.backend, page.saved.under(decisions), shown).get(cluster)) is None:
             return decisions
         position = shown.identities.get(cluster, offer.position)
         written = decisions.with_words(FitCluster(page.fit, cluster), position, name=offer.name)
@@ -87,8 +88,8 @@ def _overview(page: Page) -> Node:
         reshaping.bar(page),
         ui.notices(
             [
-                *page.backend.unrepeated(page.saved, page.shown()),
-                *page.backend.names_left_behind(page.saved, page.shown()),
+                *leftovers.unrepeated(page.backend, page.saved, page.shown()),
+                *leftovers.lost_names(page.backend, page.saved, page.shown()),
                 *unscaled,
                 *undecided,
                 *result.notices("segments"),
@@ -100,7 +101,7 @@ def _overview(page: Page) -> Node:
 
 
 def _cards(page: Page) -> Node:
-    result, offers = page.result, page.backend.offers(page.saved, page.shown())
+    result, offers = page.result, leftovers.offers(page.backend, page.saved, page.shown())
     lines, descriptions = result.profiles_of("feature"), result.descriptions()
     most = 3 if result.k < 4 else 2
     cards = [

@@ -76,7 +76,7 @@ class Workspace:
 
         It takes the names of an `earlier` model where segments match, and is compared with it.
         """
-        key, decisions = new_id(), Decisions(chosen=recipe or Recipe(), k=k)
+        key, decisions = new_id(), Decisions(chosen=(recipe or Recipe()).dated(), k=k)
         with self._storing(source, name) as (db, file):
             _add_analysis(db, key, name, file)
             if earlier:

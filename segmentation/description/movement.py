@@ -227,5 +227,5 @@ class Movement:
                 text += f" For {torn:,} of them the rows are in different segments, so they have none there."
             yield Notice("repeated_ids", text)
         if left_out := int((side.place == self.k).sum()) - torn:
-            text = f"{title} has {phrases.count(left_out, 'id')} left out of the segments; the list says why."
+            text = f"Without a segment for {title}: {phrases.count(left_out, 'id')}. Their list says why."
             yield Notice("unsegmented_ids", text)

@@ -317,6 +317,10 @@ class Recipe(Document):
             columns={name: choice for name, choice in self.columns.items() if name in columns},
         )
 
+    def dated(self) -> "Recipe":
+        """With a fixed day for CURRENT_DATE, so that the fit does not change overnight."""
+        return self.but(today=self.today or self.reference_date or date.today()) if self.uses_today else self
+
     def for_new_table(self, columns: Collection[str]) -> "Recipe":
         """This recipe for next month's file, which may be saved differently and lack the label."""
         needed, derive = self.behind(self._shaping_columns()), dict[str, str]()

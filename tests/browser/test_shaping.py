@@ -46,7 +46,8 @@ def test_segments_are_shaped_without_typing_and_the_shown_code_repeats_them(user
     with user.visit("export/score").page.expect_file_chooser() as chooser:
         user.page.click(".drop-zone")
     chooser.value.set_files("next.csv")
-    scored = user.download("CSV").read_bytes()
+    user.page.wait_for_selector(".grid")
+    scored = user.settle().download("CSV").read_bytes()
     command, python, _ = user.visit("export/code").page.locator(".code pre").all_inner_texts()
     assert "--k 4 --merge 2+4 --split 1=2" in " ".join(command.replace("\\\n", "").split())
     run(command.replace("\\\n", "").removeprefix("segmentation"))

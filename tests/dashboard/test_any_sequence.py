@@ -3,6 +3,7 @@
 import io
 import json
 import random
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +114,14 @@ def check_exports(tab, seen):
     return summary
 
 
+@cache
+def result_of(python):
+    """Of the shown code, but for its last line, which saves it."""
+    found = {}
+    exec(python.rpartition("\n")[0], found)
+    return found["result"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_store_page_and_exports_agree_after_every_step(tab, run, seed):
     rng = random.Random(seed)
@@ -149,9 +158,7 @@ def test_store_page_and_exports_agree_after_every_step(tab, run, seed):
         summary = check_exports(tab, seen)
         command, python, sql = tab.code()
         assert all(name.replace("'", "''") in sql for name in seen["names"])
-        repeated = {}
-        exec(python.rpartition("\n")[0], repeated)
-        assert repeated["result"].names == seen["names"]
+        assert result_of(python).names == seen["names"]
         tab.visit("segments")
-    assert repeated["result"].summary() == summary
+    assert result_of(python).summary() == summary
     assert json.loads(run(command.replace("\\\n", "").removeprefix("segmentation") + " --json")[1]) == summary

@@ -1,6 +1,7 @@
 """Merging, splitting, keeping and comparing, through the page."""
 
 import io
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -127,3 +128,11 @@ def test_reopening_keeps_what_shapes_no_fit(demo):
     demo.apply("price > 500", name="dear").visit("export").use("export.set_title", "For the board")
     model = model_of(demo.visit("segments/compare").use("reshaping.reopen"))
     assert (model.k, list(model.recipe.derive), model.recipe.title) == (4, ["dear"], "For the board")
+
+
+def test_a_refit_keeps_the_day_on_which_it_was_made(demo):
+    demo.apply("YEAR(CURRENT_DATE) - year", name="age").visit("data").use(
+        "expressions.set_today", "2024-01-31"
+    )
+    demo.upload(sample_path("phones").read_bytes(), "next.csv", to="new-rows").use("score.refit")
+    assert demo.workspace.get(demo.key).recipe.today > date(2024, 1, 31)

@@ -1,6 +1,5 @@
 """From sqlglot's tree to a `Term`. Only the nodes and functions listed here are allowed."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -14,13 +13,23 @@ from segmentation.core import phrases
 from segmentation.features.answers.order import key
 from segmentation.features.expressions import operations as ops
 from segmentation.features.expressions import syntax
-from segmentation.features.expressions.operations import Operation
+from segmentation.features.expressions.composing import (
+    A_DATE,
+    PLAIN_NUMBER,
+    arithmetic,
+    bounded,
+    choice_of,
+    converted,
+    day_of,
+    negated,
+    rounded,
+    shared_unit,
+)
 from segmentation.features.expressions.syntax import CALL, Fault
 from segmentation.features.expressions.terms import Term
 from segmentation.features.transforms.operands import Operand
 from segmentation.features.variables import EPOCH
 from segmentation.tables import Kind
-from segmentation.tables.yesno import NO, YES
 
 _KINDS = {"number": "a number", "date": "a date", "yesno": "yes or no", "text": "text", "empty": "blank"}
 _OF_NUMBER = {"ABS": ops.ABS, "SIGN": ops.SIGN, "FLOOR": ops.FLOOR, "CEIL": ops.CEIL, "SQRT": ops.SQRT}
@@ -37,8 +46,6 @@ FUNCTIONS: dict[str, tuple[int, int | None]] = {
 }
 _ACROSS_ROWS = {"SUM": "a + b", "AVG": "(a + b) / 2", "MEAN": "(a + b) / 2", "AVERAGE": "(a + b) / 2"}
 _ACROSS_ROWS |= {"MIN": "LEAST(a, b)", "MAX": "GREATEST(a, b)", "COUNT": "(a > 0) + (b > 0)"}
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
-_A_DATE = "DATE '2026-01-31'"
 
 
 @dataclass(kw_only=True)
@@ -55,7 +62,7 @@ class Checker:
     def value(self, text: str) -> Term:
         term = self._whole(text)
         term = replace(term, kind="number") if term.kind == "empty" else term
-        return _bounded(term) if term.kind == "number" else term
+        return bounded(term) if term.kind == "number" else term
 
     def condition(self, text: str) -> Term:
         term = self._whole(text)
@@ -102,7 +109,7 @@ class Checker:
             case exp.CurrentDate():
                 return self._call("CURRENT_DATE", [])
             case exp.Cast() if node.to.is_type("date") and node.this.is_string:
-                return _date(node.this.name)
+                return day_of(node.this.name)
             case exp.Neg():
                 x = self._number(node.this)
                 if x.is_constant and isinstance(x.value, float):
@@ -112,16 +119,16 @@ class Checker:
                 return self._sum(node)
             case exp.Mul() | exp.Div():
                 operation = ops.MULTIPLY if isinstance(node, exp.Mul) else ops.DIVIDE
-                return _arithmetic(operation, self._number(node.this), self._number(node.expression))
+                return arithmetic(operation, self._number(node.this), self._number(node.expression))
             case exp.Mod():
                 return self._call("MOD", [node.this, node.expression])
             case exp.And() | exp.Or():
                 both = self._truth(node.this), self._truth(node.expression)
                 return Term("yesno", ops.AND if isinstance(node, exp.And) else ops.OR, both)
             case exp.Not():
-                return _not(self._truth(node.this))
+                return negated(self._truth(node.this))
             case exp.Is() | exp.In() | exp.Between() | exp.Like() | exp.ILike():
-                return _not(self._test(node)) if node.args.get("negate") else self._test(node)
+                return negated(self._test(node)) if node.args.get("negate") else self._test(node)
             case exp.Case():
                 return self._case(node)
             case exp.Extract() if node.name.upper() in ops.DATE_PARTS:
@@ -141,11 +148,11 @@ class Checker:
     def _as(self, kind: Kind, node: exp.Expr, term: Term | None = None) -> Term:
         term = term or self._term(node)
         term = self._as_code(term) if kind == "number" else term
-        if (found := _converted(term, kind)) is not None:
+        if (found := converted(term, kind)) is not None:
             return found
         remedy = {
             "yesno": "compare it with something",
-            "date": f"use a column of dates, or write one as {_A_DATE}",
+            "date": f"use a column of dates, or write one as {A_DATE}",
             "number": "subtract dates to count days" if term.kind == "date" else "turn it into one with CASE",
         }.get(kind, "write text in single quotes")
         needed = "a condition" if kind == "yesno" else _KINDS[kind]
@@ -187,14 +194,14 @@ class Checker:
                 "date", ops.WHOLE_DAY, (Term("date", operation, (day, self._as("number", at, other))),)
             )
         a, b = self._as("number", node.this, a), self._as("number", node.expression, b)
-        return Term("number", operation, (a, b), unit=_shared_unit([a, b]))
+        return Term("number", operation, (a, b), unit=shared_unit([a, b]))
 
     def _matching(self, nodes: Sequence[exp.Expr]) -> list[Term]:
         """A value and those that it is tested for being equal to."""
         terms = [self._term(node) for node in nodes]
         texts = [term.value for term in terms if term.is_constant and isinstance(term.value, str)]
         # '00417' is a code and 'Ask for price' a cell, even in a column of numbers.
-        if not all(map(_PLAIN_NUMBER.fullmatch, texts)):
+        if not all(map(PLAIN_NUMBER.fullmatch, texts)):
             terms = list(map(self._as_written, terms))
         terms = self._alike(nodes, terms)
         constants = [term.value for term in terms if term.is_constant]
@@ -224,7 +231,7 @@ class Checker:
         terms = self._alike(nodes, terms)
         if terms[0].kind == "text":
             raise Fault(f"has {_shown(nodes[0])}, which is text and has no order; list its values with IN")
-        return [_converted(term, "number") or term for term in terms]
+        return [converted(term, "number") or term for term in terms]
 
     def _test(self, node: exp.Expr) -> Term:
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
@@ -233,7 +240,7 @@ class Checker:
         if isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
             x = self._truth(node.this)
             return Term(
-                "yesno", ops.COALESCE, (x if node.expression.this else _not(x), Term("yesno", value=0))
+                "yesno", ops.COALESCE, (x if node.expression.this else negated(x), Term("yesno", value=0))
             )
         if isinstance(node, exp.Between) and not node.args.get("symmetric"):
             x, low, high = self._ordered([node.this, node.args["low"], node.args["high"]])
@@ -242,7 +249,7 @@ class Checker:
         if isinstance(node, exp.In) and node.expressions:
             x, *choices = self._matching([node.this, *node.expressions])
             if all(choice.is_constant for choice in choices):
-                x = _converted(x, "number") or x
+                x = converted(x, "number") or x
                 return Term("yesno", ops.one_of([choice.value for choice in choices]), (x,))
         if isinstance(node, exp.Like | exp.ILike) and node.expression.is_string:
             x, pattern = self._text(node.this), unicodedata.normalize("NFC", node.expression.name)
@@ -275,7 +282,7 @@ class Checker:
         if not all(branch.args.get("true") for branch in branches) or not branches:
             raise Fault("has a CASE that lacks a part; write CASE WHEN age < 30 THEN 1 ELSE 0 END")
         values = [*(branch.args["true"] for branch in branches), node.args.get("default") or exp.null()]
-        return _choice(conditions, self._alike(values))
+        return choice_of(conditions, self._alike(values))
 
     def _call(self, name: str, nodes: Sequence[exp.Expr]) -> Term:
         name = _SYNONYMS.get(name, name)
@@ -283,7 +290,7 @@ class Checker:
         if name in _OF_NUMBER:
             x = self._number(nodes[0])
             found = Term("number", _OF_NUMBER[name], (x,), unit=x.unit if name == "ABS" else "")
-            return _bounded(found) if name == "EXP" else found
+            return bounded(found) if name == "EXP" else found
         if name in _OF_TEXT:
             return Term("number" if name == "LENGTH" else "text", _OF_TEXT[name], (self._text(nodes[0]),))
         if name in ops.DATE_PARTS:
@@ -293,14 +300,14 @@ class Checker:
                 self.uses_today = True
                 return Term("date", value=float((self.today - EPOCH).days))
             case "POWER":
-                return _arithmetic(ops.POWER, *map(self._number, nodes))
+                return arithmetic(ops.POWER, *map(self._number, nodes))
             case "MOD":
                 a, b = map(self._number, nodes)
-                times = Term("number", ops.TRUNCATE, (_arithmetic(ops.DIVIDE, a, b),))
-                return Term("number", ops.SUBTRACT, (a, _arithmetic(ops.MULTIPLY, times, b)))
+                times = Term("number", ops.TRUNCATE, (arithmetic(ops.DIVIDE, a, b),))
+                return Term("number", ops.SUBTRACT, (a, arithmetic(ops.MULTIPLY, times, b)))
             case "ROUND":
                 places = self._whole_number(nodes[1], name, range(-15, 16)) if nodes[1:] else 0
-                return _rounded(self._number(nodes[0]), places)
+                return rounded(self._number(nodes[0]), places)
             case "LEFT":
                 letters = self._whole_number(nodes[1], name, range(1, 1001))
                 return Term("text", ops.first_letters(letters), (self._text(nodes[0]),))
@@ -313,13 +320,13 @@ class Checker:
                 days = self._as("date", later), self._as("date", earlier)
                 return Term("number", ops.SUBTRACT, days, unit="days")
             case "IF":
-                return _choice([self._truth(nodes[0])], self._alike(nodes[1:]))
+                return choice_of([self._truth(nodes[0])], self._alike(nodes[1:]))
             case "NULLIF":
                 a, b = self._alike(nodes)
-                return _choice([Term("yesno", ops.COMPARISONS[exp.EQ], (a, b))], [Term(a.kind), a])
+                return choice_of([Term("yesno", ops.COMPARISONS[exp.EQ], (a, b))], [Term(a.kind), a])
         terms = self._alike(nodes) if name == "COALESCE" else self._ordered(nodes)
         operation = {"COALESCE": ops.COALESCE, "LEAST": ops.LEAST, "GREATEST": ops.GREATEST}[name]
-        return Term(terms[0].kind, operation, tuple(terms), unit=_shared_unit(terms))
+        return Term(terms[0].kind, operation, tuple(terms), unit=shared_unit(terms))
 
     def _whole_number(self, node: exp.Expr, function: str, allowed: range) -> int:
         value = self._term(node).value
@@ -361,58 +368,3 @@ def _constant(node: exp.Expr) -> Term:
         if (value := float(node.name)) == 0 or 1 / ops.LARGEST < value < ops.LARGEST:
             return Term("number", value=value)
     raise Fault(f"has {_shown(node)}, which is not a number to compute with; write one like 1200.5")
-
-
-def _date(text: str) -> Term:
-    with suppress(ValueError):
-        day = (date.fromisoformat(text.strip()) - EPOCH).days
-        if ops.FIRST_DAY <= day <= ops.LAST_DAY:
-            return Term("date", value=float(day))
-    raise Fault(f"has {phrases.excerpt(text)} where a date is needed; write it year first, as {_A_DATE}")
-
-
-def _converted(term: Term, kind: Kind) -> Term | None:
-    """The term as another kind, if that has one plain meaning."""
-    if term.kind == kind:
-        return term
-    if term.kind == "empty" or (term.is_constant and term.value is None):
-        return replace(term, kind=kind)
-    if (term.kind, kind) == ("yesno", "number"):
-        return replace(term, kind=kind) if term.is_constant else Term(kind, ops.AS_NUMBER, (term,))
-    if not (term.is_constant and isinstance(text := term.value, str)):
-        return None
-    if kind == "date":
-        return _date(text)
-    if kind == "yesno" and text.lower() in (*YES, *NO, "1", "0"):
-        return Term(kind, value=float(text.lower() in (*YES, "1")))
-    return Term(kind, value=float(text)) if kind == "number" and _PLAIN_NUMBER.fullmatch(text) else None
-
-
-def _not(term: Term) -> Term:
-    return Term("yesno", ops.NOT, (term,))
-
-
-def _bounded(term: Term) -> Term:
-    return term if term.operation is ops.BOUNDED else Term("number", ops.BOUNDED, (term,), unit=term.unit)
-
-
-def _arithmetic(operation: Operation, a: Term, b: Term) -> Term:
-    return _bounded(Term("number", operation, (a, b)))
-
-
-def _rounded(x: Term, places: int) -> Term:
-    if not places:
-        return Term("number", ops.NEAREST, (x,), unit=x.unit)
-    step = Term("number", value=float(10 ** abs(places)))
-    there, back = (ops.MULTIPLY, ops.DIVIDE) if places > 0 else (ops.DIVIDE, ops.MULTIPLY)
-    return Term("number", back, (_rounded(Term("number", there, (x, step)), 0), step), unit=x.unit)
-
-
-def _choice(conditions: Sequence[Term], values: Sequence[Term]) -> Term:
-    pairs = [term for pair in zip(conditions, values, strict=False) for term in pair]
-    return Term(values[0].kind, ops.CASE, (*pairs, values[-1]), unit=_shared_unit(values))
-
-
-def _shared_unit(terms: Sequence[Term]) -> str:
-    units = {term.unit for term in terms if not term.is_constant}
-    return units.pop() if len(units) == 1 else ""

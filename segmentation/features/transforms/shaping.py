@@ -5,7 +5,6 @@ the transactions. The conditions that AND joins in a filter are placed one by on
 """
 
 from collections.abc import Collection, Mapping
-from datetime import date
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from pydantic import Field
@@ -59,8 +58,7 @@ class Shaping(Transform):
         texts = [*derive.values(), *conditions]
         dataset = dataset.answering_to(recipe.read_by(texts, dataset.columns))
         operands: dict[str, Operand] = {}
-        if recipe.uses_today:
-            recipe = recipe.but(today=recipe.today or recipe.reference_date or date.today())
+        recipe = recipe.dated()
 
         def operand(name: str) -> Operand:
             if name not in operands:
