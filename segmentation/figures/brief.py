@@ -10,7 +10,6 @@ from segmentation.description import findings
 from segmentation.description.portraits import Highlight, highlights, in_words, standing_out
 from segmentation.description.rules import Rule
 from segmentation.evaluation.resampling import band
-from segmentation.features.encoders.ordered import OrderedVariable
 from segmentation.figures import measures, style
 from segmentation.figures.measures import Measure
 from segmentation.figures.sections import Block, Output, Remark, section
@@ -50,19 +49,6 @@ def basis(result: Segmentation) -> str:
     segmented, read = int(result.sizes.sum()), result.population.n_rows
     rows = (f"{segmented:,} of " if segmented < read else "") + phrases.count(read, result.population.noun)
     return f"Based on {rows}" + (", weighted" if result.population.weights is not None else "")
-
-
-def scales(result: Segmentation) -> str:
-    """What the scores of ordered answers mean."""
-    features = result.population.variables("feature").values()
-    orders = (variable.order for variable in features if isinstance(variable, OrderedVariable))
-    ends = (
-        " to ".join(f"{order.scores[at]:g} ({style.shortened(order.labels[at], 30)})" for at in (0, -1))
-        for order in orders
-        if any(map(str.isalpha, order.labels[0]))
-    )
-    said = phrases.listing((f"from {scale}" for scale in dict.fromkeys(ends)), most=3, last="or")
-    return f"Answers are scored {said}." if said else ""
 
 
 @dataclass(frozen=True)
@@ -173,7 +159,7 @@ def glance(result: Segmentation, *, traits: int = 3) -> Iterator[Block]:
     yield table(["Segment", *(name for name, _, _ in columns), "What sets it apart"], rows, look="glance")
     has_numbers = any(v.is_measured and not v.order for v in result.population.variables("feature").values())
     typical = "Numbers that set a segment apart are medians, unless marked as means." if has_numbers else ""
-    yield Remark(" ".join(filter(None, [result.population.weighted_by(), typical, scales(result)])))
+    yield Remark(f"{result.population.weighted_by() or ''} {typical}".strip())
 
 
 @section("How far to trust them", outputs=Output.DOCUMENTS)

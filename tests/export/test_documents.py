@@ -208,6 +208,12 @@ def test_slides_speak_of_the_label_and_the_suspects_in_plain_words_and_without_i
     assert not any(chart.series[0].name.startswith("Year") for chart in charts(deck))
 
 
+def test_the_profile_slide_has_each_statement_once(slides):
+    result = sg.analyze(pd.read_csv(sample_path("survey"), nrows=200), k_max=2, restarts=1).at(2)
+    titles = [row[0] for found in tables(slides(result)) if found[0][0] == "Column" for row in found]
+    assert [sum(name.lower() in t.lower() for t in titles) for name in result.recipe.features] == [1] * 12
+
+
 def test_the_summary_fits_one_printed_page(browser, customers, tmp_path):
     page = browser.new_page(bypass_csp=True)
     for k in (8, 20):

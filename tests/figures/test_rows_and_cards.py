@@ -86,8 +86,8 @@ def families():
 
 
 def test_a_card_shows_only_differences(families):
-    assert highlights(2, families.profile("kids"), most=2) == [("kids (mean)", "0.91", "0.74")]
-    assert highlights(0, families.profile("spend"), most=2) == [("spend (mean)", "1", "18.3")]
+    assert highlights(2, families.profile("kids"), most=2) == [("Kids (mean)", "0.91", "0.74")]
+    assert highlights(0, families.profile("spend"), most=2) == [("Spend (mean)", "1", "18.3")]
 
 
 @pytest.mark.parametrize("pair", [(0, 1), (1, 2), (2, 0)])

@@ -40,15 +40,16 @@ def tell(result: Segmentation) -> Deck:
         for section, blocks in sections.items():
             topic = section.title or chapter.title
             finding, said = " ".join([*said, *(block for block in blocks if isinstance(block, str))]), []
-            guide = section.guide
             if section is labels.plainly and result.k <= _MOST_BARS and (rate := measures.rate(result)):
                 rates = brief.by_segment(result, rate, with_whole=True)
                 charts.bars(*_headed(deck, finding, rate.title), rates, 1, names=0.35)
                 finding = ""
             if section is profiles.features:
-                blocks, guide = _telling(_table_of(blocks)), f"{guide} {brief.scales(result)}"
+                blocks = _telling(_table_of(blocks))
             most = 8 if chapter is method.CHAPTER else 3
-            _blocks(deck, finding, topic, [*brief.for_readers(result, blocks), Remark(guide)], most=most)
+            _blocks(
+                deck, finding, topic, [*brief.for_readers(result, blocks), Remark(section.guide)], most=most
+            )
     return deck
 
 
@@ -104,13 +105,17 @@ def _blocks(deck: Deck, finding: str, topic: str, blocks: Sequence[Block], *, mo
         box = box._replace(height=box.height - (small.height(box.width) + 8 if small.text else 0))
         for at, page in enumerate(grids.lay_out(part, box, most=most).pages(box.height)):
             slide = deck.slide(continued) if at else slide
-            rest = grids.draw(slide, page, box, "Table")
+            rest = grids.draw(slide, page, box._replace(top=BODY.top) if at else box, "Table")
             if small.text:
                 write(slide, rest, small)
 
 
 def _telling(profile: Table) -> list[Block]:
     """The lines of a long profile that are most strongly tinted, in their order."""
+    # An answer that has its share of the top two needs no mean beside it.
+    shared = {row[0].text.rpartition(": ")[0] for row in profile.rows}
+    rows = [row for row in profile.rows if (row[0].text.rpartition(" (mean, ")[0] or None) not in shared]
+    profile = replace(profile, rows=rows)
     if len(profile.rows) <= _MOST_LINES:
         return [profile]
     tints = [sum(cell.tint.opacity for cell in row if cell.tint) for row in profile.rows]
@@ -156,7 +161,7 @@ def _targets(deck: Deck, result: Segmentation) -> None:
             write(
                 slide,
                 box.below(box.height - 12),
-                Words(f"{bubbles.AREA} {brief.scales(result)}", 10, most=1, colour=QUIET),
+                Words(bubbles.AREA, 10, most=1, colour=QUIET),
             )
             _key(slide, right, block.plotted.only(0, 3))
 
@@ -189,8 +194,6 @@ def _segment(deck: Deck, result: Segmentation, portrait: brief.Portrait) -> None
     # Part of a rule would be another rule.
     rule = rule if portrait.rule.conditions and rule[1].lines(left.width) <= rule[1].most else []
     left = left.below(88)
-    if scales := brief.scales(result):
-        rule.insert(0, Words(scales, 10, most=2, colour=QUIET))
     room = left._replace(height=left.height - sum(words.height(left.width) for words in rule) - 16)
     for shown in range(len(portrait.traits), 0, -1):
         traits = table(["What sets it apart", "Segment", "All"], portrait.traits[:shown])
