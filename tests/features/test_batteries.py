@@ -6,6 +6,7 @@ import dask.dataframe as dd
 import duckdb
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
@@ -168,3 +169,14 @@ def test_a_question_with_numbered_answers_is_crossed_by_its_shares():
     table = codes.assign(Q7=np.where(group, 2, np.resize([1, 1, 3, 3], group.size)))
     crossed = sg.analyze(table, **QUICK).at(2).crosstabs
     assert set(crossed["level"]) == {"1", "2", "3"} and crossed["differs"].all()
+
+
+def test_a_later_file_that_labels_only_the_ends_may_reverse_its_codes(tmp_path):
+    def saved(codes, low, high):
+        labels = {name: {low: "Strongly disagree", high: "Strongly agree"} for name in codes}
+        pyreadstat.write_sav(codes, tmp_path / f"{low}.sav", variable_value_labels=labels)
+        return tmp_path / f"{low}.sav"
+
+    codes = survey()[0]
+    result = sg.analyze(saved(codes, 1, 5), **QUICK).at(2)
+    assert result.model.assign(saved(5 - codes, 4, 0))["segment"].equals(result.rows["segment"])

@@ -136,8 +136,19 @@ class OrderedEncoder(ScaleEncoder):
     def read(self, column: Column) -> ColumnValues:
         # Fitted on bare codes, it knows nothing of the labels that an SPSS file gives them.
         column = column.as_codes() if all(map(is_number, self.levels)) else column
-        values, unseen = scored(column.as_written(), self.spellings)
+        values, unseen = scored(column.as_written(), self._spellings_in(column))
         return ColumnValues(values, unseen=unseen)
+
+    def _spellings_in(self, column: Column) -> Mapping[str, float | None]:
+        """A file that labels only the ends may have reversed or shifted the codes between them."""
+        labels = column.value_labels.items() if column.kind == "number" else ()
+        marks = {code: score for code, text in labels if (score := self.spellings.get(key(text))) is not None}
+        for sign in (1, -1):
+            shifts = {code - sign * score for code, score in marks.items()}
+            if len(marks) > 1 and len(shifts) == 1 and (sign, *shifts) != (1, 0):
+                blank = {text: None for text, score in self.spellings.items() if score is None}
+                return blank | {f"{sign * score + min(shifts):g}": score for score in self.scores}
+        return self.spellings
 
     def notices(self, column: Column) -> Iterator[Notice]:
         yield from ()
