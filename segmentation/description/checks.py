@@ -37,7 +37,7 @@ def of_population(population: Population) -> tuple[Notice, ...]:
     def find() -> tuple[Notice, ...]:
         rows, all_rows = population.prepared(), population.all_rows
         found = (
-            *population.dataset.notices,
+            *population.questionnaire.unsettled(population.dataset.notices),
             *_of_columns(population),
             *(() if all_rows else duplicates.offer(_repeating(population), population.recipe)),
             *of_rows(rows),

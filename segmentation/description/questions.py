@@ -97,9 +97,7 @@ def topic(variables: Sequence[Variable]) -> str | None:
 
 
 def _noun(variable: Variable) -> str:
-    if variable.alias:
-        return _lowered(variable.alias) if variable.alias == variable.question else variable.alias
-    return headers.read(variable.name).noun
+    return _lowered(variable.alias) or headers.read(variable.name).noun
 
 
 def _without_total(noun: str, others: Iterable[str]) -> str:

@@ -81,14 +81,16 @@ class Phrasing:
         """Beside a segment that would otherwise have the same name."""
         if not aspect.variable.is_measured:
             what = _level(aspect) if aspect.level is not None else _answer(aspect, True).text
-            return Trait(f"{'more' if is_high else 'less'} often {{}}", what.removesuffix(": yes"), True)
+            about, colon, answer = what.removesuffix(": yes").rpartition(": ")
+            return Trait("{}", f"{about}{colon}{'more' if is_high else 'less'} often {answer}", True)
         variable = aspect.variable
         if isinstance(variable, OrderedVariable) and _has_poles(aspect):
             return _framed(aspect, variable.side(is_high, compared=True))._replace(is_hedged=True)
         ladder, noun = self._ladder(aspect)
         step = ladder.high if is_high == _rises(aspect) else ladder.low
-        word, _, rest = step.partition(" ")
-        return Trait(f"{_COMPARATIVES.get(word, word)} {rest}".strip(), noun, True)
+        if step == "recent":
+            return Trait("more recent", is_hedged=True)
+        return Trait(" ".join(_COMPARATIVES.get(word, word) for word in step.split()), noun, True)
 
     def ranked(self, aspect: Aspect, cluster: int) -> Trait:
         """Its place among all segments, which no other has: "2nd highest spend"."""
@@ -98,7 +100,7 @@ class Phrasing:
         low, high = ("earliest", "latest") if is_time else ("lowest", "highest")
         place, end = (below, low) if below < above else (above, high)
         ladder, noun = self._ladder(aspect)
-        link = "on " if " on " in ladder.middle or not aspect.variable.is_measured else ""
+        link = "on " if "middling" in ladder.middle or not aspect.variable.is_measured else ""
         what = _level(aspect) if aspect.level is not None else aspect.noun if ladder in _REWORDED else noun
         return Trait(f"{phrases.ordinal(place + 1) + ' ' if place else ''}{end} {link}{{}}", what, True)
 
@@ -111,7 +113,7 @@ class Phrasing:
                 return Trait(f"{'above' if is_high else 'below'}-average price", is_hedged=True)
             return self.compared(aspect, is_high)
         ladder, noun = self._ladder(aspect)
-        if not aspect.variable.is_measured or " on " in ladder.middle:
+        if not aspect.variable.is_measured or "middling" in ladder.middle:
             return Trait("mixed on {}", aspect.noun, True)
         return Trait(ladder.middle, noun, True)
 
@@ -129,7 +131,8 @@ class Phrasing:
             return vocabulary.RATINGS, aspect.noun
         is_plain_topic = aspect.parts and aspect.noun == questions.topic([aspect.variable])
         if not is_plain_topic and (_is_opinion(aspect) or questions.is_worded(aspect.variable)):
-            return vocabulary.SCORES, aspect.noun
+            is_statement = headers.is_sentence(aspect.noun)
+            return vocabulary.STATEMENTS if is_statement else vocabulary.SCORES, aspect.noun
         if (aspect.parts and aspect.noun.endswith(" items")) or _QUESTION_CODE.fullmatch(aspect.noun):
             return vocabulary.SCORES, aspect.noun
         return _amount(aspect)
@@ -155,7 +158,7 @@ class Phrasing:
         if name in _CLAIMS and (claim := _CLAIMS[name](aspect, cluster)):
             return claim
         if side < 0 and name not in ("recency", "age") and _nearly_all(aspect, cluster, aspect.values == 0):
-            is_measure = _MEASURES & set(noun.split()) or ladder is vocabulary.SCORES or noun.startswith("'")
+            is_measure = _MEASURES & set(noun.split()) or "middling" in ladder.middle or noun.startswith("'")
             return Trait("zero {}" if is_measure else "no {}", noun)
         # One child may be more than most have, but it is not many.
         if side > 0 and ladder is vocabulary.COUNTS and aspect.is_counted and aspect.median(cluster) < _MANY:
@@ -251,7 +254,6 @@ _COMPARATIVES = {
     "premium": "pricier",
     "heavy": "heavier",
     "light": "lighter",
-    "recent": "more recent",
     "frequent": "more frequent",
     "occasional": "less frequent",
     "long-standing": "longer tenure",

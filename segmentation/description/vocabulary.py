@@ -24,6 +24,7 @@ def _ladder(steps: str) -> Ladder:
 AMOUNTS = _ladder("very low {}|low {}|mid-range {}|high {}|very high {}")
 COUNTS = _ladder("very few {}|few {}|moderate number of {}|many {}|very many {}")
 SCORES = _ladder("very low on {}|low on {}|middling on {}|high on {}|very high on {}")
+STATEMENTS = _ladder("{}: very low|{}: low|{}: middling|{}: high|{}: very high")
 # Not "better": the thing rated may be a fault.
 RATINGS = _ladder("rates {} much lower|rates {} lower|middling on {}|rates {} higher|rates {} much higher")
 TIMES = _ladder("much earlier {}|earlier {}|mid-range {}|later {}|much later {}")

@@ -25,7 +25,11 @@ def distribution(result: Segmentation, line: Profile) -> Figure:
         bars = _bars(line.mean, marker={"color": shades}, hovertemplate="%{x:.1%}<extra></extra>")
         return figure([bars], axis(title, tickformat=".1~%", rangemode="tozero"), y, height=height)
     if stack := _by_value(result, line):
-        x = axis(f"Share of rows with each value of<br>{safe(line.variable.title, most=50)}", tickformat=".0%", range=[0, 1])
+        x = axis(
+            f"Share of rows with each value of<br>{safe(line.variable.title, most=50)}",
+            tickformat=".0%",
+            range=[0, 1],
+        )
         above = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
         legend = above | {"itemclick": False, "itemdoubleclick": False}
         return figure(stack, x, y, height=height + 36, barmode="stack", showlegend=True, legend=legend)

@@ -129,6 +129,11 @@ def test_a_code_is_neither_high_nor_low(header):
     assert found == [f"{header.title()}: 1", f"{header.title()}: 2"]
 
 
+def test_a_statement_comes_before_its_score():
+    table = pd.DataFrame({"I like queues": [1, 2] * 30 + [4, 5] * 20})
+    assert names(table, 2) == ["I like queues: low", "I like queues: high"]
+
+
 def test_an_alias_is_trusted():
     recipe = sg.Recipe(features=["previous"], k_max=2).with_column("previous", alias="outreach")
     result = sg.analyze(pd.DataFrame({"previous": [20, 21, 22] * 30 + [3, 4] * 20}), recipe=recipe).at(2)
@@ -246,7 +251,7 @@ def test_a_stored_model_keeps_its_automatic_names():
     ("template", "name"),
     [
         ("Thinking of your last visit, how far do you agree that the {} met all that you expect?", " on {}"),
-        ("How far do you agree with each of the following statements? - The {} is good", ": {} is good"),
+        ("How far do you agree with each of the following statements? - The {} is good", ": the {} is good"),
         ("I would never go back to any shop in which I had once found the {} lacking", ": …{} lacking"),
     ],
 )
