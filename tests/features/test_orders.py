@@ -9,6 +9,7 @@ import segmentation as sg
 from segmentation import tables
 from segmentation.features.population import Population
 from segmentation.features.recipe import Recipe
+from segmentation.tables.unanswered import is_no_answer
 
 AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 OFTEN = ["Never", "Rarely", "Sometimes", "Often", "Always"]
@@ -97,6 +98,11 @@ def test_bands_that_begin_with_their_number_are_amounts(tmp_path):
     frame = pd.DataFrame(items(["age"], list(labels)))
     pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels={"age": labels})
     assert population_of(tmp_path / "a.sav").variable("age").order.is_amount
+
+
+def test_an_answer_may_begin_like_a_refusal():
+    assert not any(map(is_no_answer, ["Declined a lot", "No se preocupa", "Skip breakfast"]))
+    assert all(map(is_no_answer, ["Declined", "No sé", "-9. Legitimate skip", "keine Angabe"]))
 
 
 def test_a_number_in_the_text_is_the_score():

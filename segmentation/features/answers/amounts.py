@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from itertools import pairwise
 
-from segmentation.features.answers.wording import Scale, plain
+from segmentation.features.answers.wording import Scale
+from segmentation.tables.unanswered import plain
 
 _DAYS = {"hour": 1 / 24, "hr": 1 / 24, "day": 1, "week": 7, "wk": 7, "fortnight": 14, "month": 30, "mth": 30}
 _DAYS |= {"quarter": 91, "year": 365, "yr": 365, "minute": 1 / 1440, "min": 1 / 1440}

@@ -10,9 +10,10 @@ from typing import TypeVar
 from segmentation.features.answers import order as orders
 from segmentation.features.answers.codes import codes_of, is_counted, order_of_codes, span_of
 from segmentation.features.answers.order import MOST_ANSWERS, Order, is_number, key, pooled, tally
-from segmentation.features.answers.wording import is_graded, is_no_answer
+from segmentation.features.answers.wording import is_graded
 from segmentation.features.headings import named_as_code
 from segmentation.tables import Column
+from segmentation.tables.unanswered import is_no_answer
 
 T = TypeVar("T")
 

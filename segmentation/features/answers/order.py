@@ -11,8 +11,9 @@ import numpy as np
 from segmentation.core import phrases
 from segmentation.core.notices import Option, Quote, SegmentationError
 from segmentation.features.answers.amounts import scale_of_amounts
-from segmentation.features.answers.wording import Poles, Scale, is_middle, is_no_answer, plain, scale_of
+from segmentation.features.answers.wording import Poles, Scale, is_middle, scale_of
 from segmentation.tables import Column
+from segmentation.tables.unanswered import is_no_answer, plain
 
 MOST_ANSWERS = 15
 # The share of a column that may be typos, which are then blank.

@@ -5,18 +5,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from segmentation.features.answers.languages import ENGLISH, in_english
-from segmentation.tables.cells import MISSING
+from segmentation.tables.unanswered import plain
 
 Poles = tuple[str, str]
 
-_NO_ANSWER = re.compile(
-    r"(i )?(do ?n[o']?t (know|remember|recall)|dk|refus\w+|declined?( to \w+)?|no (answer|response|opinion)"
-    r"|not (applicable|asked|answered|stated|sure)|does ?n[o']?t apply|n a|missing|unknown|unsure|skipped"
-    r"|(would |'d )?(prefer|rather) not|can ?(no|')?t (say|choose|tell|remember)|have ?n[o']?t (used|tried)"
-    r"|(ich )?wei(ß|ss) (es )?nicht|keine angabe|k a|(je )?ne sai[st] pas|nsp|sans (opinion|réponse)"
-    r"|no (lo )?(s[eé]|sabe|contesta|responde|aplica)|prefiero no|ns n[cr]|não (sei|sabe)|non (so|sa)"
-    r"|weet (ik )?niet|geen mening|не знаю|важко сказати|затрудняюсь)\b.*"
-)
 _MIDDLE = re.compile(
     r"neutral.*|neither.*|undecided|unsure|not sure|uncertain|indifferent|mixed|maybe|possibly"
     r"|(might|may) or (might|may) not.*|(about )?the same|no (change|difference)|average|ok(ay)?|so so"
@@ -96,17 +88,6 @@ class _Degree(NamedTuple):
     head: str
     strength: int  # below 0 where the head is denied
     is_denied: bool
-
-
-def plain(text: str) -> str:
-    """Lower-case words, without marks."""
-    return " ".join(re.findall(r"[\w']+", text.lower().replace("’", "'").replace("_", " ")))
-
-
-def is_no_answer(text: str) -> bool:
-    """ "Don't know", "9 Refused" or "N/A". "None" is an answer to "How much?"."""
-    words = re.sub(r"^\d+ ", "", plain(text))
-    return bool(_NO_ANSWER.fullmatch(words)) or (text.lower() in MISSING and words != "none")
 
 
 def scale_of(answers: Collection[str]) -> Scale | None:
