@@ -15,7 +15,7 @@ from segmentation.data import sample_path
 
 def test_its_weight_stays_a_feature_and_its_answers_categories(tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "fixtures/version-1/workspace", tmp_path / "old")
-    features = ["weight", "I compare prices before I buy"]
+    features = ["I compare prices before I buy", "weight"]
     recipe = json.dumps({"format": "segmentation-recipe", "version": 1, "features": features})
     shutil.copy(sample_path("survey"), next((folder / "uploads").iterdir()))
     with closing(sqlite3.connect(folder / "workspace.sqlite")) as db, db:
@@ -24,5 +24,5 @@ def test_its_weight_stays_a_feature_and_its_answers_categories(tmp_path):
     workspace = Workspace(folder)
     population = Backend(workspace).analysis(workspace.all()[0]).population
     assert (population.weights, list(population.recipe.features)) == (None, features)
-    assert [encoder.kind for encoder in population.preparation().encoders] == ["number", "category"]
-    np.testing.assert_allclose(population.prepared().X[:, 0].std(), 1)
+    assert [encoder.kind for encoder in population.preparation().encoders] == ["category", "number"]
+    np.testing.assert_allclose(population.prepared().X[:, -1].std(), 1)

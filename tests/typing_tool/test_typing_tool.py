@@ -190,7 +190,8 @@ def test_the_recalculated_workbook_agrees_with_python(tmp_path, monkeypatch):
     assert book[workbook.ONE]["B17"].value == expected["segment_name"][0]
 
 
-def test_the_command_line_writes_it_beside_the_other_files(tmp_path):
+def test_the_command_line_writes_it_beside_the_other_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "RESPONDENTS", 10)
     arguments = ["fit", str(sample_path("survey")), "--k", "4", "--k-max", "4", "--typing-tool", "5"]
     run = CliRunner().invoke(app, [*arguments, "--json", "--out", str(tmp_path)])
     found = json.loads(run.stdout)["typing_tool"]
