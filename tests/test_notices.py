@@ -98,7 +98,9 @@ def test_what_is_passed_on_quotes_no_cell(tmp_path, kind):
     page = html.unescape(report(result).partition("<main>")[2].partition("</main>")[0])
     assert {"code": notice.code, "text": without} in summary
     assert not any(canary in line["text"] for line in summary)
-    assert without in page
+    # The report drops options, and notes on reading that call for no decision.
+    is_settled = kind in ("title", "subheader", "encoding")
+    assert (notice.worded(options=False, cells=False) in page) != is_settled
     assert canary not in page
     assert in_sample([notice])[0].as_json()["text"] == f"In the sample: {without}"
 

@@ -32,7 +32,15 @@ def distribution(result: Segmentation, line: Profile) -> Figure:
         )
         above = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
         legend = above | {"itemclick": False, "itemdoubleclick": False}
-        return figure(stack, x, y, height=height + 36, barmode="stack", showlegend=True, legend=legend)
+        return figure(
+            stack,
+            x,
+            y,
+            height=height + (20 * ((len(stack) + 1) // 2) + 16 if order and not order.is_bare else 36),
+            barmode="stack",
+            showlegend=True,
+            legend=legend,
+        )
     drawn, x = line.quantiles, axis(title, separatethousands=not line.variable.is_year)
     scale = result.model.preparation.scales.get(line.variable.name)
     if scale and scale.log != "none":
