@@ -23,6 +23,7 @@ from segmentation.features import transforms, weighting
 from segmentation.features.assignment import Assignment, check_segment
 from segmentation.features.partition import Edit, Partition
 from segmentation.features.preparation import Preparation, Prepared
+from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import MAX_K, Recipe, from_version_1
 from segmentation.features.transforms.operands import Operand
 from segmentation.features.transforms.rfm.cancellations import Mark
@@ -188,8 +189,11 @@ class Model(Document):
         now = drift.describe(placed.prepared, self.partition, placed.labels, self.baseline, weights=weights)
         change = drift.compare(self.baseline, now)
         finding = findings.drift(change, self.names)
+        of_table = list(placed.dataset.notices)
+        if any(notice.code == "unreadable_cells" for notice in of_table):
+            of_table = Questionnaire.of(placed.dataset, self.recipe).unsettled(of_table)
         notices = [
-            *placed.dataset.notices,
+            *of_table,
             *checks.of_later_columns(self.preparation, placed.dataset),
             *(checks.of_period(self.preparation, self.baseline, placed.dataset) if self.recency_from else ()),
             *checks.of_rows(placed.prepared),

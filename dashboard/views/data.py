@@ -108,7 +108,7 @@ def _summary(page: Page) -> Node:
     except SegmentationError as error:
         return [
             ui.problem(error, settings.way_to_mend(page, error, "data"), another),
-            ui.notices(analysis.dataset.notices),
+            ui.notices(analysis.population.questionnaire.unsettled(analysis.dataset.notices)),
         ]
     onward = ["Find segments ", ui.icon("arrow-right")]
     if any(notice.code == "looks_like_transactions" for notice in notices):

@@ -87,7 +87,8 @@ def reading_card(page: Page, model: Model) -> Node:
     try:
         return reading.card(page.backend.new_rows(page.saved, model), read, set_new_reading)
     except SegmentationError as error:
-        return reading.card(None, read, set_new_reading, is_open=True, named=error.settings)
+        name = page.saved.decisions.new_name or ""
+        return reading.card(None, read, set_new_reading, is_open=True, named=error.settings, file=name)
 
 
 def _scored(page: Page) -> list[Node]:

@@ -148,7 +148,7 @@ def repairs(page: Page, *, named: Collection[str] = ()) -> list[Node]:
 
 
 def reading_card(page: Page, **looks: Any) -> Node:
-    return reading.card(_dataset(page), page.saved.recipe.read, set_reading, **looks)
+    return reading.card(_dataset(page), page.saved.recipe.read, set_reading, file=page.saved.name, **looks)
 
 
 def _transactions(page: Page, dataset: Dataset) -> Node:

@@ -109,7 +109,7 @@ class Workspace:
             before = read_analysis(db, key).revision
             after = before.decisions.with_new_file(file, name, is_earlier=is_earlier)
             if after != before.decisions:
-                _add_revision(db, key, before.id, f"bringing {name}", after)
+                _add_revision(db, key, before.id, "bringing a second file", after)
         self.tidy()
 
     def get(self, key: str, *, revision: int | None = None) -> Saved:

@@ -24,6 +24,9 @@ def command(result: Segmentation, *, compare_with: str | None = None) -> str:
     def add(flag: str, value: object) -> None:
         arguments.append(_argument(flag, value))
 
+    # No option says what an earlier file's codes and ticks meant.
+    if any(notation.codebook or notation.tick for notation in recipe.read.fitted or ()):
+        add("recipe", "recipe.json")
     for feature in recipe.features or ():
         add("feature", feature)
     add("k", result.model.fitted_k)

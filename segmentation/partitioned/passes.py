@@ -13,6 +13,7 @@ from distributed import default_client
 from segmentation import engine, tables
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
+from segmentation.core.read_options import Codebook
 from segmentation.features import target, transforms
 from segmentation.features.money import find_money
 from segmentation.features.partition import Partition
@@ -41,11 +42,13 @@ class _Rows:
     weight: str | None
     unit: float
     shaping: tuple[Transform, ...]
+    codebooks: dict[str, Codebook]
 
     @classmethod
     def of(cls, population: Population) -> "_Rows":
         weighting, shaping = population.weighting, tuple(population.transforms)
-        return cls(population.preparation(), weighting.column, weighting.unit, shaping)
+        codebooks = population.source.codebooks(population.source.columns)
+        return cls(population.preparation(), weighting.column, weighting.unit, shaping, codebooks)
 
     @property
     def columns(self) -> list[str]:
@@ -56,7 +59,7 @@ class _Rows:
     ) -> list[Any]:
         """`table.map` on filtered parts that have its own columns and `more`, derived ones included."""
         columns = [*self.columns, *more]
-        shaped = partial(_call_shaped, function, self.shaping, columns)
+        shaped = partial(_call_shaped, function, columns)
         return table.map(shaped, transforms.sources(self.shaping, columns), self, *arguments)
 
     def prepared(self, dataset: Dataset) -> tuple[Prepared, int]:
@@ -69,14 +72,10 @@ class _Rows:
 
 
 def _call_shaped(
-    function: Callable[..., Any],
-    shaping: tuple[Transform, ...],
-    columns: list[str],
-    number: int,
-    dataset: Dataset,
-    *arguments: Any,
+    function: Callable[..., Any], columns: list[str], number: int, dataset: Dataset, rows: _Rows, *more: Any
 ) -> Any:
-    return function(number, transforms.replayed(shaping, dataset, columns), *arguments)
+    shaped = transforms.replayed(rows.shaping, dataset.with_codebooks(rows.codebooks), columns)
+    return function(number, shaped, rows, *more)
 
 
 @dataclass(frozen=True)

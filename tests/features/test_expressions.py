@@ -327,3 +327,12 @@ def test_sqlglot_is_not_loaded_without_an_expression():
         "assert 'sqlglot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_ratio_of_measures_leaves_them_the_proposed_features():
+    rng = np.random.default_rng(0)
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(rng.integers(0, 90, 200), "D")
+    orders = {"customer_id": rng.integers(100, 160, 200), "date": days, "amount": rng.gamma(2, 30, 200)}
+    analysis = sg.analyze(pd.DataFrame(orders), transactions={}, derive={"basket": "monetary / frequency"})
+    assert analysis.recipe.features == ("recency", "frequency", "monetary")
+    assert not analysis.columns["reason"].str.contains("choice|chosen").any()
