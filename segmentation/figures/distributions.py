@@ -25,6 +25,7 @@ def distribution(result: Segmentation, line: Profile) -> Figure:
         bars = _bars(line.mean, marker={"color": shades}, hovertemplate="%{x:.1%}<extra></extra>")
         return figure([bars], axis(title, tickformat=".1~%", rangemode="tozero"), y, height=height)
     if stack := _by_value(result, line):
+        order = line.variable.order
         x = axis(
             f"Share of rows with each value of<br>{safe(line.variable.title, most=50)}",
             tickformat=".0%",
