@@ -1,23 +1,45 @@
-"""Run by an installed copy's Python: the commands work, and the styles, templates and demo came along."""
+"""Run by an installed copy's Python: the main job works, and every module and data file came along."""
 
 import re
 import subprocess
 import sys
+from importlib.metadata import files
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from zipfile import ZipFile
 
-from segmentation.data import sample_path
+import pandas as pd
 
-scripts, demo = Path(sys.executable).parent, sample_path("phones")
-assert demo.is_relative_to(sys.prefix), "this is not the installed copy"
+from segmentation.data import SAMPLES, sample_path
 
-subprocess.run(
-    [scripts / "segmentation", "fit", demo, "--k-max", "3", "--out", "out"],
-    check=True,
-    stdout=subprocess.DEVNULL,
-)
+scripts, checkout = Path(sys.executable).parent, Path(__file__).parents[1]
+for name in SAMPLES:
+    assert sample_path(name).is_relative_to(sys.prefix), "this is not the installed copy"
+    assert sample_path(name).is_file(), name
+
+places = {"segmentation": "", "dashboard": "", "data": "segmentation/", "assets": "dashboard/"}
+sources = subprocess.check_output(["git", "ls-files", *places], cwd=checkout, text=True).splitlines()
+missing = {places[file.split("/")[0]] + file for file in sources} - set(map(str, files("segmentation")))
+assert not missing, f"not packaged: {sorted(missing)}"
+
+
+def run(*words):
+    subprocess.run([scripts / "segmentation", *words], check=True, stdout=subprocess.DEVNULL)
+
+
+extras = ["--format", "sav", "--slides", "--typing-tool", "3"]
+run("fit", sample_path("survey"), "--k-max", "4", "--restarts", "2", "--out", "out", *extras)
 assert "plotly" in Path("out/report.html").read_text(encoding="utf-8")
+assert "ppt/slides/slide3.xml" in ZipFile("out/slides.pptx").namelist()
+assert "xl/worksheets/sheet2.xml" in ZipFile("out/typing.xlsx").namelist()
+
+run("assign", "out/model.json", "out/rows.sav", "--out", "again.csv")
+rows = pd.read_csv("again.csv")
+assert rows["segment"].nunique() > 1 and rows["segment2"].equals(rows["segment"])
+
+run("sql", "out/model.json", "--table", "survey", "--out", "query.sql")
+assert "SELECT" in Path("query.sql").read_text(encoding="utf-8-sig")
 
 line = [scripts / "segmentation-dashboard", "--no-browser", "--port", "0", "--workspace", "workspace"]
 with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
