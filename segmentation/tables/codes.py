@@ -13,15 +13,12 @@ from segmentation.core.read_options import Codebook
 from segmentation.tables.cells import flags, floats, is_text, spelled, text_of
 from segmentation.tables.names import tidy
 from segmentation.tables.reading import Reading
+from segmentation.tables.unanswered import is_no_answer
 from segmentation.tables.yesno import NO, YES
 
 Code = float | str
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
-_NO_ANSWER = re.compile(
-    r"(?i)\b(?:do(?: ?n.?t| not) know|dk|refus\w+|no (?:answer|response)|not (?:applicable|asked|stated|sure)"
-    r"|n/a|missing|prefer not|can.?t (?:say|choose)|skipped)\b"
-)
 _NOT_TICKED = re.compile(r"(?i)(?:not |un)(?:selected|checked|ticked|mentioned|quoted|chosen)|no to\b.*")
 
 
@@ -60,7 +57,7 @@ def codebook_of(variable: Declared) -> Codebook | None:
     is_worded = _are_words(variable.values, answers, declared)
     if not is_worded:
         # 99 for "Refused" is no age, whether or not it was declared missing.
-        answers = {code: label for code, label in answers.items() if not _NO_ANSWER.search(label)}
+        answers = {code: label for code, label in answers.items() if not is_no_answer(label)}
     blanks = [*single]
     for code, label in labels.items():
         if code not in answers:
@@ -87,7 +84,7 @@ def _are_words(values: pa.ChunkedArray, labels: dict[str, str], declared: Codebo
         return bool(labels)
     if labels.keys() <= {"0", "1"} and _NOT_TICKED.fullmatch(labels.get("0", "")):
         return False  # 0 and 1 are no and yes already
-    said = [number_of(code) for code, label in labels.items() if not _NO_ANSWER.search(label)]
+    said = [number_of(code) for code, label in labels.items() if not is_no_answer(label)]
     if len(points := [code for code in said if code is not None]) < 2:
         return False
     found, rows = np.unique(floats(values.drop_null()), return_counts=True)
