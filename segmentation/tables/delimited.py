@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import chardet
 import pyarrow as pa
@@ -153,8 +153,16 @@ def _unquoted(parse: Callable[[], pa.Table]) -> pa.Table | None:
     return None
 
 
-def _parse(source: Path | pa.Buffer, name: str, mark: str, width: int, **options: Any) -> pa.Table:
-    parse = partial(_parse_full_rows, name=name, mark=mark, **options)
+def _parse(
+    source: Path | pa.Buffer,
+    name: str,
+    mark: str,
+    width: int,
+    *,
+    quoted: bool = True,
+    block_size: int = 2**21,
+) -> pa.Table:
+    parse = partial(_parse_full_rows, name=name, mark=mark, quoted=quoted, block_size=block_size)
     with suppress(pa.ArrowInvalid):
         return parse(source, width)
     if isinstance(source, Path):
@@ -172,8 +180,8 @@ def _parse_full_rows(
     *,
     name: str,
     mark: str,
-    quoted: bool = True,
-    block_size: int = 2**21,
+    quoted: bool,
+    block_size: int,
     short: ShortRows | None = None,
 ) -> pa.Table:
     check_shape(name, columns=width)
