@@ -9,14 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import config, extending, types
-from numba.core import cgutils, codegen
+from numba import extending, types
+from numba.core import cgutils, registry
 from numba.extending import models, register_model
 
 # The rows that are measured at once, as 32-bit values: two registers' worth, so that four centres make the
 # eight independent sums that keep the multipliers busy. No row's result depends on it.
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-TILE = 32 if "+avx512f" in _FEATURES else 16
+# The features are those by which numba files its cache, so that a cached kernel has the same size of tile.
+TILE = 32 if "+avx512f" in registry.cpu_target.target_context.codegen().magic_tuple()[-1] else 16
 STRIP = 8  # 64-bit values that are handled at once.
 
 _INT = ir.IntType(32)

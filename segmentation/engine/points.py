@@ -75,7 +75,7 @@ def empty_tiles(count: int, columns: int) -> np.ndarray:
 
 def aligned(shape: tuple[int, ...], kind: type) -> np.ndarray:
     """An empty array that begins on a cache line, since a load or store across two lines costs double."""
-    room = np.empty(math.prod(shape) + 16, kind)
+    room: np.ndarray = np.empty(math.prod(shape) + 16, kind)
     return np.ndarray(shape, kind, room, -room.ctypes.data % 64)
 
 

@@ -71,7 +71,7 @@ def _search(
         made, spent = try_swaps(points, part, search, slack, tolerance, min(work, CALL) / cost)
         swaps, work = swaps - made + 1, work - int(spent * cost)
         least = np.minimum.accumulate(search.inertias[:made])
-        idle = np.count_nonzero(least <= least[-1] * (1 + _GAIN)) - 1
+        idle = int(np.count_nonzero(least <= least[-1] * (1 + _GAIN))) - 1
         left = (left if idle == made - 1 else patience) - idle
         inertias = np.append(inertias, search.inertias[:made])
         order = np.argsort(inertias, kind="stable")[:32]
