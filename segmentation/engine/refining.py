@@ -84,7 +84,7 @@ def _rivals(sampler: Sampler, best: Restart, seed: int) -> list[np.ndarray]:
     k = len(best.centres)
     alike = _ALIKE * best.inertia / sampler.points.weights.sum()
 
-    chains = _CHAINS * len(sampler.small_sizes)
+    chains = _CHAINS * min(len(sampler.small_sizes), 2)
 
     def chain(repeat: int) -> list[np.ndarray]:
         rng = generator(seed, "swaps", k, repeat)

@@ -7,6 +7,10 @@ from segmentation.engine.nearest import Nearest, empty_nearest, find_nearest
 from segmentation.engine.points import Points, all_points, some_points
 from segmentation.engine.seeding import seed_centres
 
+# The samples that a run draws for itself. A smaller shared one would tip every run towards the same one
+# of two nearly equal optima.
+_OWN = 3
+
 
 def sample_sizes(n: int, k: int) -> list[int]:
     """The growing samples on which a run warms up. A small table has none."""
@@ -14,7 +18,8 @@ def sample_sizes(n: int, k: int) -> list[int]:
     while 4 * size <= n:
         sizes.append(size)
         size *= 6
-    if len(sizes) > 1 and 12 * sizes[-1] <= n:
+    # A last sample, on which runs can meet, where the others leave a long step to all rows.
+    if 1 < len(sizes) <= _OWN and n >= max(72 * sizes[0], 6 * sizes[-1]):
         sizes.append(n // 4)
     return sizes
 
@@ -36,7 +41,8 @@ class Sampler:
     def __init__(self, points: Points, k: int, rng: np.random.Generator) -> None:
         n, weights = len(points.rows), points.weights
         sizes = sample_sizes(n, k)
-        self.points, self.small_sizes = points, sizes[:2]
+        own = min(max(len(sizes) - 1, 2), _OWN)
+        self.points, self.small_sizes = points, sizes[:own]
         chosen = rng.integers(n, size=sizes[0])
         found = empty_nearest(points, k)
         find_nearest(points, seed_centres(some_points(points, chosen, weights[chosen]), k, rng), found, False)
@@ -44,7 +50,7 @@ class Sampler:
         self._tickets = np.empty(4 * n, np.int32)
         self._tickets = self._tickets[: _deal(weights, found, np.zeros(k), self._held, self._tickets)]
         self.large = []
-        for size in sizes[2:]:
+        for size in sizes[own:]:
             chosen, weights = self._choose(size, rng)
             # A copy of the rows, since scattered ones are slow to read and these are read often.
             self.large.append(all_points(frozen(points.X.take(points.rows.take(chosen), axis=0)), weights))
