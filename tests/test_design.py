@@ -13,7 +13,7 @@ from sklearn.datasets import make_blobs
 
 import segmentation as sg
 from dashboard.backend import Backend
-from dashboard.tabs import Question, Tabs
+from dashboard.tabs import TabRequest, Tabs
 from dashboard.workspace import Workspace
 from segmentation.core.formats import SHARE
 from segmentation.export.reproduce import command
@@ -66,7 +66,7 @@ def test_a_section_in_a_chapter_reaches_every_output(run, tmp_path):
         terminal = run("fit phones.csv --k 2 --k-max 2 --out o --format xlsx")[1]
         backend = Backend(Workspace(tmp_path / "workspace"))
         key = backend.open_sample("phones")
-        tabs, question = Tabs(backend), Question(tab="a", address=f"/a/{key}/stability", revision=1)
+        tabs, question = Tabs(backend), TabRequest(tab="a", address=f"/a/{key}/stability", revision=1)
         page = json.loads(tabs.answer(question.model_copy(update={"anew": True})))
         while page["pending"]:
             page = json.loads(tabs.answer(question))

@@ -17,7 +17,7 @@ ROW = "\0"
 _DAY_ZERO = date(1899, 12, 30)
 
 
-class Formula(NamedTuple):
+class ScoreTerm(NamedTuple):
     """What a slope multiplies. `formula` has {0} for the answer's value."""
 
     question: int
@@ -25,9 +25,9 @@ class Formula(NamedTuple):
     formula: str
 
 
-def terms_of(questions: Sequence[Question], coefficients: np.ndarray) -> tuple[list[Formula], np.ndarray]:
+def terms_of(questions: Sequence[Question], coefficients: np.ndarray) -> tuple[list[ScoreTerm], np.ndarray]:
     """The terms, and the constants and slopes for answers in their own units instead of coordinates."""
-    terms: list[Formula] = []
+    terms: list[ScoreTerm] = []
     means: list[float] = []
     factors: list[float] = []
     for at, question in enumerate(questions):
@@ -37,12 +37,12 @@ def terms_of(questions: Sequence[Question], coefficients: np.ndarray) -> tuple[l
                 zip(encoder.coordinate_levels, encoder.shares, strict=True)
             ):
                 formula = f"IF(ISNUMBER({{0}}),IF({{0}}={position},1,0),{_number(share)})"
-                terms.append(Formula(at, f"1 if {level}, else 0; blank is {share:.3g}", formula))
+                terms.append(ScoreTerm(at, f"1 if {level}, else 0; blank is {share:.3g}", formula))
             means += encoder.shares
             factors += [encoder.factor] * encoder.width
         else:
             assert isinstance(encoder, ScaleEncoder)
-            terms.append(Formula(at, *_scale(encoder, is_date=question.is_date)))
+            terms.append(ScoreTerm(at, *_scale(encoder, is_date=question.is_date)))
             means.append(encoder.mean)
             factors.append(encoder.factor)
     slopes = coefficients[1:] * np.array(factors)[:, None]
@@ -89,7 +89,7 @@ class Working:
     def __init__(
         self,
         questions: Sequence[Question],
-        terms: Sequence[Formula],
+        terms: Sequence[ScoreTerm],
         places: Places,
         inputs: Sequence[str],
         first: int,
@@ -106,7 +106,7 @@ class Working:
         ]
         cells = [self._add("Constant", "1")]
         cells += [
-            self._add(f"Formula {n}", t.formula.format(self.values[t.question]))
+            self._add(f"ScoreTerm {n}", t.formula.format(self.values[t.question]))
             for n, t in enumerate(terms, 1)
         ]
         scores = [

@@ -97,7 +97,7 @@ def test_selection_on_components_and_a_filter_that_outlasts_a_rename(demo):
     selected = select()
     assert 0 < int(selected.split()[0].replace(",", "")) < 1100
     assert demo.type("Name of segment 1", "Mainstream").text(".grid .aside") == selected
-    assert 'clearly matches "Mainstream"' in demo.press("More segments").text(".notices")
+    assert 'Call it "Mainstream"' in demo.press("More segments").text(".offer")
     assert demo.press("Fewer segments").text(".grid .aside") == selected
     assert demo.control("Across", "select").input_value() == "component:1"
     mouse.dblclick(area["x"] + 20, area["y"] + 20, delay=30)
@@ -139,7 +139,7 @@ def test_flagging_segments_and_changing_the_label(demo):
     fit = demo.visit("labels").page.locator("main").get_attribute("data-fit")
     for box in demo.page.locator(".form-check-input").all():
         box.check()
-    assert "Flagging 1,100 rows catches 100% of the positives" in demo.settle().text()
+    assert "Flagging 1,100 rows finds 100% of the positives" in demo.settle().text()
     demo.page.reload()
     assert "Flagging 1,100 rows" in demo.settle().text()
     demo.choose("Label", "condition").choose("Look for", "worn")

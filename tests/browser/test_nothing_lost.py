@@ -47,7 +47,7 @@ def test_double_clicks_back_and_a_deleted_link(demo):
     assert len(demo.settle().names()) == 5
     demo.visit("data/open")
     entry = demo.page.locator(".saved li").filter(
-        has=demo.page.locator(f"a[href='{address.removeprefix(demo.url)}']")
+        has=demo.page.locator(f"a[href='.{address.removeprefix(demo.url)}']")
     )
     entry.get_by_text("Delete…").click()
     entry.get_by_role("button").click()
