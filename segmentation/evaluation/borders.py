@@ -85,6 +85,12 @@ def _neighbours(gaps: np.ndarray, clusters: np.ndarray) -> Iterator[tuple[int, i
             yield a, b, bool(near[a, 0] == b or near[b, 0] == a)
 
 
+def _distinct(rows: np.ndarray) -> np.ndarray:
+    """A category's rows, told apart by one sum first, since sorting whole rows is slow."""
+    sums = np.einsum("ij,j", rows, np.pi ** np.linspace(0, 1, rows.shape[1]))
+    return np.unique(rows[np.unique(sums, return_index=True)[1]], axis=0)
+
+
 class _SpreadRows:
     """The rows without the gaps between the steps of a scale or the levels of a category."""
 
@@ -102,7 +108,7 @@ class _SpreadRows:
         self.gaps = np.array([((self.centres - centre) ** 2).sum(axis=1) for centre in self.centres])
         self.copies = int(np.clip(_SPREAD_ROWS // len(X), 1, _MOST_SPREADS))
         self.labels, self.weights = np.tile(labels, self.copies), np.tile(weights, self.copies)
-        self._levels = [(span, np.unique(X[:, span], axis=0)) for span in categories]
+        self._levels = [(span, _distinct(X[:, span])) for span in categories]
         is_number = np.ones(X.shape[1], bool)
         for span in categories:
             is_number[span] = False
