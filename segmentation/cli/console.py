@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -26,6 +27,8 @@ def run(command: Callable[[], object]) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # The engine has threads of its own, from which OpenBLAS's would take the cores by spinning.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The libraries make a million lasting objects as they load; collecting among them is a tenth of a run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

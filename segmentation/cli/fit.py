@@ -70,6 +70,7 @@ def fit(
         import segmentation as sg
         from segmentation.analysis import open_table
         from segmentation.description import peers
+        from segmentation.engine import working_ahead
         from segmentation.features.population import Population
         from segmentation.features.roles import yes_no_columns
 
@@ -110,14 +111,12 @@ def fit(
             check_axes(result)
         if compared:
             result = result.beside(compared)
-        summary = result.summary()
-        if typing_tool is not None:
-            summary["typing_tool"] = result.typing_tool(typing_tool).summary()
-        written = (
-            sg.save(result, out, format=table_format, segment=segment, extras=extras, inputs=inputs)
-            if out
-            else []
-        )
+        with working_ahead(*([result.assignment, result.rules] if out else [])):
+            summary = result.summary()
+            if typing_tool is not None:
+                summary["typing_tool"] = result.typing_tool(typing_tool).summary()
+            files: dict[str, Any] = {"format": table_format, "extras": extras, "inputs": inputs}
+            written = sg.save(result, out, segment=segment, **files) if out else []
         if save_recipe:
             analysis.recipe.save(save_recipe)
     if as_json:

@@ -36,6 +36,12 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+def branch() -> Watcher:
+    """For work on the side: the same watcher hears its steps, but it is stopped by itself."""
+    watcher = _watcher.get()
+    return Watcher(watcher.on_step if watcher else lambda step, done: None)
+
+
 def checkpoint() -> None:
     """Raise `Cancelled` if the watcher wants the work to stop. Cheap: call it between kernels."""
     watcher = _watcher.get()

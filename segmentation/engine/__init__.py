@@ -7,7 +7,7 @@ from segmentation.engine.replaying import replay
 from segmentation.engine.results import Fit, Restart, Step
 from segmentation.engine.silhouette import silhouette_samples
 from segmentation.engine.streams import generator
-from segmentation.engine.threads import parallel_map, thread_count
+from segmentation.engine.threads import parallel_map, thread_count, working_ahead
 from segmentation.engine.totals import cluster_sums
 
 __all__ = [
@@ -23,4 +23,5 @@ __all__ = [
     "replay",
     "silhouette_samples",
     "thread_count",
+    "working_ahead",
 ]

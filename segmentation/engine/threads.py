@@ -1,11 +1,13 @@
 """The engine's threads. Kernels release the GIL, so plain threads run them side by side."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import TypeVar
 
 from segmentation.core import progress
@@ -37,6 +39,29 @@ def thread_count() -> int:
 def _pool(size: int, process: int) -> ThreadPoolExecutor:
     # Keyed by process because threads do not survive a fork.
     return ThreadPoolExecutor(size, thread_name_prefix="segmentation")
+
+
+@contextmanager
+def working_ahead(*results: Callable[[], object]) -> Iterator[None]:
+    """Start on lazy results that the block will ask for, while its own steps leave a core idle.
+
+    What fails here is not remembered, so the block meets the same error itself.
+    """
+    watcher = progress.branch()
+
+    def work() -> None:
+        with progress.watching(watcher), suppress(Exception):
+            for result in results if thread_count() > 1 else ():
+                progress.checkpoint()
+                result()
+
+    thread = Thread(target=work, name="segmentation-ahead")
+    thread.start()
+    try:
+        yield
+    finally:
+        watcher.stop.set()
+        thread.join()
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -1,6 +1,7 @@
 """The fits of one matrix for every k, and the evidence for choosing among them."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -65,6 +66,10 @@ class Sweep(Lazy):
 
     @once
     def candidates(self) -> tuple[choosing.Candidate, ...]:
+        with engine.working_ahead(*(partial(self.at, k) for k in self.ks)):
+            return self._candidates()
+
+    def _candidates(self) -> tuple[choosing.Candidate, ...]:
         whole = self.at(1)
         found = [choosing.Candidate(1, whole.inertia, None, None, None, None, len(whole.X))]
         for k in self.ks[1:]:
