@@ -53,7 +53,14 @@ class Prepared:
     one_answer: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
 
     def taking(self, rows: np.ndarray) -> "Prepared":
-        return replace(self, X=self.X.take(rows, axis=0), index=self.index[rows], weights=self.weights[rows])
+        X = np.empty((rows.size, self.X.shape[1]))
+
+        def take(start: int) -> None:
+            block = slice(start, start + _BLOCK_ROWS)
+            self.X.take(rows[block], axis=0, out=X[block], mode="clip")
+
+        engine.parallel_map(take, range(0, rows.size, _BLOCK_ROWS))
+        return replace(self, X=X, index=self.index[rows], weights=self.weights[rows])
 
     def weighted_by(self, weights: np.ndarray | None) -> "Prepared":
         """Under one weight for each input row, scaled to a mean of 1."""
