@@ -132,10 +132,11 @@ def _first_fit(page: Page, other: Page, path: Path) -> dict[str, float]:
     view(other, "labels")
     until(page, press(page, ".views a[href$='/k']"), "document.querySelector('[data-view=k]')", drawn=False)
     found["Another tab's view, meanwhile"] = view(other, "stability")
-    cancel = page.get_by_role("button", name="Cancel")
-    if page.locator("main .bar").count() and not page.wait_for_timeout(1000) and cancel.count():
+    # A small table's sweep is over by now.
+    cancel = "document.querySelector('main .waiting:not(.small) button')?.click() ?? 0"
+    if page.locator("main .waiting button").count():
         found["Cancel"] = until(
-            page, press(page, "main .waiting button"), "!document.querySelector('main .bar')", drawn=False
+            page, lambda: page.evaluate(cancel), "!document.querySelector('main .bar')", drawn=False
         )
     view(page, "export")
     return found
