@@ -9,6 +9,7 @@ import pytest
 
 from segmentation import SegmentationError
 from segmentation.core import progress
+from segmentation.core.lazy import Lazy
 from segmentation.engine import (
     assign,
     compiling,
@@ -117,3 +118,27 @@ def test_compiling_is_announced_once_and_loading_is_not(tmp_path, monkeypatch):
         assert [compiling.kernel(double)(4) for _ in range(2)] == [8, 8]
     assert len(heard) == 1
     assert heard[0].startswith("Compiling")
+
+
+def test_work_ahead_is_shared_stopped_and_never_fails_alone(monkeypatch):
+    monkeypatch.setenv("SEGMENTATION_THREADS", "2")
+    results, started, threads = Lazy(), threading.Event(), []
+
+    def first():
+        return results.remember("first", lambda: threads.append(threading.current_thread()))
+
+    def endless():
+        started.set()
+        while True:
+            progress.checkpoint()
+
+    with engine.working_ahead(first, endless):
+        started.wait()
+        first()
+    [thread] = threads
+    assert thread is not threading.current_thread() and not thread.is_alive()
+    with (
+        pytest.raises(ZeroDivisionError),
+        engine.working_ahead(lambda: results.remember("bad", lambda: 1 / 0)),
+    ):
+        results.remember("bad", lambda: 1 / 0)
