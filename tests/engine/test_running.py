@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 
-from segmentation import SegmentationError
+from segmentation import SegmentationError, engine
 from segmentation.core import progress
 from segmentation.core.lazy import Lazy
 from segmentation.engine import (
