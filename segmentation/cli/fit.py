@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -111,7 +112,7 @@ def fit(
             check_axes(result)
         if compared:
             result = result.beside(compared)
-        with working_ahead(*([result.assignment, result.rules] if out else [])):
+        with working_ahead(result.assignment, result.rules) if out else nullcontext():
             summary = result.summary()
             if typing_tool is not None:
                 summary["typing_tool"] = result.typing_tool(typing_tool).summary()
