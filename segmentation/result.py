@@ -89,7 +89,7 @@ class Segmentation(Facts):
 
     def against_peers(self, value: str) -> pd.DataFrame:
         """Every input row, in order: the `value` expected from like rows, the ratio to that, and its rank."""
-        return peers.find(self.population, value).frame(self.population.dataset.frame().index)
+        return peers.find(self.population, value).frame(self.population.dataset.frame_index)
 
     def typing_tool(self, questions: int | None = None) -> TypingTool:
         """The few features that best recover the segments: by default eight, or half of a short list."""

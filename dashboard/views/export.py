@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
+import pyarrow as pa
 from dash import html
 
 from dashboard import components as ui
@@ -15,9 +16,11 @@ from dashboard.workspace.files import new_id
 from segmentation.core import phrases
 from segmentation.core.progress import Cancelled
 from segmentation.export import reproduce
-from segmentation.export.files import FILES, is_for_spss
+from segmentation.export.files import FILES, TABLE_FORMATS, is_for_spss
+from segmentation.export.rows import Rows
 from segmentation.figures import brief
 
+SPREADSHEETS = {".csv": "CSV", ".xlsx": "Excel"}
 _EARLIER_MODEL = "earlier-model.json"
 _GROUPS = (
     (
@@ -83,6 +86,12 @@ def deliver(page: Page, name: str, write: Callable[[Path], None]) -> Outcome:
     # Not the analysis's own job, or cancelling a view's work would cancel this too.
     job = page.backend.jobs.start("downloads", work, keep=True)
     return Outcome(downloads={job.token: name}, redraws=False)
+
+
+def deliver_table(page: Page, what: str, suffix: str, table: Callable[[], pa.Table]) -> Outcome:
+    """`deliver` for a table that is built in the background too; `suffix` is one of `SPREADSHEETS`."""
+    name = f"{PurePath(page.saved.name).stem}-{what}{suffix}"
+    return deliver(page, name, lambda path: TABLE_FORMATS[suffix](Rows(table()), path))
 
 
 @Action

@@ -1,30 +1,26 @@
 """Segments: who went from which segment to which since another month, who is new and who has gone."""
 
 from collections.abc import Callable
-from pathlib import PurePath
 from typing import Any
 
+import pyarrow as pa
 from dash import html
 
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
 from dashboard.views import score
-from dashboard.views.export import deliver
+from dashboard.views.export import SPREADSHEETS, deliver, deliver_table
 from dashboard.wiring import Action, Outcome, Page, option
 from segmentation.core.notices import SegmentationError
 from segmentation.description.following import follow, rfm_of
 from segmentation.description.movement import Movement
 from segmentation.export import reproduce
-from segmentation.export.files import TABLE_FORMATS
-from segmentation.export.rows import Rows
 from segmentation.features.identity import possible_ids
 from segmentation.features.transforms.rfm import periods
 from segmentation.figures import movement
 from segmentation.figures.row_lists import RowList
 from segmentation.tables import Dataset
-
-_FORMATS = {".csv": "CSV", ".xlsx": "Excel"}
 
 
 def _edit(page: Page, title: str, **changes: Any) -> None:
@@ -57,12 +53,11 @@ def use_dates(page: Page, *, wanted: int) -> None:
 
 @Action
 def download(page: Page, *, suffix: str, is_whole: int) -> Outcome:
-    def table() -> Rows:
+    def table() -> pa.Table:
         found = _movement(page)
-        return Rows(found.table() if is_whole else found.listed(_cell(page, found)))
+        return found.table() if is_whole else found.listed(_cell(page, found))
 
-    name = f"{PurePath(page.saved.name).stem}-{'movement' if is_whole else 'movers'}{suffix}"
-    return deliver(page, name, lambda path: TABLE_FORMATS[suffix](table(), path))
+    return deliver_table(page, "movement" if is_whole else "movers", suffix, table)
 
 
 @Action
@@ -167,7 +162,7 @@ def _details(page: Page) -> list[Node]:
     def buttons(title: Callable[[str], str], *, is_whole: bool) -> list[Node]:
         return [
             ui.button([ui.icon("download"), title(name)], download.key(suffix=suffix, is_whole=int(is_whole)))
-            for suffix, name in _FORMATS.items()
+            for suffix, name in SPREADSHEETS.items()
         ]
 
     everyone = ui.button("All who changed", option("movers") | {"value": ""}) if chosen else None

@@ -1,7 +1,6 @@
 """Labels: the rows worth a look, for a value far under that of like rows, or for fitting no segment."""
 
 from functools import partial
-from pathlib import PurePath
 
 from dash import html
 
@@ -9,17 +8,14 @@ from dashboard import chapters
 from dashboard import components as ui
 from dashboard.components import Node
 from dashboard.grid import Grid
-from dashboard.views.export import deliver
+from dashboard.views.export import SPREADSHEETS, deliver_table
 from dashboard.wiring import Action, Outcome, Page, option
 from segmentation.description import peers
-from segmentation.export.files import TABLE_FORMATS
-from segmentation.export.rows import Rows
 from segmentation.figures import peers as figures
 from segmentation.figures import row_lists
 
 _INVITATION = "Choose a value such as a price, and see which rows fall far short of what like rows have."
 _LISTS = {"suspects": "Suspects", "all": "All rows, ranked"}
-_FORMATS = {".csv": "CSV", ".xlsx": "Excel"}
 
 
 @Action
@@ -31,10 +27,7 @@ def set_value(page: Page, *, value: str) -> None:
 
 @Action
 def download(page: Page, *, suffix: str) -> Outcome:
-    name = f"{PurePath(page.saved.name).stem}-suspects{suffix}"
-    return deliver(
-        page, name, lambda path: TABLE_FORMATS[suffix](Rows(figures.suspect_rows(page.result)), path)
-    )
+    return deliver_table(page, "suspects", suffix, lambda: figures.suspect_rows(page.result))
 
 
 def is_offered(page: Page) -> bool:
@@ -67,7 +60,7 @@ def _details(page: Page) -> list[Node]:
         ui.select("Show", option("suspects"), _LISTS, which),
         *(
             ui.button([ui.icon("download"), f" Suspects, {title}"], download.key(suffix=suffix))
-            for suffix, title in _FORMATS.items()
+            for suffix, title in SPREADSHEETS.items()
         ),
     ]
     rows = ranked_rows(page, which=which, most=10, empty="No suspects.")

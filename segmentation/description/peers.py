@@ -23,6 +23,7 @@ from segmentation.features.population import Population
 from segmentation.features.roles import Role
 from segmentation.features.variables import Variable, categories
 from segmentation.tables import Column
+from segmentation.tables.reshaping import not_aside
 
 FEWEST_ROWS, _FEWEST_BLANKS = 30, 10
 HIGHEST_RATIO = 0.9
@@ -214,9 +215,7 @@ def find(population: Population, name: str) -> Peers:
 
 def _find(population: Population, variable: Variable) -> Peers:
     dataset = population.dataset
-    is_aside = np.zeros(dataset.n_rows, bool)
-    for rows in dataset.aside.values():
-        is_aside[rows] = True
+    is_aside = ~not_aside(dataset)
     teaches = (variable.values > 0) & ~is_aside & ~dataset.repeats
     logs = np.log(np.where(teaches, variable.values, np.nan))
     variables = dict(sorted((other.name, other) for other in _telling(population, variable)))
@@ -226,11 +225,10 @@ def _find(population: Population, variable: Variable) -> Peers:
             f'{dataset.name} has too little besides "{variable.name}" to tell which rows are alike; bring '
             "more rows, or columns such as a brand or an age."
         )
-    numbers = np.arange(1, dataset.n_rows + 1) if dataset.sheet_rows is None else dataset.sheet_rows
     expectation = expect(list(clues.values()), logs, seed=population.recipe.seed)
     used = [name for name in dataset.columns if name in clues]
     blanks = [np.isnan(variables[name].values) for name in used if variables[name].blanks]
-    return Peers(variable, used, expectation, numbers, is_aside, blanks)
+    return Peers(variable, used, expectation, dataset.row_numbers, is_aside, blanks)
 
 
 def _telling(population: Population, value: Variable) -> Iterator[Variable]:

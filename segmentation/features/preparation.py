@@ -22,6 +22,7 @@ from segmentation.features.questionnaire import Questionnaire
 from segmentation.features.recipe import Recipe
 from segmentation.features.variables import Variable
 from segmentation.tables import Dataset
+from segmentation.tables.reshaping import not_aside
 
 if TYPE_CHECKING:
     from segmentation.sql.building import Stages
@@ -257,9 +258,7 @@ class Preparation(Record):
                     block[:, spans[item.column].start] = snapped(gap * item.factor)
 
         engine.parallel_map(encode, range(0, index.size, _BLOCK_ROWS))
-        inside = np.ones(dataset.n_rows, bool)
-        for rows in dataset.aside.values():
-            inside[rows] = False
+        inside = not_aside(dataset)
         blank = {name: np.flatnonzero(np.isnan(column.values) & inside) for name, column in read.items()}
         capped = {name: c.capped[inside[c.capped]] for name, c in read.items()}
         unreadable = {name: c.unreadable[inside[c.unreadable]] for name, c in read.items()}
@@ -310,7 +309,4 @@ def _counting(features: Sequence[np.ndarray], dataset: Dataset) -> np.ndarray:
     blanks = np.zeros(features[0].size, np.int32)
     for values in features:
         blanks += np.isnan(values)
-    kept = (2 * blanks < len(features)) & ~dataset.repeats
-    for rows in dataset.aside.values():
-        kept[rows] = False
-    return kept
+    return (2 * blanks < len(features)) & ~dataset.repeats & not_aside(dataset)

@@ -23,12 +23,11 @@ IN_WORKBOOK, IN_TERMINAL = 1_000, 10
 
 
 def ranking(result: Segmentation, found: Peers, *, only_suspects: bool) -> RowList:
-    columns = found.columns()
     digits = 2 - int(np.floor(np.log10(np.nanquantile(found.expected, 0.05))))
     lead = {
         "Ratio, %": _rounded(100 * found.ratio, 0),
         "Expected": _rounded(found.expected, digits),
-        "Like rows": columns["like_rows"].combine_chunks(),
+        "Like rows": found.reasons,
     }
     rows = found.suspects if only_suspects else found.ranked
     return RowList(result.population.dataset, rows, lead, (found.variable.name,))

@@ -37,11 +37,8 @@ class RowList:
 
     def numbers(self) -> tuple[str, np.ndarray]:
         """A title, and each row's number. Customers summed from transactions have no row in the file."""
-        if self.dataset.sheet_rows is not None:
-            return "Row", self.dataset.sheet_rows
-        return "No." if self.dataset.layout.format == "frame" else "Row", np.arange(
-            1, self.dataset.n_rows + 1
-        )
+        is_counted = self.dataset.sheet_rows is None and self.dataset.layout.format == "frame"
+        return "No." if is_counted else "Row", self.dataset.row_numbers
 
 
 def checked(population: Population, which: str) -> RowList:

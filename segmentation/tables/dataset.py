@@ -76,6 +76,16 @@ class Dataset:
         return self.cells.num_rows
 
     @property
+    def row_numbers(self) -> np.ndarray:
+        """As a spreadsheet shows them, or else from 1."""
+        return np.arange(1, self.n_rows + 1) if self.sheet_rows is None else self.sheet_rows
+
+    @property
+    def frame_index(self) -> pd.Index:
+        """That of `frame`, without building it."""
+        return pd.RangeIndex(self.n_rows) if self._frame is None else self._frame.index
+
+    @property
     def repeats(self) -> np.ndarray:
         """Whether each row is a duplicate that does not count."""
         return np.zeros(self.n_rows, bool) if self.firsts is None else self.firsts != np.arange(self.n_rows)
