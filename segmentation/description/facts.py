@@ -7,7 +7,7 @@ import numpy as np
 from segmentation.core import progress, weighted
 from segmentation.core.lazy import Lazy, once
 from segmentation.core.notices import Notice
-from segmentation.description import answers, checks, findings, peers, portraits
+from segmentation.description import answers, checks, findings, outcomes, peers, portraits
 from segmentation.description.names import name_segments
 from segmentation.description.peers import Peers
 from segmentation.description.profiles import Profile, profile
@@ -187,7 +187,7 @@ class Facts(Lazy):
         if not (check and check.is_mixed and (listed := self.label_among(found.suspects))):
             return text
         segments = check.score(self.flagged_clusters()) if self.k > 1 else None
-        return f"{text} {peers.against_label(listed, segments, findings.positives(check.label))}"
+        return f"{text} {peers.against_label(listed, segments, outcomes.positives(check.label))}"
 
     def finding(self, topic: str) -> str | None:
         """The plain answer on one of `TOPICS`, or on "profiles", "opinions" or "unusual"."""
@@ -218,7 +218,7 @@ class Facts(Lazy):
             case "label":
                 check = self.label_check()
                 return (
-                    findings.label(check, self.column_rule(), self.names, self.population.noun)
+                    outcomes.label(check, self.column_rule(), self.names, self.population.noun)
                     if check
                     else None
                 )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from segmentation.core.formats import COUNT, LIFT, SCORE, SHARE, TEXT, YES_NO, Format, amounts
-from segmentation.description import crosstabs, findings
+from segmentation.description import crosstabs, outcomes
 from segmentation.description.facts import Facts
 from segmentation.evaluation import choosing
 from segmentation.evaluation.labels import Score
@@ -225,6 +225,6 @@ def brief_columns(result: Facts) -> list[BySegment]:
             columns.append(BySegment(line.title, line.format_of(line.typical), line.typical[:-1]))
     if check := result.label_check():
         columns.append(
-            BySegment(findings.rate_title(check.label), SHARE, [s.precision for s in check.clusters])
+            BySegment(outcomes.rate_title(check.label), SHARE, [s.precision for s in check.clusters])
         )
     return columns

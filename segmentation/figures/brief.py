@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from segmentation.core import phrases
 from segmentation.core.formats import COUNT, SHARE
-from segmentation.description import findings
+from segmentation.description import outcomes
 from segmentation.description.portraits import Highlight, highlights, in_words, standing_out
 from segmentation.description.rules import Rule
 from segmentation.evaluation.resampling import band
@@ -227,7 +227,7 @@ def _telling(result: Segmentation) -> tuple[str, str, str] | None:
     check, rate = result.label_check(), measures.rate(result)
     if check is None or rate is None:
         return None
-    question = f"Do they differ in “{style.shortened(findings.positives(check.label), 60)}”?"
+    question = f"Do they differ in “{style.shortened(outcomes.positives(check.label), 60)}”?"
     if not check.is_telling:
         return (
             question,
@@ -239,7 +239,7 @@ def _telling(result: Segmentation) -> tuple[str, str, str] | None:
         f"Segment {check.best + 1} has a rate of {SHARE.spell(best.precision)}, against "
         f"{SHARE.spell(rate.whole)} overall, and holds {SHARE.spell(best.recall)} of the cases."
     )
-    return question, "Yes", f"{why} {findings.rival(check, result.column_rule())}".strip()
+    return question, "Yes", f"{why} {outcomes.rival(check, result.column_rule())}".strip()
 
 
 def _cautions(result: Segmentation) -> tuple[str, str, str] | None:

@@ -8,7 +8,7 @@ import numpy as np
 from segmentation.core import phrases
 from segmentation.core.formats import COUNT, LIFT, SCORE, SHARE, Format
 from segmentation.core.phrases import percent
-from segmentation.description import findings
+from segmentation.description import outcomes
 from segmentation.evaluation.labels import LabelCheck, Score
 from segmentation.figures import style
 from segmentation.figures.choosing import k_axis, over_k
@@ -43,7 +43,7 @@ def rates(result: Segmentation, check: LabelCheck) -> Figure:
         ],
         "hoverinfo": "text",
     }
-    title = f"{safe(findings.rate_title(check.label), most=50)}, with 95% interval"
+    title = f"{safe(outcomes.rate_title(check.label), most=50)}, with 95% interval"
     overall = rule("x", check.base_rate, f"overall {percent(check.base_rate)}")
     x = axis(title, tickformat=".1~%", rangemode="tozero")
     return figure([trace], x, style.segment_axis(result.names), height=style.rows_height(result.k), **overall)
@@ -147,7 +147,7 @@ def plainly(result: Segmentation) -> Iterator[Block]:
     for name, score in zip([*segment_cells(result.named), Cell("All")], scores, strict=True):
         size, cases, rate, share, _, lift = _measures(score, intervals=1)
         rows.append([name, size, cases, rate, lift, share])
-    counted, rate_title = f"{result.population.noun.capitalize()}s", findings.rate_title(check.label)
+    counted, rate_title = f"{result.population.noun.capitalize()}s", outcomes.rate_title(check.label)
     yield table(["Segment", counted, "Cases", rate_title, "Against all", "Share of all cases"], rows)
     if result.population.weights is not None:
         yield Remark("Rates and shares are weighted; counts are not.")
@@ -175,7 +175,7 @@ def flagging(result: Segmentation) -> Iterator[Block]:
         yield Remark("No segment is flagged.")
         return
     own, rule = check.score(flagged), result.column_rule()
-    yield findings.flagging(own, rule)
+    yield outcomes.flagging(own, rule)
     yield Remark(f"Flagged: {phrases.quoted(result.names[c] for c in flagged)}.")
     methods = {f"Flagging segment {' + '.join(str(c + 1) for c in flagged)}": (own, 2)}
     # Only the automatic choice can be made again on other labels.
@@ -196,7 +196,7 @@ def flagging(result: Segmentation) -> Iterator[Block]:
     def cell(count: float, what: str, shade: str) -> Cell:
         return Cell(count, Format(f"{{:,.0f}} {what}".format, f'#,##0" {what}"'), tint=Tint(shade, 0.14))
 
-    is_to_catch = findings.is_to_catch(check.label)
+    is_to_catch = outcomes.is_to_catch(check.label)
     hit, stray, rest = ("caught", "false alarms", "cleared") if is_to_catch else ("found", "others", "others")
     flagged_rows = cell(own.caught, hit, LOWER), cell(own.false_alarms, stray, HIGHER)
     other_rows = cell(own.missed, "missed", HIGHER), cell(own.cleared, rest, LOWER)

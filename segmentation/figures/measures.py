@@ -8,7 +8,7 @@ import numpy as np
 from segmentation.core import phrases
 from segmentation.core.formats import SHARE, Format, amounts
 from segmentation.core.notices import Option, SegmentationError
-from segmentation.description import findings
+from segmentation.description import outcomes
 from segmentation.description.portraits import in_words, shown
 from segmentation.description.profiles import Profile
 from segmentation.features.variables import Variable
@@ -72,7 +72,7 @@ def rate(result: Segmentation) -> Measure | None:
     if check is None or not check.is_mixed:
         return None
     values = np.array([score.precision if score.flagged else np.nan for score in check.clusters])
-    title = findings.rate_title(check.label)
+    title = outcomes.rate_title(check.label)
     return Measure(title, values, check.base_rate, SHARE, check.label.column)
 
 

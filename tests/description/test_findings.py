@@ -7,7 +7,7 @@ import pytest
 import segmentation as sg
 from segmentation.core.phrases import percent
 from segmentation.data import sample_path
-from segmentation.description import findings
+from segmentation.description import outcomes
 from segmentation.features.money import find_money
 
 
@@ -112,7 +112,7 @@ def test_the_sentence_fits_the_label(label, start, title):
     table = pd.DataFrame({"age": 25 + 40 * is_old + place % 7, label: np.where(is_yes, "yes", "no")})
     result = sg.analyze(table, ["age"], label, k_max=2).at(2)
     assert result.finding("label").startswith(start)
-    assert findings.rate_title(result.label_check().label) == title
+    assert outcomes.rate_title(result.label_check().label) == title
 
 
 @pytest.mark.parametrize(
