@@ -1,6 +1,7 @@
 """The one entry for every front end: a table and a recipe in, lazy results for any k out."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from functools import partial
 from html import escape
 from numbers import Integral
@@ -17,6 +18,7 @@ from segmentation.description import checks, findings, summary
 from segmentation.description.names import name_segments
 from segmentation.description.succession import Segment
 from segmentation.evaluation import drift
+from segmentation.evaluation.baseline import column_rule
 from segmentation.evaluation.sweep import Sweep
 from segmentation.features import transforms
 from segmentation.features.partition import Partition
@@ -64,6 +66,11 @@ class Analysis(Lazy):
             raise SegmentationError(f"k must be a whole number from 1 to {MAX_K}, not {k}; choose another.")
         result = self.restore(self._model(int(k)))
         return result if after is None else result.following(after)
+
+    def working_ahead(self) -> AbstractContextManager[None]:
+        """While the block fits, start on what a summary needs whatever the k."""
+        opinions = self._sweep.opinions
+        return engine.working_ahead(opinions.linkage, opinions.density, partial(column_rule, self.population))
 
     def restore(self, model: Model) -> Segmentation:
         """The segments of a model fitted earlier on this table, without a refit."""

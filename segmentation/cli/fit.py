@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -71,7 +70,6 @@ def fit(
         import segmentation as sg
         from segmentation.analysis import open_table
         from segmentation.description import peers
-        from segmentation.engine import working_ahead
         from segmentation.features.population import Population
         from segmentation.features.roles import yes_no_columns
 
@@ -97,7 +95,8 @@ def fit(
         analysis = analyse(base if feature is None else base.but(features=feature))
         if analysis.recipe.peers:
             peers.check(analysis.population, analysis.recipe.peers)
-        result = analysis.at(earlier.fitted_k if earlier and k is None else k, after=earlier)
+        with analysis.working_ahead():
+            result = analysis.at(earlier.fitted_k if earlier and k is None else k, after=earlier)
         for step in steps:
             result = step(result)
         for number, text in pairs("--name", name, free_value=True):
@@ -112,12 +111,10 @@ def fit(
             check_axes(result)
         if compared:
             result = result.beside(compared)
-        with working_ahead(result.assignment, result.rules) if out else nullcontext():
-            summary = result.summary()
-            if typing_tool is not None:
-                summary["typing_tool"] = result.typing_tool(typing_tool).summary()
-            files: dict[str, Any] = {"format": table_format, "extras": extras, "inputs": inputs}
-            written = sg.save(result, out, segment=segment, **files) if out else []
+        typing = {} if typing_tool is None else {"typing_tool": result.typing_tool(typing_tool).summary()}
+        files: dict[str, Any] = {"format": table_format, "extras": extras, "inputs": inputs}
+        written = sg.save(result, out, segment=segment, **files) if out else []
+        summary = result.summary() | typing
         if save_recipe:
             analysis.recipe.save(save_recipe)
     if as_json:

@@ -14,7 +14,7 @@ from segmentation.description.profiles import Profile, profile
 from segmentation.description.rules import Rule, find_rules
 from segmentation.description.succession import Segment, Succession
 from segmentation.description.worth import Worth, measure_worth
-from segmentation.evaluation.baseline import ColumnRule, best_column_rule
+from segmentation.evaluation.baseline import ColumnRule, column_rule
 from segmentation.evaluation.labels import LabelCheck, Score
 from segmentation.evaluation.resampling import Resampling, confidence
 from segmentation.evaluation.restarts import Restarts
@@ -158,12 +158,7 @@ class Facts(Lazy):
 
     def column_rule(self) -> ColumnRule | None:
         """The same at every k."""
-        label, variables = self.population.label(), self.population.variables("feature", "descriptor")
-        if label is None:
-            return None
-        return self.population.remember(
-            "column rule", lambda: best_column_rule(label, variables.values(), self.prepared.index)
-        )
+        return column_rule(self.population)
 
     def label_among(self, rows: np.ndarray) -> Score | None:
         """How the label would be caught by flagging these input rows."""

@@ -1,6 +1,7 @@
 """A short rule in original units for each segment, from a shallow tree, measured on all rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,14 +35,14 @@ class Condition:
         values = self.values(rows)
         return (values > self.low) & (values <= self.high)
 
-    @property
+    @cached_property
     def text(self) -> str:
         variable = self.variable
         if self.level is not None:
             return variable.level_words(self.level, holds=self.low > -np.inf, subject=self.subject)
         if variable.order and not variable.order.is_bare:
             return f"{self.subject} is {variable.order.between(self.low, self.high)}"
-        known = variable.values[(variable.values > self.low) & (variable.values <= self.high)]
+        known = variable.values.compress((variable.values > self.low) & (variable.values <= self.high))
         first, last = (known.min(), known.max()) if known.size else (self.low, self.high)
         bounds = [(word, at) for word, at in (("over", self.low), ("up to", self.high)) if np.isfinite(at)]
         span = " ".join(f"{word} {variable.format(at, digits=12)}" for word, at in bounds)

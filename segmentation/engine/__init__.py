@@ -2,7 +2,7 @@
 
 from segmentation.engine.distinct import distinct_rows
 from segmentation.engine.kmeans import fit
-from segmentation.engine.nearest import assign
+from segmentation.engine.nearest import assign, assign_to_each
 from segmentation.engine.replaying import replay
 from segmentation.engine.results import Fit, Restart, Step
 from segmentation.engine.silhouette import silhouette_samples
@@ -15,6 +15,7 @@ __all__ = [
     "Restart",
     "Step",
     "assign",
+    "assign_to_each",
     "cluster_sums",
     "distinct_rows",
     "fit",

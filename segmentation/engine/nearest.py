@@ -1,5 +1,6 @@
 """Each row's nearest centre: found in float32, and decided in float64 wherever rounding could matter."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -162,19 +163,50 @@ def assign(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     >>> labels.tolist(), squares.tolist()
     ([0, 0, 1], [0.0, 4.0, 1.0])
     """
-    X, centres = np.asarray(X), np.array(centres, np.float64, order="C")
-    if X.ndim != 2 or centres.shape[1:] != X.shape[1:] or not centres.size:
-        raise ValueError(f"Rows of shape {X.shape} cannot be assigned to centres of shape {centres.shape}.")
     labels, squares = np.empty(len(X), np.int32), np.empty(len(X))
+
+    def keep(chunk: slice, _: int, points: Points, centres: np.ndarray, found: Nearest) -> None:
+        labels[chunk] = found.labels[: len(points.rows)]
+        own_squares(points, centres, found.labels, squares[chunk])
+
+    _in_chunks(X, [centres], keep)
+    return labels, squares
+
+
+def assign_to_each(X: np.ndarray, solutions: Sequence[np.ndarray]) -> np.ndarray:
+    """The labels of `assign` for several sets of centres, one set a row, with the table laid out once.
+
+    Examples
+    --------
+    >>> assign_to_each(np.array([[0.0], [3.0]]), np.array([[[0.0], [4.0]], [[9.0], [1.0]]])).tolist()
+    [[0, 1], [1, 1]]
+    """
+    labels = np.empty((len(solutions), len(X)), np.min_scalar_type(-max(map(len, solutions))))
+
+    def keep(chunk: slice, number: int, points: Points, _: np.ndarray, found: Nearest) -> None:
+        labels[number, chunk] = found.labels[: len(points.rows)]
+
+    _in_chunks(X, solutions, keep)
+    return labels
+
+
+def _in_chunks(
+    X: np.ndarray,
+    solutions: Sequence[np.ndarray],
+    keep: Callable[[slice, int, Points, np.ndarray, Nearest], None],
+) -> None:
+    X, solutions = np.asarray(X), [np.array(centres, np.float64, order="C") for centres in solutions]
+    for centres in solutions:
+        if X.ndim != 2 or centres.shape[1:] != X.shape[1:] or not centres.size:
+            raise ValueError(f"Rows of shape {X.shape} do not go with centres of shape {centres.shape}.")
     step = max(_CHUNK // X.shape[1], 8 * TILE)
 
     def assign_chunk(first: int) -> None:
         chunk = slice(first, first + step)
         points = all_points(frozen(X[chunk]))
-        found = empty_nearest(points, len(centres))
-        find_nearest(points, centres, found, False)
-        labels[chunk] = found.labels[: len(points.rows)]
-        own_squares(points, centres, found.labels, squares[chunk])
+        for number, centres in enumerate(solutions):
+            found = empty_nearest(points, len(centres))
+            find_nearest(points, centres, found, False)
+            keep(chunk, number, points, centres, found)
 
     parallel_map(assign_chunk, range(0, len(X), step))
-    return labels, squares

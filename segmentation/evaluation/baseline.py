@@ -9,6 +9,7 @@ from segmentation import engine
 from segmentation.core import progress
 from segmentation.core.weighted import Distribution, settled
 from segmentation.evaluation.labels import Score
+from segmentation.features.population import Population
 from segmentation.features.target import FOLDS, MASS, Label
 from segmentation.features.variables import Variable
 
@@ -26,6 +27,14 @@ class ColumnRule:
     text: str
     score: Score
     cross_validated: Score
+
+
+def column_rule(population: Population) -> ColumnRule | None:
+    """Among the features and descriptors, if there is a label."""
+    if (label := population.label()) is None:
+        return None
+    variables, index = population.variables("feature", "descriptor").values(), population.prepared().index
+    return population.remember("column rule", lambda: best_column_rule(label, variables, index))
 
 
 def best_column_rule(label: Label, variables: Iterable[Variable], index: np.ndarray) -> ColumnRule:

@@ -20,8 +20,9 @@ DRAWN_ROWS = 1_500
 class Evidence(Lazy):
     """Nothing here depends on names, the label or the descriptors. `masses` are the weighted `sizes`."""
 
-    def __init__(self, rows: Prepared, partition: Partition, seed: int) -> None:
+    def __init__(self, rows: Prepared, partition: Partition, seed: int, others: opinions.Opinions) -> None:
         super().__init__()
+        self._others = others
         self.rows, self.X, self.partition, self.k, self.seed = rows, rows.X, partition, partition.k, seed
         labels, squares = partition.locate(rows.X)
         self.labels, self.centres = labels.astype(np.int8), partition.centres
@@ -74,12 +75,12 @@ class Evidence(Lazy):
     @once
     def ward(self) -> opinions.Ward:
         progress.report("Asking Ward's hierarchy for a second opinion")
-        return opinions.ward(self.X, self.labels, self.k, self.seed, weights=self.rows.weights)
+        return self._others.ward(self.labels, self.k)
 
     @once
     def dbscan(self) -> opinions.Dbscan:
         progress.report("Looking for shapes that k-means cannot follow")
-        return opinions.dbscan(self.X, self.labels, self.k, self.seed, weights=self.rows.weights)
+        return self._others.dbscan(self.labels)
 
     @once
     def components(self) -> tuple[np.ndarray, np.ndarray]:

@@ -6,11 +6,13 @@ Neither method takes weights, so only their agreement with k-means is weighted.
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # Its parts load on first use.
 
 from segmentation import engine
+from segmentation.core.lazy import Lazy, once
 from segmentation.core.weighted import crosstab
 from segmentation.evaluation.agreement import ari
-from segmentation.evaluation.density import NOISE, dense_groups
+from segmentation.evaluation.density import NOISE, Density, dense_groups
 from segmentation.evaluation.sampling import uniform
 from segmentation.evaluation.shapes import has_shapes
 from segmentation.evaluation.ties import spread_ties
@@ -41,36 +43,41 @@ class Dbscan(Opinion):
     neighbours: int
 
 
-def ward(X: np.ndarray, labels: np.ndarray, k: int, seed: int, *, weights: np.ndarray | None = None) -> Ward:
-    from scipy.cluster import hierarchy
+class Opinions(Lazy):
+    """Both methods look at the rows alone, so every partition of those rows shares their work."""
 
-    rows = _sample(len(X), seed)
-    linkage = hierarchy.linkage(X[rows], "ward")
-    groups = _largest_first(hierarchy.fcluster(linkage, k, "maxclust"))
-    return Ward(rows, groups, _agreement(labels, rows, groups, weights), linkage)
+    def __init__(self, X: np.ndarray, seed: int, *, weights: np.ndarray | None = None) -> None:
+        super().__init__()
+        self._rows = uniform(len(X), SAMPLE_ROWS, engine.generator(seed, "opinions"))
+        self._X, self._seed = X[self._rows], seed
+        self._weights = None if weights is None else weights[self._rows]
 
+    @once
+    def linkage(self) -> np.ndarray:
+        return scipy.cluster.hierarchy.linkage(self._X, "ward")
 
-def dbscan(
-    X: np.ndarray, labels: np.ndarray, k: int, seed: int, *, weights: np.ndarray | None = None
-) -> Dbscan:
-    rows = _sample(len(X), seed)
-    points = spread_ties(X[rows], engine.generator(seed, "opinion ties"))
-    found = dense_groups(points)
-    groups = _largest_first(found.groups)
-    shapes = has_shapes(points, found, seed)
-    agreement = _agreement(labels, rows, groups, weights)
-    return Dbscan(rows, groups, agreement, found.radius, shapes, found.neighbours)
+    @once
+    def density(self) -> tuple[Density, bool]:
+        """DBSCAN's groups, and whether they have shapes."""
+        points = spread_ties(self._X, engine.generator(self._seed, "opinion ties"))
+        found = dense_groups(points)
+        return found, has_shapes(points, found, self._seed)
 
+    def ward(self, labels: np.ndarray, k: int) -> Ward:
+        groups = _largest_first(scipy.cluster.hierarchy.fcluster(self.linkage(), k, "maxclust"))
+        return Ward(self._rows, groups, self._agreement(labels, groups), self.linkage())
 
-def _sample(n: int, seed: int) -> np.ndarray:
-    return uniform(n, SAMPLE_ROWS, engine.generator(seed, "opinions"))
+    def dbscan(self, labels: np.ndarray) -> Dbscan:
+        found, shapes = self.density()
+        groups = _largest_first(found.groups)
+        agreement = self._agreement(labels, groups)
+        return Dbscan(self._rows, groups, agreement, found.radius, shapes, found.neighbours)
+
+    def _agreement(self, labels: np.ndarray, groups: np.ndarray) -> float:
+        shape = (int(labels.max()) + 1, int(groups.max()) + 2)
+        return ari(crosstab(labels[self._rows], groups + 1, shape, weights=self._weights))
 
 
 def _largest_first(groups: np.ndarray) -> np.ndarray:
     places = np.argsort(np.argsort(-np.bincount(groups[groups != NOISE], minlength=1), kind="stable"))
     return np.where(groups == NOISE, NOISE, places[groups])
-
-
-def _agreement(labels: np.ndarray, rows: np.ndarray, groups: np.ndarray, weights: np.ndarray | None) -> float:
-    shape = (int(labels.max()) + 1, int(groups.max()) + 2)
-    return ari(crosstab(labels[rows], groups + 1, shape, weights=None if weights is None else weights[rows]))

@@ -10,7 +10,7 @@ from segmentation.core import progress
 from segmentation.core.weighted import crosstab
 from segmentation.evaluation.agreement import ari, best_jaccard, matching
 from segmentation.evaluation.sampling import FLOOR, Sample, standard_error, stratified
-from segmentation.features.partition import Partition
+from segmentation.features.partition import Partition, assign_to_each
 from segmentation.features.preparation import Prepared
 
 REFITS = 20
@@ -132,8 +132,9 @@ def _from_clusters(labels: np.ndarray, method: str) -> _Draw:
 
 def confidence(X: np.ndarray, labels: np.ndarray, resampling: Resampling) -> np.ndarray:
     """For every row, the share of refits that keep it in its cluster."""
-    kept, refits = np.zeros(len(X), np.int16), resampling.matched
-    for done, (partition, numbers) in enumerate(refits):
-        progress.report("Measuring each row's confidence", done / len(refits))
-        kept += numbers[partition.assign(X)] == labels
-    return kept / len(refits)
+    progress.report("Measuring each row's confidence")
+    kept, (partitions, matches) = np.zeros(len(X), np.int16), zip(*resampling.matched, strict=True)
+    for numbers, found in zip(matches, assign_to_each(partitions, X), strict=True):
+        progress.checkpoint()
+        kept += numbers.astype(np.int16).take(found) == labels
+    return kept / len(partitions)

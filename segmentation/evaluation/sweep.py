@@ -11,6 +11,7 @@ from segmentation.core.lazy import Lazy, once
 from segmentation.core.weighted import crosstab
 from segmentation.evaluation import choosing, restarts
 from segmentation.evaluation.evidence import Evidence
+from segmentation.evaluation.opinions import Opinions
 from segmentation.evaluation.sampling import uniform
 from segmentation.features.partition import Partition
 from segmentation.features.preparation import Prepared
@@ -25,6 +26,7 @@ class Sweep(Lazy):
     def __init__(self, rows: Prepared, recipe: Recipe) -> None:
         super().__init__()
         self._rows, self._recipe = rows, recipe
+        self.opinions = Opinions(rows.X, recipe.seed, weights=rows.weights)
         self.ks = range(1, min(engine.distinct_rows(rows.X, recipe.k_max), max(2, len(rows.X) - 1)) + 1)
 
     @once
@@ -62,7 +64,7 @@ class Sweep(Lazy):
     @once
     def evidence(self, partition: Partition) -> Evidence:
         """For a partition that may come from a stored model instead of a fit."""
-        return Evidence(self._rows, partition, self._recipe.seed)
+        return Evidence(self._rows, partition, self._recipe.seed, self.opinions)
 
     @once
     def candidates(self) -> tuple[choosing.Candidate, ...]:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from segmentation.core import phrases, progress
 from segmentation.core.documents import PathLike, refuse_to_overwrite, replacing
 from segmentation.core.notices import SegmentationError
+from segmentation.engine import working_ahead
 from segmentation.export import rows
 from segmentation.export.delimited import write_csv
 from segmentation.export.folder import OutputFolder
@@ -196,7 +197,7 @@ def save(
         folder, format=format, partitioned=bool(all_rows), extras=extras, inputs=[*inputs, source]
     )
     check_segment(segment, result.k)
-    with output.replacing() as staged:
+    with output.replacing() as staged, working_ahead(result.summary, result.rules):
         for path in output.paths:
             {**FILES, **_PARTITIONED_FILES, **extras}[path.name](result, segment, staged / path.name)
     return output.paths

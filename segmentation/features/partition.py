@@ -1,6 +1,6 @@
 """A division of the prepared space into segments: a k-means fit, then any merges and splits."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -119,7 +119,7 @@ class Partition:
 
     def assign(self, X: np.ndarray) -> np.ndarray:
         """Each row's cluster."""
-        return self.locate(X)[0]
+        return next(assign_to_each([self], X))
 
     def history(self, X: np.ndarray) -> Iterator[np.ndarray]:
         """Each row's cluster in the fit, and then after each edit."""
@@ -200,6 +200,16 @@ class Partition:
 
     def _key(self) -> tuple[bytes, tuple[Edit, ...]]:
         return self.fitted.tobytes(), self.edits
+
+
+def assign_to_each(partitions: Sequence[Partition], X: np.ndarray) -> Iterator[np.ndarray]:
+    """Each row's cluster in one partition after another."""
+    nearest = engine.assign_to_each(X, [partition.fitted for partition in partitions])
+    for partition, narrow in zip(partitions, nearest, strict=True):
+        labels = narrow.astype(np.int32)
+        for edit, k in partition.steps():
+            labels = _edited(X, labels, edit, k)[0]
+        yield labels
 
 
 def split(cluster: int, centres: np.ndarray) -> Edit:

@@ -16,7 +16,10 @@ def has_shapes(source, **options):
 
 def test_ward_is_scikit_learns():
     X, labels = datasets.make_blobs(300, centers=4, cluster_std=2.5, random_state=0)
-    found, expected = opinions.ward(X, labels, 4, 0), cluster.AgglomerativeClustering(4).fit_predict(X)
+    found, expected = (
+        opinions.Opinions(X, 0).ward(labels, 4),
+        cluster.AgglomerativeClustering(4).fit_predict(X),
+    )
     assert adjusted_rand_score(found.groups, expected) == 1
     assert found.ari == pytest.approx(adjusted_rand_score(labels, expected))
     assert (np.diff(np.bincount(found.groups)) <= 0).all()
@@ -25,7 +28,7 @@ def test_ward_is_scikit_learns():
 @pytest.mark.parametrize("spread", [0.5, 1, 3])
 def test_dbscan_is_scikit_learns_at_the_chosen_radius(spread):
     X, labels = datasets.make_blobs(700, centers=5, cluster_std=spread, random_state=3)
-    found = opinions.dbscan(X, labels, 5, 0)
+    found = opinions.Opinions(X, 0).dbscan(labels)
     expected = cluster.DBSCAN(found.radius, min_samples=found.neighbours).fit(X)
     assert ((found.groups == opinions.NOISE) == (expected.labels_ == -1)).all()
     # A border row between two groups may go to either.
