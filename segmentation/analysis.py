@@ -67,10 +67,12 @@ class Analysis(Lazy):
         result = self.restore(self._model(int(k)))
         return result if after is None else result.following(after)
 
-    def working_ahead(self) -> AbstractContextManager[None]:
-        """While the block fits, start on what a summary needs whatever the k."""
+    def working_ahead(self, *more: Callable[[], object]) -> AbstractContextManager[None]:
+        """While the block fits, start on what a summary needs whatever the k, and then on `more`."""
         opinions = self._sweep.opinions
-        return engine.working_ahead(opinions.linkage, opinions.density, partial(column_rule, self.population))
+        return engine.working_ahead(
+            opinions.linkage, opinions.density, partial(column_rule, self.population), *more
+        )
 
     def restore(self, model: Model) -> Segmentation:
         """The segments of a model fitted earlier on this table, without a refit."""

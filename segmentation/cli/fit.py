@@ -95,7 +95,7 @@ def fit(
         analysis = analyse(base if feature is None else base.but(features=feature))
         if analysis.recipe.peers:
             peers.check(analysis.population, analysis.recipe.peers)
-        with analysis.working_ahead():
+        with analysis.working_ahead(_load_report):
             result = analysis.at(earlier.fitted_k if earlier and k is None else k, after=earlier)
         for step in steps:
             result = step(result)
@@ -125,6 +125,13 @@ def fit(
             _show_typing(result, typing_tool)
     if written:
         console.say(f"Wrote {', '.join(path.name for path in written)} to {out}", aside=True)
+
+
+def _load_report() -> None:
+    """With the charts and tables, which the terminal needs too."""
+    from segmentation.export import report
+
+    report.template()
 
 
 def _extras(out: str | None, *, slides: bool, questions: int | None) -> "dict[str, Writer]":

@@ -68,8 +68,14 @@ class Sweep(Lazy):
 
     @once
     def candidates(self) -> tuple[choosing.Candidate, ...]:
-        with engine.working_ahead(*(partial(self.at, k) for k in self.ks)):
+        # Once all are fitted, the thread that works ahead judges them from the other end.
+        fits = (partial(self.at, k) for k in self.ks)
+        with engine.working_ahead(*fits, *(partial(self._judge, k) for k in self.ks[:0:-1])):
             return self._candidates()
+
+    def _judge(self, k: int) -> None:
+        self.at(k).silhouette()
+        self.at(k).verdict()
 
     def _candidates(self) -> tuple[choosing.Candidate, ...]:
         whole = self.at(1)

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from functools import partial
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
@@ -51,21 +51,8 @@ def report(result: Segmentation) -> str:
     charts |= {block.key: block.figure for block in blocks if isinstance(block, Chart)}
     parts = [(chapter.title, chapter.findings(result), found) for chapter, found in chapters.items()]
     appendix = sum(map(_is_technical, chapters))
-    plotly = files("plotly").joinpath("package_data", "plotly.min.js").read_text(encoding="utf-8")
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
-        "percent": phrases.percent,
-        "across": lambda table: table.across(_ACROSS),
-        "in_rows": in_rows,
-    }
-    templates.filters["for_readers"] = partial(brief.for_readers, result)
-    return templates.get_template("report.html.jinja").render(
+    return template().render(
+        for_readers=partial(brief.for_readers, result),
         title=brief.title(result),
         basis=brief.basis(result),
         lead=result.finding("segments"),
@@ -80,8 +67,27 @@ def report(result: Segmentation) -> str:
         charts=charts,
         notes=brief.notes(result),
         chart_data=_script_json({"config": style.CONFIG | {"displayModeBar": False}, "charts": charts}),
-        scripts={_digest(script): script for script in (plotly, _DRAW)},
     )
+
+
+@cache
+def template() -> jinja2.Template:
+    """With the scripts, which are the same in every report."""
+    plotly = files("plotly").joinpath("package_data", "plotly.min.js").read_text(encoding="utf-8")
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "percent": phrases.percent,
+        "across": lambda table: table.across(_ACROSS),
+        "in_rows": in_rows,
+    }
+    scripts = {_digest(script): script for script in (plotly, _DRAW)}
+    return templates.get_template("report.html.jinja", globals={"scripts": scripts})
 
 
 def _is_technical(chapter: Chapter) -> bool:
