@@ -5,6 +5,7 @@ python benchmarks/product.py features|process|browser|scale|kinds [--rows N ...]
 
 import argparse
 import compileall
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -82,6 +83,17 @@ def process(*line: object) -> tuple[float, float]:
         if running.returncode:
             sys.exit(running.stderr.read().decode())
     return time.perf_counter() - start, peak / 1e6
+
+
+def medians(runs: list[dict[str, float]]) -> dict[str, float]:
+    """Of each figure, with the worst of those that have a limit to keep."""
+    found = pd.DataFrame(runs)
+    worst = {
+        f"{name}, worst": found[name].agg(extreme)
+        for name, extreme in (("Times as fast", "min"), ("Its peak memory, MB", "max"))
+        if name in found and len(runs) > 1
+    }
+    return found.median().to_dict() | worst
 
 
 def show(columns: dict[str, dict[str, float]]) -> None:
@@ -165,6 +177,7 @@ def _fit(path: Path, names: list[str], *more: object) -> tuple[float, float]:
 
 def scale(path: Path, names: list[str]) -> dict[str, float]:
     """Whole processes, without the baseline."""
+    shutil.rmtree(path.parent / "out", ignore_errors=True)
     fit, peak = _fit(path, names)
     assign = process(
         "-m",
@@ -230,6 +243,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000, 1_000_000])
     parser.add_argument("--shape", choices=SHAPES, nargs="+", default=["ten"])
     parser.add_argument("--seed", type=int, default=0, help="another seed gives other groups")
+    parser.add_argument("--tables", type=int, default=1, help="give medians over so many seeds")
     asked = parser.parse_args()
     if asked.part == "browser":
         from product_browser import browse
@@ -249,9 +263,9 @@ def main() -> None:
             columns["demo"] = parts["browser"](None, [])
         for shape in asked.shape:
             for rows in asked.rows:
-                columns[f"{rows:,} {shape}"] = parts[asked.part](
-                    *written(Path(folder), rows, shape, asked.seed)
-                )
+                seeds = range(asked.seed, asked.seed + asked.tables)
+                runs = [parts[asked.part](*written(Path(folder), rows, shape, seed)) for seed in seeds]
+                columns[f"{rows:,} {shape}"] = medians(runs)
     show(columns)
 
 

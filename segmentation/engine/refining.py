@@ -10,13 +10,12 @@ from segmentation.engine.results import Restart
 from segmentation.engine.sampling import Sampler, tolerance_for
 from segmentation.engine.settling import CALL, Descent, pass_work
 from segmentation.engine.streams import generator
-from segmentation.engine.swapping import Search, try_swaps
+from segmentation.engine.swapping import LEFT, Search, try_swaps
 from segmentation.engine.threads import parallel_map
 
 # The work in one chain of swaps: some thousandths of a second a cluster, or more if passes are dear.
 _WORK_PER_CLUSTER = 40_000_000
 _LEAST_PASSES = 150
-_GAIN = 1e-4  # The share of inertia that swaps must gain to renew a chain's patience.
 
 _CHAINS = 4  # On a large table, each with a sample of its own. Twice as many where samples weed them out.
 _RIVALS_PER_CHAIN = 2
@@ -43,21 +42,26 @@ def refine_best(
 
 
 def _search(
-    points: Points, centres: np.ndarray, swaps: int, patience: int, tolerance: float, rng: np.random.Generator
+    points: Points,
+    centres: np.ndarray,
+    swaps: int,
+    patience: float,
+    tolerance: float,
+    rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The centres and inertia at the end of each swap, best first, as far as the best 32.
 
-    The chain ends early once ``patience`` swaps in a row have gained next to nothing.
+    The chain ends early once swaps that gain next to nothing have used up its ``patience``.
     """
     n, k = len(points.rows), len(centres)
     cost = pass_work(points, k)
     work = max(_WORK_PER_CLUSTER * k, _LEAST_PASSES * cost)
     part, best = empty_division(points, centres), centres.copy()
     ends, inertias = np.empty((0, *centres.shape)), np.empty(0)
-    left = patience
-    while min(swaps, left, work) > 0:
+    left = np.full(2, float(patience))
+    while min(swaps, left[LEFT], work) > 0:
         progress.checkpoint()
-        room = min(swaps, left, CALL // cost + 1) + 1
+        room = min(swaps, CALL // cost + 1) + 1
         search = Search(
             best,
             rng.random((room, 2)),
@@ -65,14 +69,12 @@ def _search(
             np.empty(room),
             np.empty(n),
             np.empty(k),
+            left,
         )
         # Single moves can still gain about this share of the inertia once Lloyd has stopped.
         slack = min(0.05, k / n / 4)
         made, spent = try_swaps(points, part, search, slack, tolerance, min(work, CALL) / cost)
         swaps, work = swaps - made + 1, work - int(spent * cost)
-        least = np.minimum.accumulate(search.inertias[:made])
-        idle = int(np.count_nonzero(least <= least[-1] * (1 + _GAIN))) - 1
-        left = (left if idle == made - 1 else patience) - idle
         inertias = np.append(inertias, search.inertias[:made])
         order = np.argsort(inertias, kind="stable")[:32]
         ends, inertias = np.concatenate([ends, search.ends[:made]])[order], inertias[order]
@@ -91,7 +93,7 @@ def _rivals(sampler: Sampler, best: Restart, seed: int) -> list[np.ndarray]:
         sample = sampler.draw(sampler.small_sizes[0], rng)
         tolerance = tolerance_for(sample)
         holder = Descent(sample, best.centres).settle(tolerance=tolerance).centres
-        ends, inertias = _search(sample, holder, 6 * k, 6 * k, tolerance, rng)
+        ends, inertias = _search(sample, holder, 6 * k, np.inf, tolerance, rng)
         return _unlike(list(ends[inertias <= inertias[0] * 1.02]), holder, alike, _RIVALS_PER_CHAIN)
 
     rivals = [rival for found in parallel_map(chain, range(chains)) for rival in found]

@@ -14,12 +14,17 @@ _TRIAL_PASSES = 60
 _SHORT = 0.75  # The share of the way to a row that a centre leaves untravelled.
 _TURNS = 20  # Rounds of single moves in one trial.
 _EXACT_COST = 15  # How much dearer a row is to measure in float64 than in a tile.
+_GAIN = 1e-4  # The share of inertia that a swap must gain to renew a chain's patience.
+# The patience that other trials use up. Where most come back to the best, few optima are left to find.
+_BACK, _ELSEWHERE = 4.0, 0.6
+LEFT, FULL = range(2)
 
 
 class Search(NamedTuple):
     """A chain of swaps: the ``best`` centres so far and, a trial, two ``draws``, its end and its inertia.
 
     ``row_odds`` and ``centre_odds`` are running totals of the odds of joining and of leaving the centres.
+    ``patience`` has what is `LEFT` of it, and its `FULL` amount.
     """
 
     best: np.ndarray
@@ -28,6 +33,7 @@ class Search(NamedTuple):
     inertias: np.ndarray
     row_odds: np.ndarray
     centre_odds: np.ndarray
+    patience: np.ndarray
 
 
 @kernel
@@ -38,12 +44,12 @@ def try_swaps(
 
     The first trial swaps nothing. A trial that will not come within ``slack`` of the best is dropped early;
     with no ``tolerance``, the others get single moves too. Stops after about the work of ``passes`` passes,
-    and returns the trials made and the work spent.
+    or when patience runs out. Returns the trials made and the work spent.
     """
     centres, n, k = part.centres, len(points.rows), len(part.centres)
     least, spent = np.inf, 0.0
     for trial in range(len(search.draws)):
-        if trial > 1 and spent > passes:
+        if (trial > 1 and spent > passes) or search.patience[LEFT] <= 0:
             return trial, spent
         _copy(search.best, centres)
         if trial:
@@ -69,6 +75,10 @@ def try_swaps(
             if not moved:
                 break
         search.inertias[trial] = inertia
+        if trial and inertia < least * (1 - _GAIN):
+            search.patience[LEFT] = search.patience[FULL]
+        elif trial:
+            search.patience[LEFT] -= _BACK if inertia < least * (1 + _GAIN) else _ELSEWHERE
         _copy(centres, search.ends[trial])
         if trial == 0 or inertia < least * (1 - 1e-12):
             least = inertia

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import scipy  # Its parts load on first use.
 
+from segmentation import engine
 from segmentation.core import progress
 from segmentation.evaluation.clues import Clue
 
@@ -52,8 +53,9 @@ def expect(clues: Sequence[Clue], values: np.ndarray, *, seed: int) -> Expectati
     n_folds = 10 if known < TREES_FROM else 5 if known < MOST_LEARNED else 2
     folds, order = _folds(clues, values, n_folds, seed)
     order = order[~np.isnan(values[order])]
-    expected, effects = np.empty(values.size), []
-    for fold in range(n_folds):
+    expected = np.empty(values.size)
+
+    def learn(fold: int) -> list[np.ndarray]:
         progress.report("Learning what like rows are worth", fold / n_folds)
         taught, asked = order[folds[order] != fold][:MOST_LEARNED], np.flatnonzero(folds == fold)
         middle = np.median(values[taught])
@@ -61,7 +63,11 @@ def expect(clues: Sequence[Clue], values: np.ndarray, *, seed: int) -> Expectati
         expected[asked] = middle + _summed(clues, effects, asked)
         if known >= TREES_FROM and asked.size:
             expected[asked] += _interactions(clues, effects, taught, values[taught] - middle, asked)
-    return Expectation(expected, clues, effects)
+        return effects
+
+    # Small fits are mostly Python, which threads would only slow.
+    each: Callable = engine.parallel_map if known >= MOST_LEARNED else map
+    return Expectation(expected, clues, list(each(learn, range(n_folds)))[-1])
 
 
 def _folds(
