@@ -26,6 +26,7 @@ from sklearn import metrics
 
 from segmentation import engine
 from segmentation.core import progress
+from segmentation.core.threads import thread_count
 
 Result = TypeVar("Result")
 Row = Iterable[object]
@@ -182,7 +183,7 @@ def main() -> None:
     parser.add_argument(
         "parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)}; by default all but million_real"
     )
-    parser.add_argument("--threads", type=int, default=engine.thread_count(), help="for every library")
+    parser.add_argument("--threads", type=int, default=thread_count(), help="for every library")
     parser.add_argument("--seed", type=int, default=0, help="for the tables and the fits")
     parser.add_argument("--k", type=int, nargs="+", default=list(range(2, 11)), help="for the sweeps")
     options = parser.parse_args()

@@ -14,6 +14,7 @@ from segmentation.core import phrases, progress
 from segmentation.core.documents import PathLike
 from segmentation.core.lazy import Lazy, once
 from segmentation.core.notices import Notice, SegmentationError
+from segmentation.core.threads import working_ahead
 from segmentation.description import checks, findings, summary
 from segmentation.description.names import name_segments
 from segmentation.description.succession import Segment
@@ -69,10 +70,8 @@ class Analysis(Lazy):
 
     def working_ahead(self, *more: Callable[[], object]) -> AbstractContextManager[None]:
         """While the block fits, start on what a summary needs whatever the k, and then on `more`."""
-        opinions = self._sweep.opinions
-        return engine.working_ahead(
-            opinions.linkage, opinions.density, partial(column_rule, self.population), *more
-        )
+        opinions = self._sweep.ground.opinions
+        return working_ahead(opinions.linkage, opinions.density, partial(column_rule, self.population), *more)
 
     def restore(self, model: Model) -> Segmentation:
         """The segments of a model fitted earlier on this table, without a refit."""

@@ -161,3 +161,13 @@ def test_the_command_agrees_with_its_file(run, tmp_path):
     assert f"{len(listed)} rows" in out and listed["like_rows"][0] in out
     bargains = table["price"] < 0.4 * table.groupby(["model", "condition"])["price"].transform("median")
     assert table["id"][bargains].isin(listed["id"]).mean() > 0.7
+
+
+def test_a_list_of_suspects_in_the_way_is_refused_before_the_fit(run, tmp_path, monkeypatch):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results/suspects.csv").write_text("mine")
+    monkeypatch.setattr(sg.Analysis, "at", lambda *_, **__: pytest.fail("It fitted first."))
+    status, _, error = run("fit phones.csv --peers price --out results")
+    assert status == 2
+    assert "holds suspects.csv" in error
+    assert (tmp_path / "results/suspects.csv").read_text() == "mine"

@@ -29,8 +29,10 @@ def run(command: Callable[[], object]) -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # The engine has threads of its own, from which OpenBLAS's would take the cores by spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Pydantic would search every installed package for plugins, and show them the recipe.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # The libraries make a million lasting objects as they load; collecting among them is a tenth of a run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
     try:
         command()

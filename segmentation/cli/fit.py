@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -13,11 +15,13 @@ from segmentation.cli.options import option, pairs
 from segmentation.core.notices import Option, SegmentationError
 from segmentation.core.read_options import ReadOptions
 from segmentation.core.settings import settings_of
+from segmentation.core.threads import working_ahead
 from segmentation.features.recipe import COLUMNS, MAIN, RFM, ColumnChoice, Recipe, Transactions
 
 if TYPE_CHECKING:
     from segmentation.export.files import Writer
     from segmentation.result import Segmentation
+    from segmentation.tables import Dataset
 
 OUT = "Output"
 Many = list[str] | None
@@ -67,21 +71,25 @@ def fit(
 ) -> None:
     """Find, name and judge the segments of a table."""
     with console.showing_progress(), options.cluster(file, scheduler):
+        steps = edits.steps(ctx, merge, split)
+        base = Recipe.load(recipe) if recipe else Recipe()
+        read = replace(base.read, **reading)
+        # A model has a say in how a file is read.
+        source = file if from_model else _read_while_loading(file, read)
+
         import segmentation as sg
         from segmentation.analysis import open_table
         from segmentation.description import peers
         from segmentation.features.population import Population
         from segmentation.features.roles import yes_no_columns
 
-        steps = edits.steps(ctx, merge, split)
-        inputs = [path for path in (file, from_model, compare_with) if path]
-        extras = _extras(out, slides=slides, questions=typing_tool)
-        _check_outputs(out, save_recipe, table_format, inputs, extras)
         earlier = sg.Model.load(from_model) if from_model else None
         compared = sg.Model.load(compare_with) if compare_with else None
-        base = Recipe.load(recipe) if recipe else Recipe()
-        read = replace(base.read, **reading)
-        dataset, analyse = open_table(file, read, seed=abs(settings.get("seed", base.seed)), after=earlier)
+        inputs = [path for path in (file, from_model, compare_with) if path]
+        value = settings.get("peers", (earlier.recipe if earlier and not recipe else base).peers)
+        extras = _extras(out, slides=slides, questions=typing_tool, suspects=bool(value))
+        _check_outputs(out, save_recipe, table_format, inputs, extras)
+        dataset, analyse = open_table(source, read, seed=abs(settings.get("seed", base.seed)), after=earlier)
         if earlier:
             read = earlier.reading(dataset, read)
             base = base if recipe else earlier.recipe_for(dataset, read)
@@ -127,6 +135,16 @@ def fit(
         console.say(f"Wrote {', '.join(path.name for path in written)} to {out}", aside=True)
 
 
+def _read_while_loading(file: str, read: ReadOptions) -> "Dataset | str":
+    """The table, read while the rest of the library loads; a folder stays as it is."""
+    from segmentation import tables
+
+    if tables.is_partitioned(file):
+        return file
+    with working_ahead(partial(import_module, "segmentation.analysis")):
+        return tables.read(file, read)
+
+
 def _load_report() -> None:
     """With the charts and tables, which the terminal needs too."""
     from segmentation.export import report
@@ -134,13 +152,17 @@ def _load_report() -> None:
     report.template()
 
 
-def _extras(out: str | None, *, slides: bool, questions: int | None) -> "dict[str, Writer]":
+def _extras(out: str | None, *, slides: bool, questions: int | None, suspects: bool) -> "dict[str, Writer]":
     """The files that are written only when asked for."""
     from segmentation.export.files import FILES
 
     if slides and not out:
         raise SegmentationError("--slides writes into a folder; name one with --out.")
-    extras = {"slides.pptx": FILES["slides.pptx"]} if slides else {}
+    extras = {
+        name: FILES[name]
+        for name, is_asked in (("suspects.csv", suspects), ("slides.pptx", slides))
+        if is_asked
+    }
     if questions is not None:
         extras["typing.xlsx"] = lambda result, _, path: result.typing_tool(questions).write(path)
     return extras

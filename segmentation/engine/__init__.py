@@ -7,7 +7,6 @@ from segmentation.engine.replaying import replay
 from segmentation.engine.results import Fit, Restart, Step
 from segmentation.engine.silhouette import silhouette_samples
 from segmentation.engine.streams import generator
-from segmentation.engine.threads import parallel_map, thread_count, working_ahead
 from segmentation.engine.totals import cluster_sums
 
 __all__ = [
@@ -20,9 +19,6 @@ __all__ = [
     "distinct_rows",
     "fit",
     "generator",
-    "parallel_map",
     "replay",
     "silhouette_samples",
-    "thread_count",
-    "working_ahead",
 ]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from segmentation.core.threads import parallel_map
 from segmentation.engine.compiling import as_int, frozen, inlined, kernel
 from segmentation.engine.lanes import (
     STRIP,
@@ -30,7 +31,6 @@ from segmentation.engine.points import (
     squares_to_four,
     squares_to_two,
 )
-from segmentation.engine.threads import parallel_map
 
 _FAR = 1e37  # Finite, so that rows whose squares all overflow look like ties and go to float64.
 _CHUNK = 2**18  # Cells that `assign` lays out at a time: small enough to stay in the cache.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from segmentation.core import progress
+from segmentation.core.threads import parallel_map
 from segmentation.engine.compiling import frozen, kernel
 from segmentation.engine.lloyd import empty_division
 from segmentation.engine.points import Points, closest
@@ -11,7 +12,6 @@ from segmentation.engine.sampling import Sampler, tolerance_for
 from segmentation.engine.settling import CALL, Descent, pass_work
 from segmentation.engine.streams import generator
 from segmentation.engine.swapping import LEFT, Search, try_swaps
-from segmentation.engine.threads import parallel_map
 
 # The work in one chain of swaps: some thousandths of a second a cluster, or more if passes are dear.
 _WORK_PER_CLUSTER = 40_000_000

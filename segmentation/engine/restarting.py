@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from segmentation.core.threads import parallel_map
 from segmentation.engine.points import Points
 from segmentation.engine.results import Restart
 from segmentation.engine.sampling import Sampler, tolerance_for
 from segmentation.engine.seeding import seed_centres
 from segmentation.engine.settling import Descent, pass_work
 from segmentation.engine.streams import generator
-from segmentation.engine.threads import parallel_map
 
 _WORTH_THREADS = 200_000  # With less work in a pass, handing restarts to threads costs more than it saves.
 _COMPARED_ROWS = 16_000

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from segmentation.core.notices import SegmentationError
+from segmentation.core.threads import parallel_map
 from segmentation.engine.compiling import frozen, kernel
 from segmentation.engine.lanes import TILE, add, root, spread, store
 from segmentation.engine.points import empty_tiles, fill_tile, squares_to_four
-from segmentation.engine.threads import parallel_map
 from segmentation.engine.totals import cluster_sums
 
 _CALL = 2**28  # Multiplications in one kernel call: about a hundredth of a second.

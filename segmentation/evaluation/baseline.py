@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segmentation import engine
 from segmentation.core import progress
+from segmentation.core.threads import parallel_map
 from segmentation.core.weighted import Distribution, settled
 from segmentation.evaluation.labels import Score
 from segmentation.features.population import Population
@@ -55,7 +55,7 @@ def best_column_rule(label: Label, variables: Iterable[Variable], index: np.ndar
         return _levels(label, variable, variable.values[index])
 
     progress.report("Looking for the best single-column rule")
-    families += engine.parallel_map(rules_on, variables)
+    families += parallel_map(rules_on, variables)
     folds = np.concatenate([table for table, _ in families], axis=1)
     counts, whole = folds.sum(axis=0), totals.sum(axis=(0, 1))
 

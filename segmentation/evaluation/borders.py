@@ -46,22 +46,36 @@ class Border:
     sureness: float
 
 
+class Spread:
+    """Rows without the gaps between the steps of a scale or the levels of a category.
+
+    `categories` are the coordinates of each category.
+    """
+
+    def __init__(self, X: np.ndarray, rng: np.random.Generator, *, categories: Sequence[slice] = ()) -> None:
+        self.X, self.copies = X, int(np.clip(_SPREAD_ROWS // len(X), 1, _MOST_SPREADS))
+        self.levels = [(span, _distinct(X[:, span])) for span in categories]
+        is_number = np.ones(X.shape[1], bool)
+        for span in categories:
+            is_number[span] = False
+        self.points = np.tile(X, (self.copies, 1))
+        if is_number.any():
+            spreads = [spread_ties(X[:, is_number], rng) for _ in range(self.copies)]
+            self.points[:, is_number] = np.vstack(spreads)
+        self.lengths = (self.points**2).sum(axis=1)
+        self.blur = rng.uniform(-0.5, 0.5, (len(categories), len(self.points)))
+
+
 def measure_borders(
-    X: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    rng: np.random.Generator,
-    *,
-    categories: Sequence[slice] = (),
-    cells: np.ndarray | None = None,
+    spread: Spread, labels: np.ndarray, weights: np.ndarray, *, cells: np.ndarray | None = None
 ) -> list[Border]:
-    """The border of each cluster with each neighbour. `categories` are the coordinates of each category.
+    """The border of each cluster with each neighbour.
 
     The middle of a merged cluster may lie outside it, so borders are measured between the `cells` that
     clusters consist of. Two clusters are as clearly parted as their least clearly parted cells.
     """
     _, first, cells = np.unique(labels if cells is None else cells, return_index=True, return_inverse=True)
-    clusters, rows = labels[first], _SpreadRows(X, cells, weights, categories, rng)
+    clusters, rows = labels[first], _Clustered(spread, cells, weights)
     found: dict[tuple[int, ...], list[tuple[float, float]]] = {}
     for a, b, is_nearest in _neighbours(rows.gaps, clusters):
         progress.checkpoint()
@@ -91,33 +105,17 @@ def _distinct(rows: np.ndarray) -> np.ndarray:
     return np.unique(rows[np.unique(sums, return_index=True)[1]], axis=0)
 
 
-class _SpreadRows:
-    """The rows without the gaps between the steps of a scale or the levels of a category."""
+class _Clustered:
+    """Spread rows, with their squared distances to each cluster's centre."""
 
-    def __init__(
-        self,
-        X: np.ndarray,
-        labels: np.ndarray,
-        weights: np.ndarray,
-        categories: Sequence[slice],
-        rng: np.random.Generator,
-    ) -> None:
-        self.sizes = np.bincount(labels)
+    def __init__(self, spread: Spread, labels: np.ndarray, weights: np.ndarray) -> None:
+        self.sizes, self.copies, self._spread = np.bincount(labels), spread.copies, spread
         members = (labels == c for c in range(self.sizes.size))
-        self.centres = np.array([np.average(X[own], axis=0, weights=weights[own]) for own in members])
+        self.centres = np.array([np.average(spread.X[own], axis=0, weights=weights[own]) for own in members])
         self.gaps = np.array([((self.centres - centre) ** 2).sum(axis=1) for centre in self.centres])
-        self.copies = int(np.clip(_SPREAD_ROWS // len(X), 1, _MOST_SPREADS))
         self.labels, self.weights = np.tile(labels, self.copies), np.tile(weights, self.copies)
-        self._levels = [(span, _distinct(X[:, span])) for span in categories]
-        is_number = np.ones(X.shape[1], bool)
-        for span in categories:
-            is_number[span] = False
-        points = np.tile(X, (self.copies, 1))
-        if is_number.any():
-            points[:, is_number] = np.vstack([spread_ties(X[:, is_number], rng) for _ in range(self.copies)])
-        self._blur = rng.uniform(-0.5, 0.5, (len(categories), len(points)))
         self._squares = (
-            (self.centres**2).sum(axis=1)[:, None] - 2 * self.centres @ points.T + (points**2).sum(axis=1)
+            (self.centres**2).sum(axis=1)[:, None] - 2 * self.centres @ spread.points.T + spread.lengths
         )
 
     def share(self, rows: np.ndarray, cluster: int) -> float:
@@ -141,8 +139,8 @@ class _SpreadRows:
         )
         # Blurred by its whole range on this line, a category that is unrelated to the rest leaves no gap.
         line = (self.centres[b] - self.centres[a]) / gap
-        ranges = np.array([np.ptp(levels @ line[span]) for span, levels in self._levels])
-        return places + ranges @ self._blur[:, rows], rows
+        ranges = np.array([np.ptp(levels @ line[span]) for span, levels in self._spread.levels])
+        return places + ranges @ self._spread.blur[:, rows], rows
 
     def _left_out(self, places: np.ndarray, squares: np.ndarray, cluster: int, gap: float) -> np.ndarray:
         """Places as if each row had not drawn its centre towards itself, which parts a wide table's rows."""

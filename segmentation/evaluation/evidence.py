@@ -6,7 +6,7 @@ from segmentation import engine
 from segmentation.core import progress, weighted
 from segmentation.core.lazy import Lazy, once
 from segmentation.evaluation import opinions, resampling, silhouette
-from segmentation.evaluation.borders import measure_borders
+from segmentation.evaluation.borders import Spread, measure_borders
 from segmentation.evaluation.sampling import Sample, stratified
 from segmentation.evaluation.verdict import Verdict
 from segmentation.features.partition import Partition
@@ -17,18 +17,35 @@ SHOWN_ROWS = 5_000
 DRAWN_ROWS = 1_500
 
 
+class Ground:
+    """The prepared rows, and what the evidence on all their partitions has in common."""
+
+    def __init__(self, rows: Prepared, seed: int) -> None:
+        self.rows, self.seed = rows, seed
+        self.opinions = opinions.Opinions(rows.X, seed, weights=rows.weights)
+        self._last: tuple[np.ndarray, Spread] | None = None
+
+    def spread(self, taken: np.ndarray) -> Spread:
+        """Only the last is kept: most partitions are judged on the same rows."""
+        last, preparation = self._last, self.rows.preparation
+        if last is None or not np.array_equal(last[0], taken):
+            X, rng = preparation.evened(self.rows.X[taken]), engine.generator(0, "borders")
+            self._last = last = taken, Spread(X, rng, categories=preparation.categories)
+        return last[1]
+
+
 class Evidence(Lazy):
     """Nothing here depends on names, the label or the descriptors. `masses` are the weighted `sizes`."""
 
-    def __init__(self, rows: Prepared, partition: Partition, seed: int, others: opinions.Opinions) -> None:
+    def __init__(self, ground: Ground, partition: Partition) -> None:
         super().__init__()
-        self._others = others
-        self.rows, self.X, self.partition, self.k, self.seed = rows, rows.X, partition, partition.k, seed
-        labels, squares = partition.locate(rows.X)
+        self._ground, self.rows, self.X, self.seed = ground, ground.rows, ground.rows.X, ground.seed
+        self.partition, self.k = partition, partition.k
+        labels, squares = partition.locate(self.X)
         self.labels, self.centres = labels.astype(np.int8), partition.centres
-        self.inertia = weighted.total(squares, rows.weights)
+        self.inertia = weighted.total(squares, self.rows.weights)
         self.sizes = np.bincount(labels, minlength=self.k)
-        self.masses = np.bincount(labels, rows.weights, self.k)
+        self.masses = np.bincount(labels, self.rows.weights, self.k)
 
     @once
     def shown(self) -> Sample:
@@ -63,24 +80,21 @@ class Evidence(Lazy):
 
     @once
     def verdict(self) -> Verdict:
-        sample, preparation = self.judged(), self.rows.preparation
-        X, labels = preparation.evened(self.X[sample.rows]), self.labels[sample.rows]
-        rng = engine.generator(0, "borders")
+        sample = self.judged()
+        spread, labels = self._ground.spread(sample.rows), self.labels[sample.rows]
         cells = self.partition.cells(self.X[sample.rows]) if self.partition.edits else None
-        borders = measure_borders(
-            X, labels, sample.weights, rng, categories=preparation.categories, cells=cells
-        )
+        borders = measure_borders(spread, labels, sample.weights, cells=cells)
         return Verdict(self.k, tuple(borders), self.resampling("bootstrap").stability)
 
     @once
     def ward(self) -> opinions.Ward:
         progress.report("Asking Ward's hierarchy for a second opinion")
-        return self._others.ward(self.labels, self.k)
+        return self._ground.opinions.ward(self.labels, self.k)
 
     @once
     def dbscan(self) -> opinions.Dbscan:
         progress.report("Looking for shapes that k-means cannot follow")
-        return self._others.dbscan(self.labels)
+        return self._ground.opinions.dbscan(self.labels)
 
     @once
     def components(self) -> tuple[np.ndarray, np.ndarray]:

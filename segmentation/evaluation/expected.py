@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import scipy  # Its parts load on first use.
 
-from segmentation import engine
 from segmentation.core import progress
+from segmentation.core.threads import parallel_map
 from segmentation.evaluation.clues import Clue
 
 MOST_LEARNED = 60_000
@@ -66,7 +66,7 @@ def expect(clues: Sequence[Clue], values: np.ndarray, *, seed: int) -> Expectati
         return effects
 
     # Small fits are mostly Python, which threads would only slow.
-    each: Callable = engine.parallel_map if known >= MOST_LEARNED else map
+    each: Callable = parallel_map if known >= MOST_LEARNED else map
     return Expectation(expected, clues, list(each(learn, range(n_folds)))[-1])
 
 

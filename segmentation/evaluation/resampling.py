@@ -7,6 +7,7 @@ import numpy as np
 
 from segmentation import engine
 from segmentation.core import progress
+from segmentation.core.threads import parallel_map
 from segmentation.core.weighted import crosstab
 from segmentation.evaluation.agreement import ari, best_jaccard, matching
 from segmentation.evaluation.sampling import FLOOR, Sample, standard_error, stratified
@@ -90,9 +91,9 @@ def resample(
         return ari(table), found, table
 
     most = MOST_REFITS if is_whole else MOST_REFITS_SAMPLED
-    refits = engine.parallel_map(refit, range(REFITS))
+    refits = parallel_map(refit, range(REFITS))
     while len(refits) < most and not is_settled([agreement for agreement, _, _ in refits]):
-        refits += engine.parallel_map(refit, range(len(refits), len(refits) + REFITS))
+        refits += parallel_map(refit, range(len(refits), len(refits) + REFITS))
     aris, refitted, tables = zip(*refits, strict=True)
     return Resampling(np.array(aris), refitted, np.array(tables), sample)
 
@@ -116,16 +117,21 @@ def _from_all(n: int, method: str) -> _Draw:
 def _from_clusters(labels: np.ndarray, method: str) -> _Draw:
     """Each refit draws its own sample, so that no one unlucky sample is behind them all."""
     sizes = np.bincount(labels)
-    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])
+    order, starts = np.argsort(labels, kind="stable"), np.cumsum(sizes) - sizes
     quotas = np.minimum(sizes, np.maximum(np.round(sizes * SAMPLE_ROWS / labels.size), FLOOR))
     quotas = np.ceil(quotas if method == "bootstrap" else quotas * (1 - DROPPED)).astype(int)
     weights = np.repeat(sizes / np.maximum(quotas, 1), quotas)
 
+    firsts, spans = np.repeat(starts, quotas), np.repeat(sizes, quotas)
+
     def draw(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        parts = (
-            rng.choice(m, q, replace=method == "bootstrap") for m, q in zip(members, quotas, strict=True)
-        )
-        return np.concatenate(list(parts)), weights
+        if method == "bootstrap":
+            places = (rng.random(spans.size) * spans).astype(np.intp)
+        else:
+            places = np.concatenate(
+                [rng.choice(n, q, replace=False) for n, q in zip(sizes, quotas, strict=True)]
+            )
+        return order[firsts + places], weights
 
     return draw
 

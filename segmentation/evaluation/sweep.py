@@ -8,10 +8,10 @@ import numpy as np
 from segmentation import engine
 from segmentation.core import progress
 from segmentation.core.lazy import Lazy, once
+from segmentation.core.threads import working_ahead
 from segmentation.core.weighted import crosstab
 from segmentation.evaluation import choosing, restarts
-from segmentation.evaluation.evidence import Evidence
-from segmentation.evaluation.opinions import Opinions
+from segmentation.evaluation.evidence import Evidence, Ground
 from segmentation.evaluation.sampling import uniform
 from segmentation.features.partition import Partition
 from segmentation.features.preparation import Prepared
@@ -26,7 +26,7 @@ class Sweep(Lazy):
     def __init__(self, rows: Prepared, recipe: Recipe) -> None:
         super().__init__()
         self._rows, self._recipe = rows, recipe
-        self.opinions = Opinions(rows.X, recipe.seed, weights=rows.weights)
+        self.ground = Ground(rows, recipe.seed)
         self.ks = range(1, min(engine.distinct_rows(rows.X, recipe.k_max), max(2, len(rows.X) - 1)) + 1)
 
     @once
@@ -64,13 +64,13 @@ class Sweep(Lazy):
     @once
     def evidence(self, partition: Partition) -> Evidence:
         """For a partition that may come from a stored model instead of a fit."""
-        return Evidence(self._rows, partition, self._recipe.seed, self.opinions)
+        return Evidence(self.ground, partition)
 
     @once
     def candidates(self) -> tuple[choosing.Candidate, ...]:
         # Once all are fitted, the thread that works ahead judges them from the other end.
         fits = (partial(self.at, k) for k in self.ks)
-        with engine.working_ahead(*fits, *(partial(self._judge, k) for k in self.ks[:0:-1])):
+        with working_ahead(*fits, *(partial(self._judge, k) for k in self.ks[:0:-1])):
             return self._candidates()
 
     def _judge(self, k: int) -> None:

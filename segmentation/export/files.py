@@ -10,7 +10,7 @@ import pyarrow as pa
 from segmentation.core import phrases, progress
 from segmentation.core.documents import PathLike, refuse_to_overwrite, replacing
 from segmentation.core.notices import SegmentationError
-from segmentation.engine import working_ahead
+from segmentation.core.threads import working_ahead
 from segmentation.export import rows
 from segmentation.export.delimited import write_csv
 from segmentation.export.folder import OutputFolder

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Self
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field, SerializeAsAny
 
-from segmentation import engine
 from segmentation.core import phrases, progress, weighted
 from segmentation.core.documents import Record
 from segmentation.core.notices import SegmentationError
 from segmentation.core.read_options import Tick
+from segmentation.core.threads import parallel_map
 from segmentation.features import scale_use
 from segmentation.features.encoders import restored
 from segmentation.features.encoders.base import ColumnSql, Encoder, snapped
@@ -60,7 +60,7 @@ class Prepared:
             block = slice(start, start + _BLOCK_ROWS)
             self.X.take(rows[block], axis=0, out=X[block], mode="clip")
 
-        engine.parallel_map(take, range(0, rows.size, _BLOCK_ROWS))
+        parallel_map(take, range(0, rows.size, _BLOCK_ROWS))
         return replace(self, X=X, index=self.index[rows], weights=self.weights[rows])
 
     def weighted_by(self, weights: np.ndarray | None) -> "Prepared":
@@ -128,7 +128,7 @@ def _hashed(X: np.ndarray) -> np.ndarray:
             part ^= part >> np.uint64(31)
             part *= np.uint64(0x9E3779B97F4A7C15)
 
-    engine.parallel_map(hash_rows, range(0, len(key), _BLOCK_ROWS))
+    parallel_map(hash_rows, range(0, len(key), _BLOCK_ROWS))
     return key
 
 
@@ -163,7 +163,7 @@ class Preparation(Record):
         if not any(kind.needs_scaling for kind in kinds.values()):
             recipe = recipe.but(scale=False)
         progress.report("Preparing the features")
-        fitted = engine.parallel_map(lambda c: kinds[c].fit(c, variables[c], counted, recipe), kinds)
+        fitted = parallel_map(lambda c: kinds[c].fit(c, variables[c], counted, recipe), kinds)
         is_centred = recipe.centre_answers and bool(scale_use.on_one_scale(fitted))
         if recipe.scale:
             values = {column.name: variable.values for column, variable in variables.items()}
@@ -257,7 +257,7 @@ class Preparation(Record):
                 for item, gap in zip(items, gaps, strict=True):
                     block[:, spans[item.column].start] = snapped(gap * item.factor)
 
-        engine.parallel_map(encode, range(0, index.size, _BLOCK_ROWS))
+        parallel_map(encode, range(0, index.size, _BLOCK_ROWS))
         inside = not_aside(dataset)
         blank = {name: np.flatnonzero(np.isnan(column.values) & inside) for name, column in read.items()}
         capped = {name: c.capped[inside[c.capped]] for name, c in read.items()}

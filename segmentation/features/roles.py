@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 import pyarrow.compute as pc
 
-from segmentation import engine
 from segmentation.core import phrases
 from segmentation.core.notices import SegmentationError
+from segmentation.core.threads import parallel_map
 from segmentation.features import circumstances, lineage
 from segmentation.features.answers.proposal import proposed_items
 from segmentation.features.headings import is_calendar_part, is_personal, named_as_code, named_as_id
@@ -50,7 +50,7 @@ def assign_roles(dataset: Dataset, recipe: Recipe) -> dict[str, Role]:
             "remove it from the features or choose another label."
         )
     asked = Questionnaire.of(dataset, recipe)
-    proposed = engine.parallel_map(lambda column: _propose(column, recipe, asked), dataset.columns.values())
+    proposed = parallel_map(lambda column: _propose(column, recipe, asked), dataset.columns.values())
     roles = dict(zip(dataset.columns, proposed, strict=True))
     for name, reason in circumstances.of_table(dataset, recipe.label).items():
         if roles[name].name == "feature" or roles[name].reserve:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
@@ -14,6 +13,7 @@ from segmentation.core import progress
 from segmentation.core.notices import Notice, Quote, Wording
 from segmentation.core.phrases import count, quoted
 from segmentation.core.read_options import Notation, Tick
+from segmentation.core.threads import parallel_map
 from segmentation.tables.cells import (
     ERROR,
     Distinct,
@@ -46,15 +46,12 @@ def type_columns(
     sources: Sequence[Origin], given: Conventions, fitted: Sequence[Notation]
 ) -> tuple[dict[str, Column], list[Notice]]:
     """Type each column by its own cells, then let a model or the clear columns settle the ambiguous ones."""
-    found = []
-    pool = ThreadPoolExecutor(min(4, pa.cpu_count()))  # Arrow and NumPy release the interpreter lock
-    try:
-        for result in pool.map(lambda source: _detect(source, given), sources):
-            found.append(result)
-            progress.report("Checking the columns", len(found) / len(sources))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
+    def detect(at: int) -> tuple[Kind, Reading]:
+        progress.report("Checking the columns", at / len(sources))
+        return _detect(sources[at], given)
+
+    found = parallel_map(detect, range(len(sources)))
     proven = [reading for _, reading in found if reading.proven]
     decimal = _unanimous({reading.decimal for reading in proven})
     conventions = replace(

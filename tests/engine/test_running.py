@@ -7,17 +7,16 @@ import threading
 import numpy as np
 import pytest
 
-from segmentation import SegmentationError, engine
+from segmentation import SegmentationError
 from segmentation.core import progress
 from segmentation.core.lazy import Lazy
+from segmentation.core.threads import parallel_map, thread_count, working_ahead
 from segmentation.engine import (
     assign,
     compiling,
     fit,
     generator,
-    parallel_map,
     silhouette_samples,
-    thread_count,
 )
 
 
@@ -132,13 +131,13 @@ def test_work_ahead_is_shared_stopped_and_never_fails_alone(monkeypatch):
         while True:
             progress.checkpoint()
 
-    with engine.working_ahead(first, endless):
+    with working_ahead(first, endless):
         started.wait()
         first()
     [thread] = threads
     assert thread is not threading.current_thread() and not thread.is_alive()
     with (
         pytest.raises(ZeroDivisionError),
-        engine.working_ahead(lambda: results.remember("bad", lambda: 1 / 0)),
+        working_ahead(lambda: results.remember("bad", lambda: 1 / 0)),
     ):
         results.remember("bad", lambda: 1 / 0)

@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import segmentation as sg
-from segmentation.evaluation.borders import Border, deepest_valley, measure_borders
+from segmentation.evaluation.borders import Border, Spread, deepest_valley, measure_borders
 from segmentation.evaluation.ties import spread_ties
 from segmentation.evaluation.verdict import Verdict
 
@@ -145,7 +145,9 @@ def test_a_valley_by_hand():
 
 def test_the_cells_of_an_evenly_filled_square_are_parted_by_plain_cuts():
     X = np.random.default_rng(0).random((8_000, 2))
-    borders = measure_borders(X, sg.KMeans(16).fit(X).labels_, np.ones(8_000), np.random.default_rng(0))
+    borders = measure_borders(
+        Spread(X, np.random.default_rng(0)), sg.KMeans(16).fit(X).labels_, np.ones(8_000)
+    )
     assert len(borders) >= 24
     assert np.median([border.valley for border in borders]) > 0.8
     assert len(Verdict(16, tuple(borders), 1).groups) == 1

@@ -1,4 +1,4 @@
-"""The engine's threads. Kernels release the GIL, so plain threads run them side by side."""
+"""Work on all cores. Kernels, Arrow and NumPy release the GIL, so plain threads run them side by side."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -65,7 +65,7 @@ def working_ahead(*results: Callable[[], object]) -> Iterator[None]:
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Apply ``function`` to each item on the engine's threads, and return the results in order.
+    """Apply ``function`` to each item on all threads, and return the results in order.
 
     The caller works through its own items and the pool only helps, so a short job never waits behind
     another thread's long one. A map inside a map runs inline. Context variables, and with them the
