@@ -14,7 +14,18 @@ from segmentation.features import transforms
 from segmentation.features.assignment import added_stem
 from segmentation.model import Model, model_of
 from segmentation.result import Segmentation
-from segmentation.sql.building import KNOWN_DIALECTS, Reasons, Sql, Stages, call, case, exactly, null, total
+from segmentation.sql.building import (
+    KNOWN_DIALECTS,
+    PLAIN_NAME,
+    Reasons,
+    Sql,
+    Stages,
+    call,
+    case,
+    exactly,
+    null,
+    total,
+)
 from segmentation.sql.codes import DecodingStages
 from segmentation.tables import Kind
 from segmentation.tables.names import tidy
@@ -114,7 +125,7 @@ def _table(name: str, dialect: str) -> exp.Table:
             parts += part[1:-1].split(".")
         elif part[0] == '"':
             parts.append(part[1:-1].replace('""', '"'))
-        elif part.isidentifier() and dialect != "bigquery":
+        elif re.fullmatch(PLAIN_NAME, part) and dialect != "bigquery":
             # Quoting stops the database from folding the case, as it would for the bare name.
             bare = exp.to_identifier(part, False)
             parts.append(sqlglot.Dialect.get_or_raise(dialect).normalize_identifier(bare).name)

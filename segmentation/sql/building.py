@@ -17,6 +17,8 @@ Value: TypeAlias = Sql | str | float | None
 Reasons: TypeAlias = list[tuple[Sql, str]]
 
 SOURCE = "source"
+# One that needs no quotes.
+PLAIN_NAME = r"[^\W\d][\w$]*"
 _EXACT = "is spelled as stored"
 # Parsers limit how deep an expression may nest, and a sum nests once for each term.
 _LONGEST_SUM = 200
@@ -24,23 +26,29 @@ _LONGEST_SUM = 200
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
-    """What sqlglot does not translate: names of functions, capitals, and whether ``*`` can omit columns."""
+    """What sqlglot does not translate: names of functions, and whether ``*`` can omit columns."""
 
     name: str
     type_of: tuple[str, ...] = ("TYPEOF",)
     normalise: str | None = "NORMALIZE"
     has_star_except: bool = True
-    stores_capitals: bool = False
 
     def spelled(self, value: Sql) -> Sql:
-        """With each plain name as this database stores one that was written without quotes."""
-        if not self.stores_capitals:
-            return value
-        value = value.copy()
-        for name in value.find_all(exp.Identifier):
-            if not name.meta.get(_EXACT) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_$]*", name.name):
-                name.set("this", name.name.upper())
-        return value
+        return value.transform(_for_snowflake) if self.name == "snowflake" else value
+
+
+def _for_snowflake(node: Sql) -> Sql:
+    if isinstance(node, exp.Identifier):
+        # A name that was written without quotes is stored in capitals.
+        if not node.meta.get(_EXACT) and re.fullmatch(PLAIN_NAME, node.name, re.ASCII):
+            node.set("this", node.name.upper())
+    elif isinstance(node, exp.Anonymous) and node.name == "LOG10":
+        node.set("this", "LOG")
+        node.set("expressions", [sql(10), *node.expressions])
+    elif isinstance(node, exp.Literal) and not node.is_string and "e" in node.name:
+        # Even with an exponent a literal may be a NUMBER, which has at most 37 decimals.
+        return double(node.name)
+    return node
 
 
 _DIALECTS = (
@@ -48,7 +56,7 @@ _DIALECTS = (
     Dialect(name="postgres", type_of=("PG_TYPEOF",), has_star_except=False),
     Dialect(name="bigquery"),
     Dialect(name="databricks", normalise=None),
-    Dialect(name="snowflake", type_of=("TO_VARIANT", "TYPEOF"), normalise=None, stores_capitals=True),
+    Dialect(name="snowflake", type_of=("TO_VARIANT", "TYPEOF"), normalise=None),
     Dialect(name="trino", has_star_except=False),
 )
 KNOWN_DIALECTS = {dialect.name: dialect for dialect in _DIALECTS}

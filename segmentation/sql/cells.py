@@ -57,7 +57,10 @@ def as_kind(
 
 
 def matches(text: Sql, pattern: str) -> Sql:
-    """Whether all of the text matches. Patterns keep to the syntax that POSIX, RE2 and Java share."""
+    """Whether all of the text matches. Patterns keep to the syntax that POSIX, RE2 and Java share.
+
+    So no group begins with ``?:``, which Snowflake refuses.
+    """
     return call(exp.RegexpLike, text, f"^({pattern})$")
 
 
@@ -263,16 +266,16 @@ def _first_of(stages: Stages, year: Sql, month: Sql) -> Sql:
 def _zone_shift(stages: Stages, written: Sql) -> Sql:
     """The day that an offset such as +02:00 adds or takes away."""
     zone = ":[0-9.]+[ a-z]*[-+]"
-    hours = f"{zone}([0-9][0-9]?)(?::?[0-9][0-9])?$"
-    parts = ("[ t]([0-9]+):", ":([0-9][0-9])", hours, f"{zone}[0-9][0-9]?:?([0-9][0-9])$")
-    hour, minute, zone_hour, zone_minute = (
-        call(exp.Coalesce, double(_found(stages, written, pattern)), 0) for pattern in parts
-    )
+    hour, minute = (double(_found(stages, written, at)) for at in ("[ t]([0-9]+):", ":([0-9][0-9])"))
+    digits = stages.named("offset", removed(_found(stages, written, f"{zone}([0-9][0-9:]{{0,4}})$"), ":"))
+    # 530 is five and a half hours, and 5 is five.
+    size = double(digits)
+    offset = case((call(exp.Length, digits) > 2, size - _floor(size, 100) * 40), otherwise=size * 60)
     hour = stages.named("hour", case((matches(written, f".*{zone}.*"), hour)))
     of_half = case((hour >= 12, hour - 12), otherwise=hour)
     halves = (
         (matches(written, f".*[0-9] ?{half}.*"), of_half + add) for half, add in (("am", 0), ("pm", 12))
     )
     sign = case((matches(written, ".*:[0-9.]+[ a-z]*-.*"), -1), otherwise=1)
-    minutes = case(*halves, otherwise=hour) * 60 + minute - sign * (zone_hour * 60 + zone_minute)
+    minutes = case(*halves, otherwise=hour) * 60 + minute - sign * offset
     return case((null(hour), 0), otherwise=_floor(minutes, 1440))

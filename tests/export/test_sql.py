@@ -378,3 +378,9 @@ def test_a_header_with_a_line_break(database, tmp_path):
     result = sg.analyze(tmp_path / "t.csv", k_max=2, restarts=1).at(3)
     assert segments(database.assign(result.model, pa.table(frame))) == segments(result.rows)
     assert '"Spend (last year)"' in sg.to_sql(result, "t", columns=result.rows.columns)
+
+
+def test_every_spelling_of_an_offset(database):
+    offsets = {"+5": 0, "+05": 0, "+6": -1, "+530": -1, "+0515": 0, "+05:16": -1, "+0030": 0, "-18:45": 1}
+    cells = [f"1970-01-01 05:15:00{offset}" for offset in offsets]
+    assert read_in(database, cells, sql_cells.day, order=None) == list(offsets.values())

@@ -3,6 +3,7 @@
 import os
 import random
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -186,6 +187,20 @@ def test_snowflake_finds_the_columns_of_an_ordinary_table():
         schema = {"T": {f'"{name}"': "text" for name in stored}}
         found = qualify(query, schema=schema, dialect="snowflake")
         assert found.named_selects == [*stored, "X", "SEGMENT", "SEGMENT_NAME", "SEGMENT_NOTE"]
+
+
+def test_snowflake_gets_only_the_patterns_functions_and_numbers_that_it_has():
+    frame = pd.DataFrame({"a": [1.0, 20, 300, 4000], "day": pd.date_range("2024-01-01", periods=4)})
+    model = sg.analyze(frame, ["x", "day"], derive={"x": "log10(log10(a + 10))"}, k_max=2).at(2).model
+    query = sg.to_sql(model, "sales$2024", dialect="snowflake")
+    assert "(?" not in query and "LOG10(" not in query and query.count("LOG(10, ") == 2
+    assert 'FROM "SALES$2024"' in query
+    literals = sqlglot.parse_one(query, "snowflake").find_all(exp.Literal)
+    assert all(found.is_string or found.name.isdecimal() for found in literals)
+    # DuckDB can tell a column's type without a variant.
+    translated = sqlglot.transpile(query.replace("TO_VARIANT", ""), "snowflake", "duckdb")[0]
+    found = duckdb.connect().register("sales$2024", frame).sql(translated)
+    assert found.df()["SEGMENT"].tolist() == model.assign(frame)["segment"].tolist()
 
 
 def test_the_digits_of_a_stored_number_are_those_of_the_library(database):
