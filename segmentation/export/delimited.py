@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from segmentation.export.rows import Rows, flat
-from segmentation.tables.cells import is_text
+from segmentation.export.rows import Rows, flat, largest
+from segmentation.tables.cells import is_text, text_of
 
 _FORMULA = r"^(?:[\t\r]|[\s\pZ]*[=+\-@＝＋－＠])"
 # A signed amount, perhaps with a unit. It has no operator, bracket or reference, so it computes nothing.
@@ -24,10 +24,17 @@ def write_csv(rows: Rows, path: Path) -> None:
         for block in rows.blocks():
             # Searching every negative number for a formula would take longer than writing it.
             safe = [
-                flat(cells) if name in rows.numbers else neutralised(flat(cells))
+                _in_digits(flat(cells) if name in rows.numbers else neutralised(flat(cells)))
                 for name, cells in zip(block.column_names, block.columns, strict=True)
             ]
             csv.write_csv(pa.table(safe, names=names), file, csv.WriteOptions(include_header=False))
+
+
+def _in_digits(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """One blank makes floats of account numbers, and Arrow would write them like 1.2345678901e+10."""
+    if pa.types.is_floating(cells.type) and largest(cells) >= 10**10:
+        return pa.chunked_array([text_of(cells)])
+    return cells
 
 
 def neutralised(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from segmentation.core import progress
 from segmentation.features.assignment import Assignment
@@ -70,6 +71,20 @@ def _rows(table: pa.Table, assignment: Assignment, segment: int | None) -> Rows:
 
 def of_frame(frame: pd.DataFrame) -> Rows:
     return Rows(pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata())
+
+
+def largest(numbers: pa.ChunkedArray) -> float:
+    """In size, whatever its sign."""
+    ends = pc.min_max(numbers).as_py()
+    return max(abs(end or 0) for end in ends.values())
+
+
+def as_floats(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Decimals, in which databases keep money, for a format without them. Long ones are ids, and stay."""
+    if pa.types.is_float16(cells.type) or (pa.types.is_decimal(cells.type) and largest(cells) < 10**15):
+        # Through text, as Arrow's own cast can miss the nearest float.
+        return cells.cast(pa.string()).cast(pa.float64())
+    return cells
 
 
 def flat(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -192,7 +192,7 @@ def _naturally(text: str) -> list[tuple[int, str]]:
 
 
 def _plain(cells: pa.ChunkedArray) -> Declared:
-    cells = rows.flat(cells)
+    cells = rows.flat(rows.as_floats(cells))
     is_number = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
     # An SPSS number would round a long id.
     if is_number and not (pa.types.is_integer(cells.type) and (np.abs(floats(cells)) >= 2**53).any()):

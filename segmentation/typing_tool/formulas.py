@@ -106,8 +106,7 @@ class Working:
         ]
         cells = [self._add("Constant", "1")]
         cells += [
-            self._add(f"ScoreTerm {n}", t.formula.format(self.values[t.question]))
-            for n, t in enumerate(terms, 1)
+            self._add(f"Term {n}", t.formula.format(self.values[t.question])) for n, t in enumerate(terms, 1)
         ]
         scores = [
             self._add(f"Score {n}", f"SUMPRODUCT({_span(cells)},{slopes})")

@@ -16,7 +16,7 @@ from segmentation.core import progress
 from segmentation.data import sample_path
 from segmentation.export import rows
 from segmentation.export.delimited import neutralised
-from segmentation.export.files import FILES
+from segmentation.export.files import FILES, save_table
 
 
 def lines(path):
@@ -49,6 +49,12 @@ def test_csv_has_every_input_row_with_its_own_cells(phones, tmp_path):
     written = lines(tmp_path / "any.part")
     assert [line[:-4] for line in written] == lines(sample_path("phones"))
     assert written[0][-4:] == ["segment", "segment_name", "segment_confidence", "segment_note"]
+
+
+def test_csv_writes_long_whole_floats_in_digits(tmp_path):
+    table = pa.table({"account": [123456789012.0, None, -2.5], "row": [1, 2, 3]})
+    save_table(rows.Rows(table), tmp_path / "rows.csv")
+    assert [line[0] for line in lines(tmp_path / "rows.csv")[1:]] == ["123456789012", "", "-2.5"]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".XLSX", ".parquet"])
@@ -144,7 +150,7 @@ def test_a_frame_with_every_type_of_column(phones, tmp_path, suffix):
             "mixed": ["=A1", 2.5],
             "list": [[1, 2], []],
             "bytes": [b"=\xff", None],
-            "decimal": [Decimal("-1.10"), None],
+            "decimal": [Decimal("-1.15"), None],
             "moment": pd.to_datetime(["2024-01-02 03:04:05.123456789", None]),
             "zoned": pd.to_datetime(["2024-01-02", None], utc=True),
             "old": [dt.date(1850, 1, 2), dt.date(2024, 1, 2)],
@@ -160,7 +166,7 @@ def test_a_frame_with_every_type_of_column(phones, tmp_path, suffix):
     assert list(again.columns)[:14] == list(map(str, frame))
     mark = "'" * (suffix == ".csv")
     first = [again.columns[name].text[0].as_py() for name in ("price", "category", "mixed", "decimal", "old")]
-    assert first == ["9000", f"{mark}=A1", f"{mark}=A1", "-1.10", "1850-01-02"]
+    assert first == ["9000", f"{mark}=A1", f"{mark}=A1", "-1.15", "1850-01-02"]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,10 @@ def written(folder, cells, **options):
         (pa.array([None, None], pa.string()), [None, None]),
         (pa.array(["a", None], pa.string_view()), ["a", None]),
         (pa.nulls(2), [None, None]),
-        (pa.array([decimal.Decimal("1.10")]), ["1.10"]),
+        (pa.array(map(decimal.Decimal, ["9660.62", "0E-9", "-7"])), [9660.62, 0, -7]),
+        (pa.array([decimal.Decimal(10**20 + 1), decimal.Decimal(7)]), ["100000000000000000001", "7"]),
+        (pa.array([None], pa.decimal128(9, 2)), [None]),
+        (pa.array(np.array([0.5], np.float16)), [0.5]),
         (pa.array([dt.time(9, 30)], pa.time32("s")), ["09:30:00"]),
         (pa.array([dt.timedelta(hours=2)]), ["2:00:00"]),
         (pa.array([[1, 2]]), ["[1, 2]"]),
@@ -117,8 +120,23 @@ def test_no_rows_leave_a_header(tmp_path):
     assert not written(tmp_path, pa.array([], pa.int64()))
 
 
-def test_the_widest_integer_fits(tmp_path):
-    found = written(tmp_path, pa.array([1] * 999 + [10**14]))
+@pytest.mark.parametrize(
+    ("cells", "pattern"),
+    [
+        ([123456789012.0, np.nan, None], "0"),
+        ([123456789012.0, 0.5], "General"),
+        ([1e300], "General"),
+        ([DAY, None], "yyyy-mm-dd"),
+        ([DAY, MOMENT], "yyyy-mm-dd hh:mm:ss"),
+    ],
+)
+def test_a_column_shows_all_that_its_cells_hold(cells, pattern, tmp_path):
+    assert written(tmp_path, pa.array(cells))[0].number_format == pattern
+
+
+@pytest.mark.parametrize("widest", [10**14, -1e14])
+def test_the_widest_integer_fits(widest, tmp_path):
+    found = written(tmp_path, pa.array([1] * 999 + [widest]))
     assert found[0].parent.column_dimensions["A"].width > 15
 
 
@@ -128,12 +146,16 @@ def test_more_columns_than_a_sheet_holds_are_refused(tmp_path, monkeypatch):
         written(tmp_path, pa.array([1]))
 
 
-def test_only_a_large_sheet_gets_the_64_bit_extension(tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "_LARGE_ENTRY", 100)
-    assert [cell.value for cell in written(tmp_path, pa.array(range(9)))] == list(range(9))
+def test_rows_move_to_another_sheet_before_one_is_too_large_for_a_plain_zip(tmp_path, monkeypatch):
+    monkeypatch.setattr(row_sheets, "_SHEET_BYTES", 1000)
+    monkeypatch.setattr(row_sheets, "_BLOCK_BYTES", 8 * 10)
+    save_table(Rows(pa.table({"n": np.arange(70)})), tmp_path / "rows.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "rows.xlsx")
+    assert book.sheetnames == ["Rows 1 of 3", "Rows 2 of 3", "Rows 3 of 3", "Notes"]
+    assert [n for sheet in book.worksheets[:3] for (n,) in list(sheet.values)[1:]] == list(range(70))
+    assert book["Notes"]["A1"].value == "The 70 rows continue over 3 sheets, as one holds only 30."
     with zipfile.ZipFile(tmp_path / "rows.xlsx") as archive:
-        extended = [part.filename for part in archive.infolist() if part.extract_version >= 45]
-    assert extended == ["xl/worksheets/sheet1.xml"]
+        assert "'Rows 3 of 3'!$A$1:$A$11" in archive.read("xl/workbook.xml").decode()
 
 
 @pytest.mark.parametrize("step", ["Writing the rows", "Packing the workbook"])

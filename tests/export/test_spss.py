@@ -1,6 +1,7 @@
 """Rows written for SPSS, read back by pyreadstat; and a model of a .sav file on other forms of its rows."""
 
 import datetime as dt
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -153,3 +154,12 @@ def test_worded_answers_are_coded_in_their_order(tmp_path):
     assert about.variable_value_labels[name] == dict(enumerate(scale, 1))
     assert (about.missing_ranges[name], about.variable_measure[name]) == ([{"lo": 6, "hi": 6}], "ordinal")
     assert segments(result.model.assign(tmp_path / "a.sav")) == segments(result.rows)
+
+
+def test_decimals_are_numbers_unless_they_are_long_ids(tmp_path):
+    paid = [Decimal(text) for text in ("9660.62", "0.10", "12.00", "9000.35")]
+    frame = pd.DataFrame({"paid": paid, "key": [Decimal(10**20 + n) for n in range(4)]})
+    sg.save_rows(sg.analyze(frame, ["paid"]).at(2), tmp_path / "rows.sav")
+    found, _ = pyreadstat.read_sav(tmp_path / "rows.sav")
+    assert found["paid"].tolist() == [9660.62, 0.1, 12, 9000.35]
+    assert found["key"].tolist() == list(map(str, frame["key"]))
