@@ -169,6 +169,11 @@ def choice(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion) -> s
             f"{none} or stable slices; {found.k} is suggested as the least unstable "
             f"(stability {score(sweep[found.k - 1].stability)})."
         )
+    if found.in_doubt:
+        edge = score(sweep[found.in_doubt - 1].stability)
+        text += (
+            f" It is a close call: k = {found.in_doubt} is on the edge of being stable (stability {edge})."
+        )
     return f"{text} Also worth a look: {listing(found.runners_up)}." if found.runners_up else text
 
 

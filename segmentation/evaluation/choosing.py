@@ -25,6 +25,11 @@ class Candidate:
     stability_error: float | None = None
     verdict: Answer | None = None
 
+    @property
+    def is_on_threshold(self) -> bool:
+        """Whether other refits could as well put it on the other side of `STABLE`."""
+        return self.stability is not None and abs(self.stability - STABLE) < 2 * (self.stability_error or 0)
+
 
 @dataclass(frozen=True)
 class Elbow:
@@ -37,12 +42,16 @@ class Elbow:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`halves`: k = 2 gives natural groups, but was passed over because they hold smaller ones."""
+    """`halves`: k = 2 gives natural groups, but was passed over because they hold smaller ones.
+
+    `in_doubt` is the k, this one or a runner-up, that decides the choice by being on the threshold.
+    """
 
     k: int
     reason: Literal["natural", "stable", "least unstable"]
     runners_up: tuple[int, ...]
     halves: bool = False
+    in_doubt: int | None = None
 
 
 def elbow(inertias: Sequence[float]) -> Elbow | None:
@@ -63,11 +72,16 @@ def suggest(sweep: Sequence[Candidate], verdicts: Sequence[Verdict]) -> Suggesti
     bend = elbow([row.inertia for row in sweep])
     # Halving a cloud is nearly always stable, and seldom enough to act on.
     aim = max(3, bend.low if bend else 0)
-    stable = sorted((k for k in stabilities if stabilities[k] >= STABLE), key=lambda k: (abs(k - aim), -k))
-    halves = natural == [2] and max(len(verdict.groups) for verdict in verdicts) > 2
-    if halves and stable[:1] not in ([], [2]):
-        return Suggestion(stable[0], "stable", tuple(k for k in stable[1:] if k != 2)[:2], halves=True)
-    k, *others = dict.fromkeys(natural + stable or [max(stabilities, key=lambda k: stabilities[k])])
-    return Suggestion(
-        k, "natural" if natural else "stable" if stable else "least unstable", tuple(others[:2])
-    )
+    near = sorted(stabilities, key=lambda k: (abs(k - aim), -k))
+    stable = [k for k in near if stabilities[k] >= STABLE]
+    halves = natural == [2] and max(len(v.groups) for v in verdicts) > 2 and stable[:1] not in ([], [2])
+    if natural and not halves:
+        k, *others = dict.fromkeys(natural + stable)
+        return Suggestion(k, "natural", tuple(others[:2]))
+    if not stable:
+        return Suggestion(max(stabilities, key=lambda k: stabilities[k]), "least unstable", ())
+    unsure = {row.k for row in sweep if row.is_on_threshold}
+    in_doubt = next((k for k in near[: near.index(stable[0]) + 1] if k in unsure), None)
+    k, *others = dict.fromkeys([stable[0], in_doubt or stable[0], *stable])
+    others = [other for other in others if other not in natural]
+    return Suggestion(k, "stable", tuple(others[:2]), halves, in_doubt)

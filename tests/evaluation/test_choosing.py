@@ -57,6 +57,32 @@ def test_among_slices_the_stable_k_nearest_the_elbow_wins():
 
 
 @pytest.mark.parametrize(
+    ("stabilities", "k", "runners_up", "in_doubt"),
+    [
+        ([1, 0.78, 0.9, 0.9], 4, (3, 2), 3),
+        ([1, 0.82, 0.9, 0.9], 3, (4, 2), 3),
+        ([1, 0.75, 0.9, 0.9], 4, (2, 5), None),
+        ([1, 0.85, 0.79, 0.81], 3, (2, 5), None),
+    ],
+)
+def test_a_choice_that_turns_on_an_uncertain_stability_says_so(stabilities, k, runners_up, in_doubt):
+    sweep = [Candidate(1, 20, None, None, None, None, 9)] + [
+        Candidate(n, max(4 - n, 1) ** 2, 0, 0, 0, stability, 9, stability_error=0.02)
+        for n, stability in enumerate(stabilities, 2)
+    ]
+    found = suggest(sweep, [])
+    assert (found.k, found.runners_up, found.in_doubt) == (k, runners_up, in_doubt)
+    said = f"close call: k = 3 is on the edge of being stable (stability {stabilities[1]})"
+    assert (said in findings.choice(sweep, found)) == bool(in_doubt)
+
+
+def test_seeds_that_suggest_another_k_admit_a_close_call(reference):
+    found = [sg.analyze(reference / "business/used_devices.csv", seed=seed, k_max=6) for seed in range(4)]
+    assert {analysis.suggested_k for analysis in found} <= {3, 4}
+    assert sum("close call" in analysis.finding() for analysis in found) >= 3
+
+
+@pytest.mark.parametrize(
     ("name", "k"), [("unbalance", 8), ("twodiamonds", 2), ("x3", 4), ("dense", 2), ("mk3", 3)]
 )
 def test_known_groups(reference, name, k):

@@ -83,3 +83,12 @@ def test_business_files_have_no_shapes(reference):
     for path in sorted((reference / "business").glob("*.csv")):
         options = {"transactions": {}} if path.stem == "online_retail" else {}
         assert not has_shapes(path, **options), path.name
+
+
+def test_every_k_shares_one_hierarchy_and_cuts_it_for_itself():
+    X, _ = datasets.make_blobs(300, centers=4, random_state=0)
+    analysis = sg.analyze(pd.DataFrame(X).add_prefix("x"))
+    with analysis.working_ahead():
+        three, four = (analysis.at(k).evidence.ward() for k in (3, 4))
+    assert three.linkage is four.linkage
+    assert (three.groups.max(), four.groups.max()) == (2, 3)
