@@ -26,8 +26,6 @@ LONGEST_CELL = 32_767
 LONGEST_INTEGER = 10**15 - 1
 _TALLEST_ROW = 409
 _LINE_HEIGHT = 15
-# A zip's entry of 2 GiB needs the 64-bit extension, which some readers refuse, so no smaller one gets it.
-_LARGE_ENTRY = 2_100_000_000
 _PACKED_AT_ONCE = 1 << 22
 _PACKING = "Packing the workbook"
 
@@ -98,10 +96,9 @@ def writing(path: Path) -> Iterator[Book]:
 def _pack(book: Book, parts: ZipFile, archive: ZipFile) -> None:
     """Copy what XlsxWriter made, with each sheet's appended rows put in."""
     longer = {f"xl/worksheets/sheet{n}.xml": s for n, s in enumerate(book.sheets, 1) if s.appended.exists()}
-    sizes = {name: sheet.appended.stat().st_size for name, sheet in longer.items()}
-    done = 0
+    done, size = 0, sum(sheet.appended.stat().st_size for sheet in longer.values())
     for name in parts.namelist():
-        with archive.open(name, "w", force_zip64=sizes.get(name, 0) > _LARGE_ENTRY) as entry:
+        with archive.open(name, "w") as entry:
             if not (sheet := longer.get(name)):
                 entry.write(parts.read(name))
                 continue
@@ -111,7 +108,7 @@ def _pack(book: Book, parts: ZipFile, archive: ZipFile) -> None:
             with sheet.appended.open("rb") as rows:
                 while chunk := rows.read(_PACKED_AT_ONCE):
                     done += entry.write(chunk)
-                    progress.report(_PACKING, done / sum(sizes.values()))
+                    progress.report(_PACKING, done / size)
             entry.write(end + tail)
 
 
@@ -172,14 +169,18 @@ class Sheet:
         self.row += 1
 
     def header(self, titles: Sequence[Any], *, text_columns: int = 1, frozen: int = 0) -> None:
-        """With `frozen`, the header and that many columns stay in view, and repeat on printed pages."""
+        """With `frozen`, the header and that many columns are frozen."""
         cells = [title if isinstance(title, Styled) else Styled(title) for title in titles]
         sides = [WORDS] * text_columns + [{"align": "right"}] * len(cells)
         self.line([Styled(c.value, side | c.style) for c, side in zip(cells, sides, strict=False)], HEADER)
         if frozen:
-            self.worksheet.freeze_panes(self.row, frozen)
-            self.worksheet.repeat_columns(0, frozen - 1)
-            self.worksheet.repeat_rows(self.row - 1)
+            self.freeze(self.row, frozen)
+
+    def freeze(self, rows: int, columns: int) -> None:
+        """These stay in view; the columns and the last row repeat on printed pages, by the sheet's name."""
+        self.worksheet.freeze_panes(rows, columns)
+        self.worksheet.repeat_columns(0, columns - 1)
+        self.worksheet.repeat_rows(rows - 1)
 
     def title(self, text: str) -> None:
         self.paragraph(text, {"bold": True, "font_size": 16})

@@ -73,7 +73,7 @@ def add_rows(book: Book, rows: Rows, colours: Sequence[str] = (), segment_at: in
 
     def add_sheet() -> None:
         sheets.append(Sheet(book, f"Rows {len(sheets) + 1}", widths, gridlines=True))
-        sheets[-1].header(list(map(Styled, names, sides)), frozen=1)
+        sheets[-1].header(list(map(Styled, names, sides)))
 
     add_sheet()
     formats = list(map(book.format_number, styles))
@@ -98,8 +98,10 @@ def add_rows(book: Book, rows: Rows, colours: Sequence[str] = (), segment_at: in
             ]
             sheets[-1].append(rows_xml(cells, looks, sheets[-1].row + 1), len(fitting))
             block = block.slice(len(fitting))
+    # Only now is it known how many there are. Whatever refers to a sheet must come after its name.
     for part, sheet in enumerate(sheets, 1):
         sheet.worksheet.name = f"Rows {part} of {len(sheets)}" if len(sheets) > 1 else "Rows"
+        sheet.freeze(1, 1)
         sheet.worksheet.autofilter(0, 0, sheet.row - 1, len(names) - 1)
     remarks = []
     if len(sheets) > 1:

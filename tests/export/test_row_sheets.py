@@ -1,5 +1,6 @@
 import datetime as dt
 import decimal
+import re
 import zipfile
 
 import numpy as np
@@ -155,7 +156,10 @@ def test_rows_move_to_another_sheet_before_one_is_too_large_for_a_plain_zip(tmp_
     assert [n for sheet in book.worksheets[:3] for (n,) in list(sheet.values)[1:]] == list(range(70))
     assert book["Notes"]["A1"].value == "The 70 rows continue over 3 sheets, as one holds only 30."
     with zipfile.ZipFile(tmp_path / "rows.xlsx") as archive:
-        assert "'Rows 3 of 3'!$A$1:$A$11" in archive.read("xl/workbook.xml").decode()
+        references = archive.read("xl/workbook.xml").decode()
+    # Excel takes a reference to a sheet that is not there for damage.
+    assert set(re.findall("'([^']+)'!", references)) == set(book.sheetnames[:3])
+    assert [sheet.freeze_panes for sheet in book.worksheets[:3]] == ["B2"] * 3
 
 
 @pytest.mark.parametrize("step", ["Writing the rows", "Packing the workbook"])
