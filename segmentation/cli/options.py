@@ -15,6 +15,8 @@ from segmentation.features.recipe import ColumnChoice, Recipe
 
 
 def option(panel: str, text: str, *names: str) -> Any:
+    # Rich would take words in square brackets for markup, and leave them out.
+    text = text.replace("[", r"\[")
     return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False)
 
 

@@ -18,7 +18,7 @@ def assign(
     out: Annotated[
         str, option("Output", "The .csv, .xlsx, .parquet or .sav file to write; for a folder, a folder.")
     ],
-    as_json: Annotated[bool, option("Output", "Print sizes, drift and notices as JSON.", "--json")] = False,
+    as_json: Annotated[bool, option("Output", "Print counts, drift and notices as JSON.", "--json")] = False,
     reading: dict[str, Any],
     scheduler: options.SchedulerOption = None,
 ) -> None:
