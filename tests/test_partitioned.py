@@ -93,3 +93,13 @@ def test_the_sample_is_never_passed_off_as_all_rows(folder):
     for source in (folder, dd.read_parquet(folder)):
         with pytest.raises(sg.SegmentationError, match="use assign"):
             result.model.score(source)
+
+
+def test_only_a_folder_larger_than_the_sample_speaks_of_one(cluster, table, folder):
+    (folder.parent / "small").mkdir()
+    table[::20].to_parquet("small/part.0.parquet", index=False)
+    with cluster.get_client():
+        said = {name: [n.text for n in sg.analyze(name).notices()] for name in ("small", "big")}
+    assert said["small"]
+    assert not any("sample" in text for text in said["small"])
+    assert all("sample" in text for text in said["big"])

@@ -171,3 +171,13 @@ def test_a_list_of_suspects_in_the_way_is_refused_before_the_fit(run, tmp_path, 
     assert status == 2
     assert "holds suspects.csv" in error
     assert (tmp_path / "results/suspects.csv").read_text() == "mine"
+
+
+def test_the_terminal_scores_the_chosen_flags_and_gives_each_table_after_its_finding(run):
+    line = "fit phones.csv --label fraud --k 3 --k-max 3 --peers price"
+    plain, out = run(line)[1], run(f"{line} --flag 3 --out results")[1]
+    rows = pd.read_csv("results/rows.csv").dropna(subset="segment")
+    recall = recall_score(rows["fraud"], rows["segment"] == 3)
+    scored = f"Flagging {(rows['segment'] == 3).sum()} rows finds {recall:.0%} of the positives"
+    assert scored not in plain
+    assert out.index(scored) < out.index("expected from like rows") < out.index("Like rows")

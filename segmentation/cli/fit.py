@@ -1,10 +1,12 @@
 """`segmentation fit`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -217,20 +219,26 @@ def _show_typing(result: "Segmentation", questions: int) -> None:
 def _show(result: "Segmentation") -> None:
     from segmentation.core import phrases
     from segmentation.description.summary import brief_columns
+    from segmentation.figures import labels
     from segmentation.figures.contents import CHAPTERS
-    from segmentation.figures.sections import Output
+    from segmentation.figures.sections import Block, Output
     from segmentation.figures.tables import of_columns
 
-    headline, *others = result.findings().values()
-    console.say(headline)
+    findings = result.findings()
+    console.say(findings.pop("segments"))
     if edited := result.model.edits_in_words():
         console.say(edited)
     console.say(f"Features: {phrases.listing(result.recipe.features or (), most=20)}.")
     console.show_table(of_columns(brief_columns(result)))
+    # A table follows the finding that it bears out.
+    after: dict[str | None, list[Block]] = defaultdict(list)
     for chapter in CHAPTERS:
-        for blocks in chapter.built(result, Output.TERMINAL).values():
-            console.show_blocks(blocks)
-    for text in others:
-        console.say(text)
+        topic = next((topic for topic in chapter.topics if topic in findings), None)
+        after[topic] += chain(*chapter.built(result, Output.TERMINAL).values())
+    if result.model.flags is not None:
+        after["label"] += labels.flagging.blocks(result)
+    console.show_blocks(after[None])
+    for topic, text in findings.items():
+        console.show_blocks([text, *after[topic]])
     console.say("")
     console.show_notices(result.notices())

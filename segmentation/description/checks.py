@@ -45,7 +45,7 @@ def of_population(population: Population) -> tuple[Notice, ...]:
             *answers.of_answers(population),
             *_of_short_period(population),
         )
-        if not all_rows:
+        if not all_rows or rows.n_rows == population.n_rows:
             return *population.weight_notices(), *found
         text = (
             f"Centres, sizes, inertia, totals and the segments' label figures are from all "

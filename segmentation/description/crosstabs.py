@@ -225,9 +225,12 @@ def finding(crosstabs: Sequence[Crosstab]) -> str | None:
     top += [f"{_quoted(c.variable)} ({c.size})" for c in differing[1:3]]
     if len(tested) == 1:
         return f"The segments also differ in {top[0]}, which took no part in the fit."
-    some = "each of the" if len(differing) == len(tested) else f"{len(differing):,} of the"
+    if len(differing) < len(tested):
+        columns = f"{len(differing):,} of the {columns}"
+    else:
+        columns = f"all {columns}" if tested[2:] else columns.replace("2", "both", 1)
     most = ", most in" if differing[3:] else ":"
-    return f"The segments also differ in {some} {columns}{most} {phrases.listing(top)}."
+    return f"The segments also differ in {columns}{most} {phrases.listing(top)}."
 
 
 def heading(variable: Variable) -> str:

@@ -6,5 +6,5 @@ from segmentation.core.notices import SegmentationError
 
 if find_spec("dask") is None or find_spec("distributed") is None:
     raise SegmentationError(
-        'A folder of Parquet files needs Dask; in the project folder run: pip install ".[dask]"'
+        'A folder of Parquet files needs Dask; run: pip install "dask[dataframe,distributed]"'
     )
