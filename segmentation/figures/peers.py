@@ -151,7 +151,7 @@ def listed(result: Segmentation, *, most: int = IN_WORKBOOK) -> Iterator[Block]:
     if (found := result.peers()) and found.suspects.size:
         yield _first(found, most)
         if found.suspects.size > most:
-            yield Remark(f"The first {most:,} of {found.suspects.size:,}; suspects.csv has them all.")
+            yield Remark(f"The first {most:,} of {found.suspects.size:,}; export suspects.csv for them all.")
 
 
 @section("Suspects", outputs=Output.TERMINAL)
