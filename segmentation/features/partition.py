@@ -111,10 +111,11 @@ class Partition:
 
     def locate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's cluster, and its squared distance from that cluster's centre."""
-        labels, squares = _nearest(X, self.fitted)
+        labels, squares = engine.assign(X, self.fitted)
         for edit, k in self.steps():
-            labels, rows, nearer = _edited(X, labels, edit, k)
-            squares[rows] = nearer
+            rows = np.flatnonzero(np.isin(labels, edit.clusters))
+            squares[rows] = engine.assign(X.take(rows, axis=0), np.array(edit.centres))[1]
+            labels = _edited(X, labels, edit, k)
         return labels, squares
 
     def assign(self, X: np.ndarray) -> np.ndarray:
@@ -123,9 +124,9 @@ class Partition:
 
     def history(self, X: np.ndarray) -> Iterator[np.ndarray]:
         """Each row's cluster in the fit, and then after each edit."""
-        yield (labels := _nearest(X, self.fitted)[0])
+        yield (labels := self.unedited.assign(X))
         for edit, k in self.steps():
-            yield (labels := _edited(X, labels, edit, k)[0])
+            yield (labels := _edited(X, labels, edit, k))
 
     def cells(self, X: np.ndarray) -> np.ndarray:
         """Each row's compact piece of its cluster: a merge keeps the pieces that it joins."""
@@ -182,7 +183,7 @@ class Partition:
                 elif not edit.is_merge and engine.distinct_rows(X[rows], parts) >= parts:
                     made = split(int(mostly[0]), search(X[rows], weights[rows], parts))
             if made:
-                partition, labels = partition.then(made), _edited(X, labels, made, k)[0]
+                partition, labels = partition.then(made), _edited(X, labels, made, k)
             else:
                 missed.append(edit)
         return partition, missed
@@ -208,7 +209,7 @@ def assign_to_each(partitions: Sequence[Partition], X: np.ndarray) -> Iterator[n
     for partition, narrow in zip(partitions, nearest, strict=True):
         labels = narrow.astype(np.int32)
         for edit, k in partition.steps():
-            labels = _edited(X, labels, edit, k)[0]
+            labels = _edited(X, labels, edit, k)
         yield labels
 
 
@@ -216,14 +217,10 @@ def split(cluster: int, centres: np.ndarray) -> Edit:
     return Edit(segments=(cluster + 1,), centres=centres.tolist())
 
 
-def _nearest(X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return engine.assign(X, centres) if len(X) else (np.empty(0, np.intp), np.empty(0))
-
-
-def _edited(X: np.ndarray, labels: np.ndarray, edit: Edit, k: int) -> tuple[np.ndarray, ...]:
-    """The labels after an edit; the rows that it concerns, and their squared distances."""
-    rows = np.flatnonzero(np.isin(labels, edit.clusters))
-    parts, squares = _nearest(X[rows], np.array(edit.centres))
-    labels = edit.numbers(k)[labels]
-    labels[rows] = edit.made(k)[parts]
-    return labels, rows, squares
+def _edited(X: np.ndarray, labels: np.ndarray, edit: Edit, k: int) -> np.ndarray:
+    """The labels after an edit. It is made in every refit, so a merge measures no distances."""
+    if edit.is_merge:
+        return edit.numbers(k).take(labels)
+    rows, after = np.flatnonzero(labels == edit.clusters[0]), labels.copy()
+    after[rows] = edit.made(k).take(engine.assign_to_each(X.take(rows, axis=0), [np.array(edit.centres)])[0])
+    return after
