@@ -1,6 +1,6 @@
 """The rows of a workbook, on as many sheets as they need."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,40 +69,23 @@ def add_rows(book: Book, rows: Rows, colours: Sequence[str] = (), segment_at: in
     widths = list(map(_width, names, rows.table.columns, styles))
     # Figures are headed from the right, clear of the filter's button.
     sides = [WORDS if style is WORDS else {"align": "right", "indent": 2} for style in styles]
-    sheets: list[Sheet] = []
-
-    def add_sheet() -> None:
-        sheets.append(Sheet(book, f"Rows {len(sheets) + 1}", widths, gridlines=True))
-        sheets[-1].header(list(map(Styled, names, sides)))
-
-    add_sheet()
     formats = list(map(book.format_number, styles))
     shades = [{}, *(tint(colour, 0.3) for colour in colours)]
     by_segment = {
         at: pa.array([book.format_number(styles[at] | shade) for shade in shades], pa.large_string())
         for at in ((segment_at, segment_at + 1) if colours else ())
     }
-    cell_bytes = rows.table.get_total_buffer_size() // max(1, rows.table.num_rows * len(names))
-    for block in rows.blocks(cells=_BLOCK_BYTES // max(8, cell_bytes)):
-        while len(block):
-            if not _room(sheets[-1]):
-                add_sheet()
-            fitting = block.slice(0, _room(sheets[-1]))
-            columns = [flat(cells).combine_chunks() for cells in fitting.columns]
-            looks = [
-                by_segment[at].take(columns[segment_at].fill_null(0)) if at in by_segment else look
-                for at, look in enumerate(formats)
-            ]
-            cells = [
-                contents(c, book, has_dates=n in rows.dates) for n, c in zip(names, columns, strict=True)
-            ]
-            sheets[-1].append(rows_xml(cells, looks, sheets[-1].row + 1), len(fitting))
-            block = block.slice(len(fitting))
-    # Only now is it known how many there are. Whatever refers to a sheet must come after its name.
-    for part, sheet in enumerate(sheets, 1):
-        sheet.worksheet.name = f"Rows {part} of {len(sheets)}" if len(sheets) > 1 else "Rows"
-        sheet.freeze(1, 1)
-        sheet.worksheet.autofilter(0, 0, sheet.row - 1, len(names) - 1)
+
+    def xml(block: pa.Table, first_row: int) -> memoryview:
+        columns = [flat(cells).combine_chunks() for cells in block.columns]
+        looks = [
+            by_segment[at].take(columns[segment_at].fill_null(0)) if at in by_segment else look
+            for at, look in enumerate(formats)
+        ]
+        cells = [contents(c, book, has_dates=n in rows.dates) for n, c in zip(names, columns, strict=True)]
+        return rows_xml(cells, looks, first_row)
+
+    sheets = _filled(book, rows, list(map(Styled, names, sides)), widths, xml)
     remarks = []
     if len(sheets) > 1:
         remarks.append(
@@ -115,6 +98,37 @@ def add_rows(book: Book, rows: Rows, colours: Sequence[str] = (), segment_at: in
             f"{phrases.count(book.cut_cells, 'cell')}. CSV and Parquet keep the whole text."
         )
     return remarks
+
+
+def _filled(
+    book: Book,
+    rows: Rows,
+    header: list[Styled],
+    widths: list[float],
+    xml: Callable[[pa.Table, int], memoryview],
+) -> list[Sheet]:
+    """As many sheets as the rows need."""
+    sheets: list[Sheet] = []
+
+    def add_sheet() -> None:
+        sheets.append(Sheet(book, f"Rows {len(sheets) + 1}", widths, gridlines=True))
+        sheets[-1].header(header)
+
+    add_sheet()
+    cell_bytes = rows.table.get_total_buffer_size() // max(1, rows.table.num_rows * len(header))
+    for block in rows.blocks(cells=_BLOCK_BYTES // max(8, cell_bytes)):
+        while len(block):
+            if not _room(sheets[-1]):
+                add_sheet()
+            fitting = block.slice(0, _room(sheets[-1]))
+            sheets[-1].append(xml(fitting, sheets[-1].row + 1), len(fitting))
+            block = block.slice(len(fitting))
+    # Only now is it known how many there are. Whatever refers to a sheet must come after its name.
+    for part, sheet in enumerate(sheets, 1):
+        sheet.worksheet.name = f"Rows {part} of {len(sheets)}" if len(sheets) > 1 else "Rows"
+        sheet.freeze(1, 1)
+        sheet.worksheet.autofilter(0, 0, sheet.row - 1, len(header) - 1)
+    return sheets
 
 
 def _room(sheet: Sheet) -> int:
