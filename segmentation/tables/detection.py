@@ -247,10 +247,8 @@ def _notices(column: Column, source: Origin, reading: Reading) -> Iterator[Notic
     if reading.remark:
         yield Notice("column_reading", f'Column "{column.name}" ', reading.remark)
     if column.first_year != FIRST_YEAR:
-        span = f"{column.first_year} to {column.first_year + 99}"
-        yield Notice(
-            "column_reading", f'Column "{column.name}" has two-digit years, which were read as {span}.'
-        )
+        span = f"between {column.first_year} and {column.first_year + 99}"
+        yield Notice("column_reading", f'Column "{column.name}" has two-digit years, taken to lie {span}.')
     if failed := len(column.unreadable):
         first = _unreadable_text(source.cells, reading).unique()[:4].to_pylist()
         unit = f" in {column.unit}" if column.unit else ""
