@@ -133,6 +133,14 @@ def test_transactions_at_two_dates(orders):
             model.moves(orders, dates=wrong)
 
 
+@pytest.mark.parametrize(("earlier", "is_short"), [("2026-01-20", True), ("2026-04-15", False)])
+def test_moves_from_a_much_shorter_history_are_put_down_to_it(orders, earlier, is_short):
+    model = sg.analyze(orders, transactions={}, k_max=2).at(3).model
+    said = " ".join(notice.text for notice in follow(model, orders, dates=(earlier, "2026-04-30")).notices())
+    days = (pd.Timestamp(earlier) - orders["date"].min()).days + 1
+    assert (f"The time up to {earlier} covers {days} days" in said) == is_short
+
+
 def test_the_command(run, model, tmp_path):
     model.save(tmp_path / "model.json")
     shoppers(a=LOW, b=LOW).to_csv(tmp_path / "jan.csv", index=False)

@@ -12,6 +12,12 @@ if TYPE_CHECKING:
     import numpy as np
 
 
+def _rounded(value: float, decimals: int) -> float:
+    """As Excel and PowerPoint would show it, to agree with their cells and labels: 23.65 gives 23.7."""
+    units = math.floor(float(f"{abs(value) * 10**decimals:.15g}") + 0.5)
+    return (-units if value < 0 else units) / 10**decimals
+
+
 def number(value: float, *, digits: int = 3) -> str:
     """About `digits` significant digits, never dropping a whole unit: 4,075, 12.3, 0.0457."""
     if not math.isfinite(value):
@@ -19,7 +25,7 @@ def number(value: float, *, digits: int = 3) -> str:
     if value != 0 and not 1e-6 <= abs(value) < 1e15:
         return f"{value:.{digits}g}"
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value)))) if value else 0
-    text = f"{value + 0:,.{decimals}f}"
+    text = f"{_rounded(value, decimals):,.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
@@ -31,12 +37,13 @@ def percent(share: float) -> str:
         return "<0.1%"
     if 0.999 < share < 1:
         return ">99.9%"
-    return f"{share:.1%}" if 0 < share < 0.095 or 0.99 < share < 1 else f"{share:.0%}"
+    decimals = int(0 < share < 0.095 or 0.99 < share < 1)
+    return f"{_rounded(share, decimals + 2):.{decimals}%}"
 
 
 def score(value: float | None) -> str:
     """An index such as ARI or silhouette, to two decimals."""
-    return "–" if value is None or not math.isfinite(value) else f"{round(value, 2) + 0:.2f}"
+    return "–" if value is None or not math.isfinite(value) else f"{_rounded(value, 2):.2f}"
 
 
 def count(n: int, noun: str) -> str:

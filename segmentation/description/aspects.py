@@ -19,6 +19,8 @@ APART = 0.4
 TRUE_OF = 0.7
 # A segment is mid-range if most of it is this near the mean.
 _MIDDLE = 0.85
+# An item with this correlation to its theme is worded in reverse, as "dishonest" is among virtues.
+_REVERSED = -0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,7 @@ class Aspect:
     scores: np.ndarray
     level: str | None = None
     parts: tuple["Aspect", ...] = ()
+    strays: tuple["Aspect", ...] = ()
 
     @cached_property
     def columns(self) -> frozenset[str]:
@@ -79,7 +82,8 @@ class Aspect:
         is_true = is_far & (weighted.settled(true_of) >= TRUE_OF)
         if self.parts:
             leaning = np.array([part.z * side for part in self.parts])
-            is_true &= ((leaning >= 0.15).mean(axis=0) >= 0.75) & (leaning.min(axis=0) > -STANDS_OUT)
+            furthest_against = np.min([part.z * side for part in (*self.parts, *self.strays)], axis=0)
+            is_true &= ((leaning >= 0.15).mean(axis=0) >= 0.75) & (furthest_against > -STANDS_OUT)
         return (side * is_true).astype(int)
 
     def is_middle(self, cluster: int) -> bool:
@@ -160,5 +164,10 @@ def find_aspects(evidence: Evidence, variables: dict[str, Variable]) -> list[Asp
     for theme in find_themes(evidence.rows, variables):
         parts = tuple(aspect for aspect in singles if aspect.variable.name in theme.columns)
         mean = standardised(np.mean([part.scores for part in parts], axis=0), weights)
-        themes.append(Aspect(rows, parts[0].variable, theme.noun, mean, parts=parts))
+        strays = tuple(
+            aspect
+            for aspect in singles
+            if aspect.variable.name in theme.strays and weights @ (aspect.scores * mean) > _REVERSED
+        )
+        themes.append(Aspect(rows, parts[0].variable, theme.noun, mean, parts=parts, strays=strays))
     return themes + singles

@@ -160,7 +160,7 @@ def choice(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion) -> s
     elif found.halves:
         text = (
             f"{found.k} segments are suggested, as the stable k nearest the elbow. The rows also fall into "
-            "2 natural groups, but these have smaller ones inside them."
+            "2 natural groups, but there are signs of more."
         )
     elif found.reason == "stable":
         text = f"{none}; {found.k} segments are suggested, as the stable k nearest the elbow."

@@ -28,10 +28,14 @@ _LEADING = lexicon.word_set("rating satisfaction usage revenue sales price cost 
 
 @dataclass(frozen=True)
 class Theme:
-    """`noun` stands for all the `columns`: "spend", "Q8 items"."""
+    """`noun` stands for all the `columns`: "spend", "Q8 items".
+
+    `strays` do not move with them, but a reader would take the noun to cover those too.
+    """
 
     noun: str
     columns: tuple[str, ...]
+    strays: tuple[str, ...] = ()
 
     @property
     def is_all(self) -> bool:
@@ -56,7 +60,9 @@ def find_themes(rows: Prepared, variables: dict[str, Variable]) -> list[Theme]:
         members = _moving_together(free, scores, weights)
         noun = _noun(str(way), members, len(spans)) if len(members) >= max(2, MOST * len(family)) else None
         if noun and all(noun != theme.noun for theme in themes):
-            themes.append(Theme(noun, tuple(v.name for v in members)))
+            columns = tuple(v.name for v in members)
+            strays = (v.name for v in free if v.name not in columns and noun != ALL_ITEMS)
+            themes.append(Theme(noun, columns, tuple(strays)))
     return themes
 
 

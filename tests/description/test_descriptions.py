@@ -171,3 +171,8 @@ def test_two_spellings_of_a_category_are_pointed_out():
     table = pd.DataFrame({"brand": ["Apple", "APPLE", "Nokia"] * 4, "price": np.arange(12) / 7})
     [notice] = sg.analyze(table).notices()
     assert 'Column "brand" has both "APPLE" and "Apple"' in notice.text
+
+
+def test_halves_round_as_in_a_spreadsheet():
+    assert [phrases.number(x) for x in (23.65, -102.5, 51_380.5)] == ["23.7", "-103", "51,381"]
+    assert [phrases.percent(0.125), phrases.score(0.125), phrases.score(-0.001)] == ["13%", "0.13", "0.00"]

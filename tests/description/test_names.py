@@ -67,6 +67,14 @@ def test_columns_that_share_a_stem_but_move_apart_are_not():
     assert "high spend on tea" in found[0].lower() or "low spend on cake" in found[0].lower()
 
 
+def test_a_family_is_not_called_low_where_one_of_it_is_high_unless_that_one_is_reversed():
+    columns = [f"Q8_{n}" for n in range(1, 6)]
+    apart = names(planted([(*[a] * 4, b) for a in (9, 90) for b in (9, 90)], columns), 4)
+    assert ["Q8 items" in name for name in apart] == [True, False, False, True]
+    reverse = names(planted([(9, 9, 9, 9, 90), (90, 90, 90, 90, 9)], columns), 2)
+    assert all("Q8 items" in name for name in reverse)
+
+
 def test_both_places_are_not_spent_on_near_copies():
     rng = np.random.default_rng(0)
     good, dear = rng.random((2, 600)) < 0.5

@@ -60,7 +60,10 @@ def at_dates(lines: Dataset, rfm: Rfm, dates: tuple[date | str, date | str]) -> 
         aside = lines.aside | {f"After {day}": np.flatnonzero(days > (day - EPOCH).days)}
         return Period(str(day), replace(lines, aside=aside, notices=()), day + timedelta(days=1))
 
-    return [until(earlier), until(later)], UP_TO_EACH_DATE
+    lengths = [
+        (f"{the} time up to {day}", (day - first).days + 1) for the, day in (("The", earlier), ("the", later))
+    ]
+    return [until(earlier), until(later)], _with_lengths(UP_TO_EACH_DATE, *lengths)
 
 
 def of_files(earlier: Dataset, later: Dataset, rfm: Rfm) -> tuple[list[Period], Notice]:
@@ -76,14 +79,20 @@ def of_files(earlier: Dataset, later: Dataset, rfm: Rfm) -> tuple[list[Period], 
         Period(earlier.name, earlier, chosen if chosen and later_end > chosen else None),
         Period(later.name, later, chosen),
     ]
-    lengths = (end - start).days + 1, (later_end - later_start).days + 1
-    if max(lengths) <= UNEQUAL * min(lengths):
-        return periods, FROM_EACH_END
+    lengths = (earlier.name, (end - start).days + 1), (later.name, (later_end - later_start).days + 1)
+    return periods, _with_lengths(FROM_EACH_END, *lengths)
+
+
+def _with_lengths(remark: Notice, earlier: tuple[str, int], later: tuple[str, int]) -> Notice:
+    """A short period allows few orders and no long silence. Each comes as its name and its days."""
+    (first, before), (second, after) = earlier, later
+    if max(before, after) <= UNEQUAL * min(before, after):
+        return remark
     text = (
-        f"{earlier.name} covers {lengths[0]:,} days and {later.name} {lengths[1]:,}, so some moves come from "
-        f"the length of the period alone. {FROM_EACH_END.text}"
+        f"{first} covers {before:,} days and {second} {after:,}, so some moves come from the length of the "
+        f"period alone. {remark.text}"
     )
-    return periods, Notice("unequal_periods", text)
+    return Notice("unequal_periods", text)
 
 
 def _day(given: date | str) -> date:
