@@ -65,20 +65,29 @@ def add_routes(server: Flask, backend: Backend) -> None:
             )
         return {"address": f"/a/{workspace.create(request.stream, name())}/data"}
 
+    def attach(key: str, view: str, *, is_earlier: bool) -> dict[str, str]:
+        """Two views share the second file, so one can replace what the other shows."""
+        before = workspace.get(key).decisions
+        workspace.attach(key, request.stream, name(), is_earlier=is_earlier)
+        answer = {"address": f"/a/{key}/{view}"}
+        if before.new_file not in (None, workspace.get(key).new_file):
+            answer["done"] = (
+                f"{name()} replaces {before.new_name} under Score and Movement; Undo brings that back."
+            )
+        return answer
+
     @server.post("/upload/<key>/new-rows")
     def upload_new_rows(key: str) -> dict[str, str]:
-        if name().lower().endswith(".json"):
-            model = Model.from_json(request.stream.read(_SETTINGS_BYTES), name=name())
-            fit = workspace.import_model(key, model)
-            workspace.edit(key, f"scoring with {name()}", lambda decisions: decisions.but(scored_with=fit))
-        else:
-            workspace.attach(key, request.stream, name())
+        if not name().lower().endswith(".json"):
+            return attach(key, "export/score", is_earlier=False)
+        model = Model.from_json(request.stream.read(_SETTINGS_BYTES), name=name())
+        fit = workspace.import_model(key, model)
+        workspace.edit(key, f"scoring with {name()}", lambda decisions: decisions.but(scored_with=fit))
         return {"address": f"/a/{key}/export/score"}
 
     @server.post("/upload/<key>/earlier-rows")
     def upload_earlier_rows(key: str) -> dict[str, str]:
-        workspace.attach(key, request.stream, name(), is_earlier=True)
-        return {"address": f"/a/{key}/segments/movement"}
+        return attach(key, "segments/movement", is_earlier=True)
 
     @server.post("/upload/<key>/settings")
     def upload_settings(key: str) -> dict[str, str]:

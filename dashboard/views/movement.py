@@ -112,12 +112,13 @@ def draw(page: Page) -> Node:
             ui.drop_zone("Drop last month's file here, or click to choose it", to=to),
             ui.aside("It needs the same features, and an id that says who a row is."),
         ]
+    replaced = f", in place of {saved.decisions.new_name}" if saved.new_file else ""
     return [
         page.later(lambda: ui.finding(_movement(page).finding())),
         page.later(lambda: html.Div(_controls(page), className="tools lead-tools"), small=True),
         page.later(lambda: _details(page), small=True),
         page.later(lambda: None if _dates(page) else score.reading_card(page, page.result.model), small=True),
-        ui.drop_zone("Compare with another month's file", to=to),
+        ui.drop_zone(f"Compare with another month's file{replaced}", to=to),
     ]
 
 

@@ -74,7 +74,7 @@ def draw(page: Page) -> Node:
         other,
         page.later(lambda: _scored(page)),
         page.later(lambda: reading_card(page, _model(page))),
-        ui.drop_zone("Score another file", to=to),
+        ui.drop_zone(f"Score another file, in place of {page.saved.decisions.new_name}", to=to),
     ]
 
 

@@ -73,6 +73,7 @@ class Tab:
 
     def upload(self, content, name="table.csv", to=""):
         answer = self.client.post(f"/upload{to and f'/{self.key}/{to}'}?name={name}", data=content).json
+        self.told = answer.get("done")
         return self.go(answer["address"])
 
     def nodes(self, **props):

@@ -35,7 +35,11 @@ def check_command(tab, run):
 def test_undo_brings_back_the_file_that_another_replaced(tab, run):
     opened(tab, month(0), "march.csv").upload(month(1).to_csv(index=False), "january.csv", to="earlier-rows")
     january = tab.text(type="H1")
+    assert tab.told is None
+    assert "in place of january.csv" in tab.text()
+    assert "in place of january.csv" in tab.visit("export/score").text()
     tab.upload(month(2).to_csv(index=False), "april.csv", to="new-rows").visit("segments/movement")
+    assert tab.told.startswith("april.csv replaces january.csv")
     assert "from march.csv to april.csv" in tab.text(type="H1")
     assert tab.restart().use("frame.undo").text(type="H1") == january
     # Once nothing can bring April back, its data goes.
