@@ -81,9 +81,11 @@ def _overview(page: Page) -> Node:
         else []
     )
     undecided = [n for n in result.population.weight_notices() if n.code == "row_weight_undecided"]
+    where = result.recipe.where
     shapes = page.later(lambda: ui.notices(result.notices("shapes")), small=True)
     return [
         ui.finding(result.finding("segments"), reshaping.keep_button(page)),
+        ui.aside(f"Only rows where {where}.") if where else None,
         ui.aside(said) if (said := result.population.weighted_by()) else None,
         reshaping.bar(page),
         ui.notices(
@@ -108,9 +110,8 @@ def _cards(page: Page) -> Node:
         _card(result, c, highlights(c, lines, most=most), descriptions[c], overlap, offers.get(c))
         for c, overlap in enumerate(result.resampling().jaccard)
     ]
-    about = ui.aside(
-        f"Values are medians, or shares.{f' Scroll for all {result.k} segments.' * (result.k > 4)}"
-    )
+    more = f" Scroll for all {result.k}." if result.k > 4 else ""
+    about = ui.aside(f"Medians or shares, unless marked.{more}")
     return html.Div([html.Div(cards, className="cards"), about], className="segments")
 
 

@@ -169,10 +169,17 @@ def _transactions(page: Page, dataset: Dataset) -> Node:
     )
 
 
-def _card(group: str, recipe: Recipe) -> Node:
+def _counts_days(recipe: Recipe, dataset: Dataset | None) -> bool:
+    """Whether a reference date is set, or could have any effect."""
+    if dataset is None or recipe.reference_date or recipe.derive or recipe.uses_today or recipe.transactions:
+        return True
+    return any(column.kind == "date" for column in dataset.columns.values())
+
+
+def _card(group: str, recipe: Recipe, dataset: Dataset | None) -> Node:
     switches, fields = list[Node](), list[Node]()
     for name, setting in settings_of(Recipe).items():
-        if setting.group == group:
+        if setting.group == group and (name != "reference_date" or _counts_days(recipe, dataset)):
             control = ui.control(setting, set_setting.key(setting=name), getattr(recipe, name))
             (switches if setting.kind is bool else fields).append(control)
     return ui.card(group, *switches, html.Div(fields, className="fields"))
@@ -180,7 +187,9 @@ def _card(group: str, recipe: Recipe) -> Node:
 
 def draw(page: Page) -> Node:
     dataset, groups = _dataset(page), (setting.group for setting in settings_of(Recipe).values())
-    cards = [_card(group, page.saved.recipe) for group in dict.fromkeys(groups) if group not in _ELSEWHERE]
+    cards = [
+        _card(group, page.saved.recipe, dataset) for group in dict.fromkeys(groups) if group not in _ELSEWHERE
+    ]
     run = ui.link(["Find segments ", ui.icon("arrow-right")], page.address("segments"), kind="primary")
     lead = "The defaults suit most tables; whatever you change here is saved with the analysis."
     transactions = _transactions(page, dataset) if dataset else None

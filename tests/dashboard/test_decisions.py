@@ -292,3 +292,18 @@ def test_a_box_on_a_sample_says_that_it_lists_more_than_is_drawn(tab):
     assert "selected on the map, with those that its sample does not draw;" in tab.visit("segments").text()
     tab.options["whole"] = True
     assert "selected on the map;" in tab.visit("segments").text()
+
+
+def test_the_segments_say_which_rows_a_filter_keeps(demo):
+    assert "Only rows" not in demo.visit("segments").text()
+    assert "Only rows where year > 2017." in demo.apply("year > 2017", of="condition").text()
+
+
+def test_a_reference_date_is_offered_only_where_there_are_days_to_count(tab):
+    def is_offered():
+        return bool(tab.visit("data/settings").controls("settings.set_setting", setting="reference_date"))
+
+    tab.upload("price,year\n" + "".join(f"{n * n},{2000 + n}\n" for n in range(1, 20)))
+    assert not is_offered()
+    tab.upload("price,sold\n" + "".join(f"{n * n},2025-01-{n:02}\n" for n in range(1, 20)))
+    assert is_offered()
