@@ -41,6 +41,13 @@ _WORDS = {
 }
 
 
+def _spelled(cell: Any, *, is_computed: bool) -> str | None:
+    """Only computed figures have their digits grouped: the file's own may be years or codes."""
+    if is_computed and isinstance(cell, int | float):
+        return f"{cell:,.15g}"
+    return None if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
 class GridRows:
     """Cells are shown as the file has them, but sorted and filtered by what they mean."""
 
@@ -75,11 +82,8 @@ class GridRows:
         runs = np.split(shown, np.flatnonzero(np.diff(shown) != 1) + 1)
         taken = pa.concat_tables(self.table.slice(run[0] if run.size else 0, run.size) for run in runs)
         columns = [
-            [
-                None if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-                for cell in python_values(column)
-            ]
-            for column in taken.columns
+            [_spelled(cell, is_computed=i > 0 and i not in self._typed) for cell in python_values(column)]
+            for i, column in enumerate(taken.columns)
         ]
         records = [{f"c{i}": cell for i, cell in enumerate(row)} for row in zip(*columns, strict=True)]
         return {"rowData": records, "rowCount": int(rows.size)}

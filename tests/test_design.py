@@ -46,7 +46,7 @@ def test_flags_are_in_the_model_and_so_in_every_output(run):
     assert result.summary()["label"]["flagged"]["segments"] == [1, 3]
     rows = int(result.rows["segment"].isin([1, 3]).sum())
     lines = openpyxl.load_workbook("o/segments.xlsx")["Label check"].values
-    assert ("Flagging segment 1 + 3", rows) in [line[:2] for line in lines]
+    assert ("Flagging segments 1 + 3", rows) in [line[:2] for line in lines]
     report = Path("o/report.html").read_text(encoding="utf-8")
     assert f"Flagging {rows:,} rows" in report
     assert "The best segments, cross-validated" not in report

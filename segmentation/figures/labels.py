@@ -90,6 +90,11 @@ def lift_by_k(result: Segmentation, check: LabelCheck) -> Figure:
     return figure([trace], k_axis(list(scores)), y, **chance)
 
 
+def flagging_title(clusters: list[int]) -> str:
+    """As a method in a table: "Flagging segments 1 + 3"."""
+    return f"Flagging segment{'s' if clusters[1:] else ''} {' + '.join(str(c + 1) for c in clusters)}"
+
+
 def _mixed(result: Segmentation) -> LabelCheck | None:
     """The check, if there are both positives and others."""
     check = result.label_check()
@@ -177,7 +182,7 @@ def flagging(result: Segmentation) -> Iterator[Block]:
     own, rule = check.score(flagged), result.column_rule()
     yield outcomes.flagging(own, rule)
     yield Remark(f"Flagged: {phrases.quoted(result.names[c] for c in flagged)}.")
-    methods = {f"Flagging segment {' + '.join(str(c + 1) for c in flagged)}": (own, 2)}
+    methods = {flagging_title(flagged): (own, 2)}
     # Only the automatic choice can be made again on other labels.
     if flagged == sorted(check.best_flagged()):
         methods["The best segments, cross-validated"] = check.cross_validated(), 2

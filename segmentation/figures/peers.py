@@ -9,6 +9,7 @@ from segmentation.core import phrases
 from segmentation.core.formats import COUNT, LIFT, SHARE, Format, amounts
 from segmentation.description.peers import Peers
 from segmentation.figures import style
+from segmentation.figures.labels import flagging_title
 from segmentation.figures.row_lists import RowList
 from segmentation.figures.sections import Block, Chapter, Chart, Output, Remark, section
 from segmentation.figures.tables import HIGHER, Cell, Table, segment_cells, table
@@ -26,8 +27,9 @@ def ranking(result: Segmentation, found: Peers, *, only_suspects: bool) -> RowLi
     digits = 2 - int(np.floor(np.log10(np.nanquantile(found.expected, 0.05))))
     lead = {
         "Ratio, %": _rounded(100 * found.ratio, 0),
-        "Expected": _rounded(found.expected, digits),
         "Like rows": found.reasons,
+        # Last, so that it stands beside the value itself.
+        "Expected": _rounded(found.expected, digits),
     }
     rows = found.suspects if only_suspects else found.ranked
     return RowList(result.population.dataset, rows, lead, (found.variable.name,))
@@ -113,7 +115,7 @@ def scores(result: Segmentation) -> Iterator[Block]:
     methods = {"The suspects": result.label_among(found.suspects)}
     if result.k > 1 and (flagged := result.flagged_clusters()):
         size = int(result.sizes[flagged].sum())
-        methods[f"Flagging segment {' + '.join(str(c + 1) for c in flagged)}"] = check.score(flagged)
+        methods[flagging_title(flagged)] = check.score(flagged)
         methods["As many rows, lowest ratio first"] = result.label_among(found.ranked[:size])
     rows = (
         [

@@ -14,6 +14,7 @@ from segmentation.features.preparation import Prepared
 from segmentation.figures.style import axis, safe
 from segmentation.result import Segmentation
 
+_HINT_LETTERS = 70
 FEW_VALUES = 25
 COMPONENTS = ("component:1", "component:2")
 
@@ -136,9 +137,10 @@ def _component(result: Segmentation, number: int) -> Axis:
         encoder = result.model.preparation.encoders[i]
         sign = direction[result.model.preparation.spans[encoder.column].start]
         variable = result.population.variable(encoder.column)
-        leading.append(
-            safe(variable.spoken if encoder.width > 1 else towards(variable, bool(sign > 0)), most=34)
-        )
+        leading.append(variable.spoken if encoder.width > 1 else towards(variable, bool(sign > 0)))
+    # One feature in full says more than the beginnings of two, which are alike in a battery.
+    both = ", ".join(leading)
+    hint = safe(both if len(both) <= _HINT_LETTERS else leading[0], most=_HINT_LETTERS)
     share = phrases.percent(shares[number - 1])
-    title = f"Component {number} ({share} of variance)<br><sub>{', '.join(leading)} →</sub>"
+    title = f"Component {number} ({share} of variance)<br><sub>{hint} →</sub>"
     return Axis(f"component:{number}", lambda X: X @ direction, axis(title, showticklabels=False))

@@ -144,9 +144,10 @@ def rules(result: Segmentation) -> Iterator[Block]:
 def totals(result: Segmentation) -> Iterator[Block]:
     if (worth := result.worth()) is None:
         return
+    total = worth.title if "total" in worth.title.lower() else f"Total {worth.title}"
     columns = [
         BySegment("Share of rows", SHARE, result.shares),
-        BySegment(f"Total {worth.title}", amounts(worth.totals), worth.totals),
+        BySegment(total, amounts(worth.totals), worth.totals),
         BySegment("Share of the total", SHARE, worth.shares),
         BySegment("Mean for one", amounts(worth.means), worth.means),
     ]

@@ -140,3 +140,18 @@ def test_skipped_transactions_are_listed_with_the_reason(tmp_path):
     population = sg.analyze(tmp_path / "t.csv", transactions={}).population
     page = GridRows(row_lists.checked(population, "skipped")).page({"startRow": 0, "endRow": 9})
     assert [(row["c0"], row["c1"]) for row in page["rowData"]] == [("5", "No customer"), ("10", "No amount")]
+
+
+def test_a_grid_groups_the_digits_of_computed_figures_alone():
+    dataset = tables.read(pd.DataFrame({"year": np.arange(1000, 2200)}))
+    lead = {"Expected": pa.array(np.arange(1200) * 1000.5)}
+    rows = GridRows(row_lists.RowList(dataset, np.array([1101]), lead))
+    (row,) = rows.page({"startRow": 0, "endRow": 1})["rowData"]
+    assert list(row.values()) == ["1102", "1,101,550.5", "2101"]
+
+
+def test_a_component_names_one_long_feature_in_full_and_not_the_beginnings_of_two():
+    names = [f"Would like the next phone to play {what}" for what in ("music", "videos", "games")]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=names)
+    for side in plane.make_plane(sg.analyze(table, names, k_max=2, restarts=1).at(2)):
+        assert re.search(r"to play (music|videos|games) →", side.layout["title"]["text"])
