@@ -40,8 +40,8 @@ def segment_map(
     badges = area.apart(centres)
     chart["data"] += _tied(result, centres, badges, result.names)
     if not small:
-        # Among many centres, nearness alone does not say whose name it is.
-        names = [f"{n}  {name}" for n, name in enumerate(result.names, 1)] if result.k > 5 else result.names
+        # Where two centres are close, nearness alone does not say whose name it is.
+        names = [f"{n}  {name}" for n, name in enumerate(result.names, 1)]
         annotations = area.names_beside(badges, names) if result.k <= MOST_NAMES else []
         chart["layout"] |= {"height": 500, "annotations": annotations}
     return chart
