@@ -34,6 +34,8 @@
       }
       complain(null);
       if (answer.done) page().tell(answer.done);
+      // The drop zone may be far below the new file's finding.
+      scrollTo(0, 0);
       page().go(answer.address);
     };
     request.send(file);

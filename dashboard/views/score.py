@@ -92,9 +92,14 @@ def reading_card(page: Page, model: Model) -> Node:
 
 
 def _scored(page: Page) -> list[Node]:
-    scoring = _scoring(page)
-    again = ui.button(
-        "Refit on this file", refit.key(), kind="primary" if scoring.drift.needs_refit else "quiet"
+    scoring, name = _scoring(page), page.saved.decisions.new_name
+    is_earlier = page.saved.decisions.following.is_other_earlier
+    is_advised = scoring.drift.needs_refit and not is_earlier
+    again = ui.button("Refit on this file", refit.key(), kind="primary" if is_advised else "quiet")
+    finding = (
+        f"These are the rows of {name}, the earlier file under Movement; to score new rows, drop them below."
+        if is_earlier
+        else scoring.finding
     )
     # Movement is between this analysis's own segments.
     moved = (
@@ -106,14 +111,14 @@ def _scored(page: Page) -> list[Node]:
         if suffix != ".sav" or is_for_spss(page.result)
     ]
     return [
-        ui.finding(scoring.finding, html.Div([moved, again], className="tools")),
+        ui.finding(finding, html.Div([moved, again], className="tools")),
         ui.notices(notice for notice in scoring.notices if notice.code != "drift"),
         ui.side_by_side(
             chapters.card(page, comparing.new_shares, scoring=scoring, model=_model(page)),
             chapters.card(page, comparing.shifts, scoring=scoring),
         ),
         ui.card(
-            f"{page.saved.decisions.new_name}, scored",
+            f"{name}, scored",
             scored_rows(page, most=8),
             tools=buttons,
         ),

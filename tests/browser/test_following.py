@@ -30,6 +30,13 @@ def test_a_cell_lists_and_downloads_its_customers(user, tmp_path):
     assert user.grid("customer_id")[:2] == [str(id) for id in wanted[:2]]
     assert user.choose("january.csv is", "the later file").text("h1").endswith("50 have gone.")
 
+    with user.page.expect_file_chooser() as chooser:
+        user.page.click(".drop-zone")
+    assert user.page.evaluate("scrollY") > 0
+    chooser.value.set_files(tmp_path / "february.csv")
+    user.page.wait_for_selector("#done:has-text('february.csv replaces january.csv')")
+    assert user.settle().page.evaluate("scrollY") == 0
+
 
 def test_the_suspects_on_screen_are_those_downloaded(demo):
     demo.visit("labels/peers").press("Check price")

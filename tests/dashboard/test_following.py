@@ -38,6 +38,7 @@ def test_undo_brings_back_the_file_that_another_replaced(tab, run):
     assert tab.told is None
     assert "in place of january.csv" in tab.text()
     assert "in place of january.csv" in tab.visit("export/score").text()
+    assert "january.csv, the earlier file" in tab.text(type="H1")
     tab.upload(month(2).to_csv(index=False), "april.csv", to="new-rows").visit("segments/movement")
     assert tab.told.startswith("april.csv replaces january.csv")
     assert "from march.csv to april.csv" in tab.text(type="H1")
