@@ -100,7 +100,7 @@ def test_a_blank_model_or_a_price_of_zero_makes_no_suspect():
     table.loc[10:49, "model"], table.loc[50:54, "price"] = None, 0
     result = found(table)
     assert sorted(result.suspects) == [0, 1, 2]
-    assert "too much blank to judge. Not ranked: 5 rows at zero or below." in result.finding("row")
+    assert "too many blanks to judge. Not ranked: 5 rows at zero or below." in result.finding("row")
 
 
 def test_where_the_answer_is_no():

@@ -267,7 +267,7 @@ def test_the_choice_is_recorded_and_repeated():
     assert plain.population.weights is None and "weight" not in plain.recipe.features
     assert "--row-weight weight" in reproduce.command(weighed) and "--row-weight" in reproduce.command(plain)
     assert [sg.refit(result, table).recipe.row_weight for result in (weighed, plain)] == ["weight", ""]
-    with pytest.raises(sg.SegmentationError, match='no column "weight"'):
+    with pytest.raises(sg.SegmentationError, match=r'no column "weight".* leave the row weight empty'):
         sg.refit(weighed, table.drop(columns="weight"))
     assert sg.analyze(table, ["weight", "age"]).population.weights is None
 

@@ -174,7 +174,8 @@ def choice(sweep: Sequence[choosing.Candidate], found: choosing.Suggestion) -> s
         text += (
             f" It is a close call: k = {found.in_doubt} is on the edge of being stable (stability {edge})."
         )
-    return f"{text} Also worth a look: {listing(found.runners_up)}." if found.runners_up else text
+    others = [k for k in found.runners_up if k != found.in_doubt]
+    return f"{text} Also worth a look: {listing(others)}." if others else text
 
 
 def elbow_against_silhouette(sweep: Sequence[choosing.Candidate]) -> str | None:

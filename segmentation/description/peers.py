@@ -142,7 +142,7 @@ class Peers:
             if (above := np.count_nonzero(self.ratio > 1 / self._limits)) >= count:
                 text += f" That may be ordinary scatter, with {above:,} as far above."
         if unsure := np.count_nonzero(self.ratio < self.limit) - count:
-            text += f" That leaves out {unsure:,} with too much blank to judge."
+            text += f" That leaves out {unsure:,} with too many blanks to judge."
         if unranked := int(np.count_nonzero(self.variable.values <= 0)):
             text += f" Not ranked: {phrases.count(unranked, noun)} at zero or below."
         values = self.variable.values[self.ratio > 0]

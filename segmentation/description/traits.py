@@ -178,9 +178,12 @@ def towards(variable: Variable, is_high: bool) -> str:
     ways, header = ("lower", "higher"), headers.read(variable.alias or variable.name)
     if variable.is_year or variable.counted_from:
         ways = ("later", "earlier") if variable.counted_from else ("earlier", "later")
+    elif vocabulary.concept(header.words, is_time=False) == "recency":
+        # It counts days, so "higher recency" would point the wrong way.
+        return "less recent" if is_high else "more recent"
     elif header.is_count:
         ways = "fewer", "more"
-    return f"{ways[is_high]} {variable.spoken.removeprefix('number of ')}"
+    return f"{ways[is_high]} {vocabulary.spend_or(variable.spoken.removeprefix('number of '))}"
 
 
 def _amount(aspect: Aspect) -> tuple[Ladder, str]:

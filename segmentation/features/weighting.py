@@ -52,7 +52,11 @@ class Weighting:
             name = next((name for name in found if not _has_other_use(name, recipe)), None)
         if not name:
             return cls(candidates=tuple(found))
-        column = dataset.column(name)
+        try:
+            column = dataset.column(name)
+        except SegmentationError as error:
+            remedy = " For no weights, leave the row weight empty", Option("row_weight"), "."
+            raise SegmentationError(*error.parts, *remedy) from None
         values = _checked(column, recipe)
         # Without their last bits, weights in any unit come out the same, and round a half the same way.
         fractions, exponents = np.frexp(values / values.max())

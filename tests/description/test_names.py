@@ -174,6 +174,8 @@ def test_very_high_is_not_said_of_a_segment_that_is_lower_on_a_part():
     ("column", "values", "said"),
     [
         ("Teenhome", [0, 1, 2], "more teens at home"),
+        ("Recency", [3, 40, 90], "less recent"),
+        ("monetary", [3, 40, 90], "higher spend"),
         ("income", [1.5, 20, 300], "higher income"),
         ("signup_date", ["2024-01-05", "2024-03-15", "2023-01-25"], "earlier signup date"),
     ],
