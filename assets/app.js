@@ -35,7 +35,7 @@
       complain(null);
       if (answer.done) page().tell(answer.done);
       // The drop zone may be far below the new file's finding.
-      scrollTo(0, 0);
+      scrollTo({ top: 0, behavior: "instant" });
       page().go(answer.address);
     };
     request.send(file);
