@@ -63,7 +63,7 @@ class Template(Record):
         if self.how == "years" and spoken:
             return "age" if re.search(r"(?i)birth|born|\bdob\b", spoken[0]) else f"years since {spoken[0]}"
         if self.how == "ratio" and spoken[1:]:
-            return " per ".join(spoken)
+            return " per ".join(text.removeprefix("number of ") for text in spoken)
         if self.how != "sum":
             return ""
         words = [headers.read(name).noun.lower().split() for name in self.columns]
