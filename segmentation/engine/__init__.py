@@ -1,6 +1,7 @@
-"""k-means and the silhouette on plain arrays. The only home of numba."""
+"""k-means, hierarchies and the silhouette on plain arrays. The only home of numba."""
 
 from segmentation.engine.distinct import distinct_rows
+from segmentation.engine.hierarchy import groups_at, linkage, square_distances
 from segmentation.engine.kmeans import fit
 from segmentation.engine.nearest import assign, assign_to_each
 from segmentation.engine.replaying import replay
@@ -19,6 +20,9 @@ __all__ = [
     "distinct_rows",
     "fit",
     "generator",
+    "groups_at",
+    "linkage",
     "replay",
     "silhouette_samples",
+    "square_distances",
 ]

@@ -9,6 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from segmentation import engine
+
 NOISE = -1
 # Groups are clear when each holds SMALLEST of the rows, together they hold COVERED as core rows, and
 # they stay apart while the radius grows by the factor LASTING.
@@ -29,27 +31,24 @@ class Density:
 
 
 def dense_groups(X: np.ndarray) -> Density:
-    from scipy.cluster import hierarchy  # slow to import
-    from scipy.spatial.distance import cdist, pdist, squareform
-
     n = len(X)
     neighbours = min(n, max(5, n // 100))
-    raised = squareform(pdist(X))
-    reach = np.concatenate(
+    raised = engine.square_distances(X)
+    least = np.concatenate(
         [np.partition(part, neighbours - 1)[:, neighbours - 1].copy() for part in np.array_split(raised, 20)]
     )
-    np.maximum(raised, reach, out=raised)
-    np.maximum(raised, reach[:, None], out=raised)
-    merges = hierarchy.linkage(squareform(raised, checks=False), "single")
+    np.maximum(raised, least, out=raised)
+    np.maximum(raised, least[:, None], out=raised)
+    reach, merges = np.sqrt(least), engine.linkage(raised, is_ward=False)
     radius = max(float(np.quantile(reach, _CORE_OTHERWISE)), 1e-9)
     low, high = _longest_stretch(merges, max(SMALLEST * n, 2 * neighbours))
     if high >= LASTING * low:
         radius = float(np.clip(radius, np.sqrt(low * high), 0.999 * high))
     core = reach <= radius
     groups = np.full(n, NOISE)
-    groups[core] = np.unique(hierarchy.fcluster(merges, radius, "distance")[core], return_inverse=True)[1]
-    to_core = cdist(X[~core], X[core])
-    groups[~core] = np.where(to_core.min(axis=1) <= radius, groups[core][to_core.argmin(axis=1)], NOISE)
+    groups[core] = np.unique(engine.groups_at(merges, radius)[core], return_inverse=True)[1]
+    nearest, squares = engine.assign(X[~core], X[core])
+    groups[~core] = np.where(np.sqrt(squares) <= radius, groups[core][nearest], NOISE)
     return Density(groups, radius, neighbours, high / low)
 
 

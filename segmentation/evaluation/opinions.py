@@ -6,7 +6,6 @@ Neither method takes weights, so only their agreement with k-means is weighted.
 from dataclasses import dataclass
 
 import numpy as np
-import scipy  # Its parts load on first use.
 
 from segmentation import engine
 from segmentation.core.lazy import Lazy, once
@@ -54,7 +53,7 @@ class Opinions(Lazy):
 
     @once
     def linkage(self) -> np.ndarray:
-        return scipy.cluster.hierarchy.linkage(self._X, "ward")
+        return engine.linkage(engine.square_distances(self._X), is_ward=True)
 
     @once
     def density(self) -> tuple[Density, bool]:
@@ -64,8 +63,9 @@ class Opinions(Lazy):
         return found, has_shapes(points, found, self._seed)
 
     def ward(self, labels: np.ndarray, k: int) -> Ward:
-        groups = _largest_first(scipy.cluster.hierarchy.fcluster(self.linkage(), k, "maxclust"))
-        return Ward(self._rows, groups, self._agreement(labels, groups), self.linkage())
+        merges = self.linkage()
+        groups = _largest_first(engine.groups_at(merges, merges[-k, 2] if k <= len(merges) else 0))
+        return Ward(self._rows, groups, self._agreement(labels, groups), merges)
 
     def dbscan(self, labels: np.ndarray) -> Dbscan:
         found, shapes = self.density()

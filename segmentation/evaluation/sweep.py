@@ -37,7 +37,7 @@ class Sweep(Lazy):
         """
         rows, recipe, is_own = self._rows, self._recipe, init == self._recipe.init
         previous = self.fit(k - 1, init) if is_own and k - 1 in self.ks and k in self.ks else None
-        return engine.fit(
+        found = engine.fit(
             rows.X,
             k,
             restarts=recipe.restarts,
@@ -47,6 +47,7 @@ class Sweep(Lazy):
             refine=is_own,
             previous=previous,
         )
+        return replace(found, labels=found.labels.astype(np.int8))  # A quarter of the memory, for every k.
 
     def partition(self, k: int) -> Partition:
         return Partition.around(self.fit(k, self._recipe.init).centres)

@@ -73,7 +73,7 @@ def read(
     path = Path(os.path.expanduser(source))  # noqa: PTH111  (Path.expanduser fails on Excel's "~$book.xlsx")
     name = name or name_of(path)
     try:
-        return replace(_read_file(path, name, options), path=path.resolve())
+        dataset = _read_file(path, name, options)
     except OSError as error:
         raise SegmentationError(
             f"{name} cannot be opened ({error.strerror or 'read error'}): check that you may read it "
@@ -84,6 +84,9 @@ def read(
             f"{name} does not fit in this computer's memory: keep only the columns that you need, or "
             "a sample of the rows."
         ) from None
+    # Arrow would keep its scratch memory, about the size of the file, from NumPy.
+    pa.default_memory_pool().release_unused()
+    return replace(dataset, path=path.resolve())
 
 
 def read_part(part: pa.Table | pd.DataFrame, patterns: Mapping[str, Pattern], *, name: str) -> Dataset:
