@@ -90,7 +90,7 @@ def medians(runs: list[dict[str, float]]) -> dict[str, float]:
     found = pd.DataFrame(runs)
     worst = {
         f"{name}, worst": found[name].agg(extreme)
-        for name, extreme in (("Times as fast", "min"), ("Its peak memory, MB", "max"))
+        for name, extreme in (("Times as fast", "min"), ("Ratio", "max"), ("Its peak memory, MB", "max"))
         if name in found and len(runs) > 1
     }
     return found.median().to_dict() | worst
@@ -249,7 +249,7 @@ def main() -> None:
         from product_browser import browse
 
         parts["browser"] = browse
-    columns = {}
+    columns, seeds = {}, range(asked.seed, asked.seed + asked.tables)
     # As an installation does; a checkout may have no compiled files.
     for package in ("segmentation", "dashboard"):
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
@@ -257,13 +257,13 @@ def main() -> None:
         # Compiles the kernels if need be, and for `features` loads the libraries.
         (features if asked.part == "features" else _fit)(*written(Path(folder), 500, "ten", 0))
         if asked.part == "kinds":
-            show(kinds(Path(folder), asked.seed))
+            each = [kinds(Path(folder), seed) for seed in seeds]
+            show({title: medians([found[title] for found in each]) for title in each[0]})
             return
         if asked.part == "browser":
             columns["demo"] = parts["browser"](None, [])
         for shape in asked.shape:
             for rows in asked.rows:
-                seeds = range(asked.seed, asked.seed + asked.tables)
                 runs = [parts[asked.part](*written(Path(folder), rows, shape, seed)) for seed in seeds]
                 columns[f"{rows:,} {shape}"] = medians(runs)
     show(columns)

@@ -82,20 +82,24 @@ def resample(
     widest = len(partition.fitted) + sum(len(edit.centres) - 1 for edit in partition.edits)
     draw = _from_all(len(X), method) if is_whole else _from_clusters(labels, method)
 
-    def refit(repeat: int) -> tuple[float, Partition, np.ndarray]:
+    def refit(repeat: int) -> Partition:
         rng = engine.generator(seed, "resampling", k, repeat)
         drawn, times = draw(rng)
         weights = times * prepared.weights[drawn]
-        found = partition.refit(X.take(drawn, axis=0), weights, seed=int(rng.integers(2**31)))
-        table = crosstab(own, found.assign(rows), (k, widest), weights=sample.weights)
-        return ari(table), found, table
+        return partition.refit(X.take(drawn, axis=0), weights, seed=int(rng.integers(2**31)))
 
     most = MOST_REFITS if is_whole else MOST_REFITS_SAMPLED
-    refits = parallel_map(refit, range(REFITS))
-    while len(refits) < most and not is_settled([agreement for agreement, _, _ in refits]):
-        refits += parallel_map(refit, range(len(refits), len(refits) + REFITS))
-    aris, refitted, tables = zip(*refits, strict=True)
-    return Resampling(np.array(aris), refitted, np.array(tables), sample)
+    refitted: list[Partition] = []
+    tables: list[np.ndarray] = []
+    aris: list[float] = []
+    while not aris or (len(aris) < most and not is_settled(aris)):
+        more = parallel_map(refit, range(len(tables), len(tables) + REFITS))
+        refitted += more
+        tables += (
+            crosstab(own, found, (k, widest), weights=sample.weights) for found in assign_to_each(more, rows)
+        )
+        aris += map(ari, tables[-REFITS:])
+    return Resampling(np.array(aris), tuple(refitted), np.array(tables), sample)
 
 
 def is_settled(aris: list[float]) -> bool:
