@@ -1,5 +1,6 @@
 """k-means from end to end: independent restarts, refinement of the best, and the final numbering."""
 
+from collections.abc import Sequence
 from numbers import Integral
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from segmentation.core.notices import SegmentationError
 from segmentation.engine.compiling import frozen
 from segmentation.engine.distinct import distinct_rows
+from segmentation.engine.levels import find_levels
 from segmentation.engine.nearest import assign
 from segmentation.engine.points import Points, all_points
 from segmentation.engine.refining import refine_best
@@ -27,6 +29,7 @@ def fit(
     weights: np.ndarray | None = None,
     refine: bool = True,
     previous: Fit | None = None,
+    categories: Sequence[slice] = (),
 ) -> Fit:
     """Split the rows of ``X`` into ``k`` clusters with the least inertia that can be found.
 
@@ -48,6 +51,8 @@ def fit(
         Whether to improve the best run by moving single rows and swapping centres.
     previous : Fit, optional
         The fit of the same rows at ``k - 1``, whose inertia the result will not exceed.
+    categories : sequence of slice
+        The columns of each one-hot category. Naming them only makes the fit quicker.
 
     Returns
     -------
@@ -63,7 +68,7 @@ def fit(
     X = frozen(X)
     _check_options(X, k, restarts, init, previous)
     k = int(k)
-    points = _counted_points(X, weights, k)
+    points = _counted_points(X, weights, k, categories)
     sampled = k > 1 and sample_sizes(len(points.rows), k) and (refine or isinstance(init, str))
     sampler = Sampler(points, k, generator(seed, "sampler", k)) if sampled else None
     if not isinstance(init, str):
@@ -121,7 +126,7 @@ def _check_options(
         raise ValueError(f"previous must be a fit of the same table with {k - 1} clusters.")
 
 
-def _counted_points(X: np.ndarray, weights: np.ndarray | None, k: int) -> Points:
+def _counted_points(X: np.ndarray, weights: np.ndarray | None, k: int, categories: Sequence[slice]) -> Points:
     """The rows that have any weight, once it is sure that ``k`` of them differ."""
     if weights is not None:
         weights = np.asarray(weights, np.float64)
@@ -139,4 +144,4 @@ def _counted_points(X: np.ndarray, weights: np.ndarray | None, k: int) -> Points
         raise SegmentationError(
             f"The data has only {rows}, too few for {k} segments; ask for at most {segments}."
         )
-    return all_points(X, weights)
+    return all_points(X, weights, find_levels(X, categories))

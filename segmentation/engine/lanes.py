@@ -5,7 +5,7 @@ loops need more columns than most tables have. Offsets count items from the star
 array, whatever its shape, and are not checked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -26,9 +26,9 @@ intrinsic: Any = extending.intrinsic
 
 
 class _Lanes(types.Type):
-    def __init__(self, item: Any) -> None:
+    def __init__(self, item: Any, count: int = 0) -> None:
         self.item = item
-        self.count = STRIP if item.bitwidth == 64 else TILE
+        self.count = count or (STRIP if item.bitwidth == 64 else TILE)
         super().__init__(f"Lanes({item} x {self.count})")
 
 
@@ -127,6 +127,63 @@ def gather(typing: Any, array: Any, offset: Any, starts: Any) -> Any:
     return _Lanes(array.dtype)(array, offset, starts), emit
 
 
+def _shuffle(builder: Any, a: Any, b: Any, picks: Iterable[int]) -> Any:
+    places = list(picks)
+    return builder.shuffle_vector(a, b, ir.VectorType(_INT, len(places))(places))
+
+
+def _narrow_strip(builder: Any, pointer: Any, offset: Any) -> Any:
+    """The pointer to a strip of float32 values, ``offset`` items past another pointer."""
+    item = builder.gep(builder.bitcast(pointer, ir.FloatType().as_pointer()), [offset])
+    return builder.bitcast(item, ir.VectorType(ir.FloatType(), STRIP).as_pointer())
+
+
+@intrinsic
+def look_up(typing: Any, table: Any, codes: Any, offset: Any, starts: Any) -> Any:
+    """End to end, the strips of a float32 ``table`` named by the codes at ``offset`` past `row_starts`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(table)(context, builder, values[0]).data
+        named = builder.gep(context.make_array(codes)(context, builder, values[1]).data, [values[2]])
+        strips = []
+        for start in cgutils.unpack_tuple(builder, values[3]):
+            code = builder.zext(builder.load(builder.gep(named, [start])), start.type)
+            strips.append(
+                builder.load(_narrow_strip(builder, data, builder.mul(code, code.type(STRIP))), align=4)
+            )
+        while len(strips) > 1:
+            pairs = zip(strips[::2], strips[1::2], strict=True)
+            strips = [_shuffle(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
+        return strips[0]
+
+    return _Lanes(types.float32, STRIP * STRIP)(table, codes, types.int64, starts), emit
+
+
+@intrinsic
+def store_turned(typing: Any, array: Any, offset: Any, square: Any) -> Any:
+    """Write the result of `look_up` transposed, with the strips one `TILE` apart."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        strips = [
+            _shuffle(builder, values[2], values[2], range(i, i + STRIP)) for i in range(0, STRIP**2, STRIP)
+        ]
+        # Three rounds of the shuffles that processors have: single items, pairs, and halves.
+        for apart, picks in (
+            (1, (0, 8, 1, 9, 4, 12, 5, 13)),
+            (2, (0, 1, 8, 9, 4, 5, 12, 13)),
+            (4, (0, 1, 2, 3, 8, 9, 10, 11)),
+        ):
+            for i in (i for i in range(STRIP) if not i & apart):
+                a, b = strips[i], strips[i + apart]
+                strips[i] = _shuffle(builder, a, b, picks)
+                strips[i + apart] = _shuffle(builder, a, b, (pick + max(apart, 2) for pick in picks))
+        pointer = _address(context, builder, signature, values)[0]
+        for place, strip in zip((0, 2, 1, 3, 4, 6, 5, 7), strips, strict=True):
+            builder.store(strip, _narrow_strip(builder, pointer, _INT(place * TILE)), align=4)
+
+    return types.void(array, offset, square), emit
+
+
 @intrinsic
 def store_rounded(typing: Any, array: Any, offset: Any, strip: Any) -> Any:
     """Write a float64 strip into a float32 array."""
@@ -134,7 +191,7 @@ def store_rounded(typing: Any, array: Any, offset: Any, strip: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         rounded = builder.fptrunc(values[2], ir.VectorType(ir.FloatType(), STRIP))
         pointer = _address(context, builder, signature, values)[0]
-        builder.store(rounded, builder.bitcast(pointer, rounded.type.as_pointer()), align=4)
+        builder.store(rounded, _narrow_strip(builder, pointer, _INT(0)), align=4)
 
     return types.void(array, offset, strip), emit
 
@@ -145,7 +202,7 @@ def load_widened(typing: Any, array: Any, offset: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer = _address(context, builder, signature, values)[0]
-        narrow = builder.bitcast(pointer, ir.VectorType(ir.FloatType(), STRIP).as_pointer())
+        narrow = _narrow_strip(builder, pointer, _INT(0))
         return builder.fpext(builder.load(narrow, align=4), ir.VectorType(ir.DoubleType(), STRIP))
 
     return _Lanes(types.float64)(array, offset), emit

@@ -8,8 +8,18 @@ from segmentation.engine.compiling import as_int, inlined, kernel
 from segmentation.engine.lanes import prefetch
 from segmentation.engine.nearest import Nearest, empty_nearest, find_nearest
 from segmentation.engine.points import AHEAD, Points, fetch_row, quick_square
-from segmentation.engine.totals import COUNT, Totals, add_row, count_afresh, empty_totals, place_centres
+from segmentation.engine.totals import (
+    COUNT,
+    Totals,
+    add_coded_row,
+    add_levels,
+    add_row,
+    count_afresh,
+    empty_totals,
+    place_centres,
+)
 
+_FEW_MOVES = 16  # So few are quicker to count one by one than level by level.
 _PATIENCE = 30  # A run is given up when this many passes like its last would not reach the target.
 
 
@@ -27,13 +37,24 @@ def empty_division(points: Points, centres: np.ndarray) -> Division:
     """A partition for `descend` to begin afresh from a copy of ``centres``."""
     k, d = centres.shape
     return Division(
-        empty_nearest(points, k), empty_totals(k, d), centres.copy(), centres.copy(), centres.copy()
+        empty_nearest(points, k),
+        empty_totals(k, d, points.levels),
+        centres.copy(),
+        centres.copy(),
+        centres.copy(),
     )
 
 
 @kernel
 def move(points: Points, totals: Totals, labels: np.ndarray, moves: np.ndarray, count: int) -> None:
     """Bring the totals up to date with the first ``count`` moves, which the labels already show."""
+    if len(points.levels.spans) and count > _FEW_MOVES:
+        for m in range(count):
+            i = moves[m, 0]
+            add_coded_row(points.X, points.levels, points.rows[i], -points.weights[i], totals, moves[m, 1])
+            add_coded_row(points.X, points.levels, points.rows[i], points.weights[i], totals, labels[i])
+        add_levels(points.levels, totals)
+        return
     for m in range(count):
         if m + 2 * AHEAD < count:
             later = moves[m + 2 * AHEAD, 0]
@@ -94,7 +115,7 @@ def descend(
                 part.last[c, j] = centres[c, j]
         moved = find_nearest(points, part.aims, found, not afresh)
         if afresh:
-            count_afresh(points.X, points.rows, points.weights, found.labels, centres, totals)
+            count_afresh(points.X, points.levels, points.rows, points.weights, found.labels, centres, totals)
         else:
             move(points, totals, found.labels, found.moves, moved)
         before, inertia = inertia, place_centres(totals, centres)

@@ -31,6 +31,7 @@ from segmentation.engine.points import (
     squares_to_four,
     squares_to_two,
 )
+from segmentation.engine.targets import Targets, aim, empty_targets, look_up_levels, with_levels
 
 _FAR = 1e37  # Finite, so that rows whose squares all overflow look like ties and go to float64.
 _CHUNK = 2**18  # Cells that `assign` lays out at a time: small enough to stay in the cache.
@@ -40,16 +41,14 @@ class Nearest(NamedTuple):
     """What `find_nearest` fills in, a point at a time, padded to whole tiles.
 
     ``near`` is the distance to the nearest centre and ``margin`` how much farther the next one is, both
-    approximate and in the tiles' scale. ``moves`` lists (point, former label). The rest is scratch:
-    ``coarse`` has the centres as tiles would; ``fine`` has one a column, above a row's squares to them.
+    approximate and in the tiles' scale. ``moves`` lists (point, former label). The ``targets`` are scratch.
     """
 
     labels: np.ndarray
     near: np.ndarray
     margin: np.ndarray
     moves: np.ndarray
-    coarse: np.ndarray
-    fine: np.ndarray
+    targets: Targets
 
 
 def empty_nearest(points: Points, k: int) -> Nearest:
@@ -59,16 +58,15 @@ def empty_nearest(points: Points, k: int) -> Nearest:
         np.empty(size, np.float32),
         np.empty(size, np.float32),
         np.empty((size, 2), np.int32),
-        # Centres are measured in pairs; an odd one out is paired with one infinitely far away.
-        np.full((k + k % 2, len(points.origin)), np.inf, np.float32),
-        np.zeros((len(points.origin) + 1, -(-k // STRIP) * STRIP)),
+        empty_targets(points, k),
     )
 
 
 @inlined
-def _rank(ranks: tuple, squares: Any, c: int) -> tuple:
+def _rank(ranks: tuple, targets: Targets, squares: Any, c: int) -> tuple:
     """The least squares, the second least and the labels, once centre ``c`` is counted too."""
     best, second, label = ranks
+    squares = with_levels(targets, c, squares)
     loser = if_less(squares, best, best, squares)
     return (
         if_less(squares, best, squares, best),
@@ -81,15 +79,16 @@ def _rank(ranks: tuple, squares: Any, c: int) -> tuple:
 def _decide(points: Points, k: int, found: Nearest, i: int) -> None:
     """Measure as `exact_square` does, to a strip of centres in the time of one."""
     label, best, second = 0, np.inf, np.inf
-    row, width = points.X[points.rows[i]], found.fine.shape[1]
+    row, fine = points.X[points.rows[i]], found.targets.fine
+    width = fine.shape[1]
     for first in range(0, k, STRIP):
         squares = spread(0.0)
         for j in range(len(row)):
-            step = subtract(spread(row[j]), load(found.fine, j * width + first))
+            step = subtract(spread(row[j]), load(fine, j * width + first))
             squares = add(squares, multiply(step, step))
-        store(found.fine, len(row) * width + first, squares)
+        store(fine, len(row) * width + first, squares)
     for c in range(k):
-        square = found.fine[len(row), c]
+        square = fine[len(row), c]
         if square < best:
             label, best, second = c, square, best
         elif square < second:
@@ -102,24 +101,24 @@ def _decide(points: Points, k: int, found: Nearest, i: int) -> None:
 @kernel
 def find_nearest(points: Points, centres: np.ndarray, found: Nearest, list_moves: bool) -> int:
     """Label every point, ties to the lowest index. Returns the number of moves listed."""
-    n, d, coarse = len(points.rows), centres.shape[1], found.coarse
-    for c in range(len(centres)):
-        for j in range(d):
-            coarse[c, j] = (centres[c, j] - points.origin[j]) * points.scale
-            found.fine[j, c] = centres[c, j]
+    n, d, targets, coarse = len(points.rows), centres.shape[1], found.targets, found.targets.coarse
+    aim(points, centres, targets)
     slack = spread(np.float32((d / 2 + 6) * ROUNDING))
     moved = 0
     for t in range(len(points.tiles)):
         tile, first = points.tiles[t], t * TILE
+        if points.levels.codes.shape[1]:
+            look_up_levels(points, targets, first)
         ranks = spread(np.float32(_FAR)), spread(np.float32(_FAR)), spread(np.int32(0))
         for four in range(len(coarse) // 4):
             c = 4 * four
             to = squares_to_four(tile, coarse, c)
-            ranks = _rank(_rank(_rank(_rank(ranks, to[0], c), to[1], c + 1), to[2], c + 2), to[3], c + 3)
+            ranks = _rank(_rank(ranks, targets, to[0], c), targets, to[1], c + 1)
+            ranks = _rank(_rank(ranks, targets, to[2], c + 2), targets, to[3], c + 3)
         if len(coarse) % 4:
             c = len(coarse) - 2
             rest = squares_to_two(tile, coarse, c)
-            ranks = _rank(_rank(ranks, rest[0], c), rest[1], c + 1)
+            ranks = _rank(_rank(ranks, targets, rest[0], c), targets, rest[1], c + 1)
         best, second, label = ranks
         near, next_near = root(best), root(second)
         margin = subtract(next_near, near)

@@ -23,6 +23,7 @@ from segmentation.engine.lanes import (
     store_rounded,
     subtract,
 )
+from segmentation.engine.levels import Levels, uncoded
 
 ROUNDING = 2.0**-23  # Twice the largest relative error of one float32 operation.
 AHEAD = 16  # How many rows early to ask for a row, so that waiting for memory overlaps with work.
@@ -31,7 +32,7 @@ AHEAD = 16  # How many rows early to ask for a row, so that waiting for memory o
 class Points(NamedTuple):
     """Some ``rows`` of the table ``X``, each with a positive weight.
 
-    ``tiles[t, j]`` is column ``j`` of `TILE` rows, as ``(x - origin) * scale``. ``blur`` bounds how far
+    ``tiles[t, j]`` is loose column ``j`` of `TILE` rows, as ``(x - origin) * scale``. ``blur`` bounds how far
     rounding those values can shift a difference between two of a row's distances.
     """
 
@@ -42,29 +43,31 @@ class Points(NamedTuple):
     scale: float
     tiles: np.ndarray
     blur: np.ndarray
+    levels: Levels
 
 
-def all_points(X: np.ndarray, weights: np.ndarray | None = None) -> Points:
+def all_points(X: np.ndarray, weights: np.ndarray | None = None, levels: Levels | None = None) -> Points:
     """Every row of a `frozen` table."""
     # A poor origin or scale costs only speed, so a few rows will do. A median ignores outliers.
     few = np.sort(X[:: len(X) // 32 + 1], axis=0)
     reach = float((few[-1] - few[0]).max())
     weights = np.ones(len(X)) if weights is None else weights
-    return _lay_out(X, np.arange(len(X)), weights, few[len(few) // 2], 1 / reach if reach > 0 else 1.0)
+    origin, scale = few[len(few) // 2], 1 / reach if reach > 0 else 1.0
+    return _lay_out(X, np.arange(len(X)), weights, origin, scale, levels or uncoded(X))
 
 
 def some_points(points: Points, chosen: np.ndarray, weights: np.ndarray) -> Points:
     """The points at the positions ``chosen``, with new weights."""
     rows = points.rows.take(chosen)
-    return _lay_out(points.X, rows, weights, points.origin, points.scale)
+    return _lay_out(points.X, rows, weights, points.origin, points.scale, points.levels)
 
 
 def _lay_out(
-    X: np.ndarray, rows: np.ndarray, weights: np.ndarray, origin: np.ndarray, scale: float
+    X: np.ndarray, rows: np.ndarray, weights: np.ndarray, origin: np.ndarray, scale: float, levels: Levels
 ) -> Points:
     count = -(-len(rows) // TILE)
-    tiles = empty_tiles(count, X.shape[1])
-    points = Points(X, rows, weights, origin, scale, tiles, np.empty(count * TILE, np.float32))
+    tiles = empty_tiles(count, len(levels.loose))
+    points = Points(X, rows, weights, origin, scale, tiles, np.empty(count * TILE, np.float32), levels)
     _fill(points)
     return points
 
@@ -91,25 +94,32 @@ def fetch_row(X: np.ndarray, row: int) -> None:
 
 @inlined
 def fill_tile(
-    X: np.ndarray, rows: np.ndarray, first: int, origin: np.ndarray, scale: float, tile: np.ndarray
+    X: np.ndarray,
+    rows: np.ndarray,
+    first: int,
+    columns: np.ndarray,
+    origin: np.ndarray,
+    scale: float,
+    tile: np.ndarray,
 ) -> None:
-    """Lay out the rows from ``rows[first]`` on. The last row is repeated to fill the last tile."""
+    """Lay out some ``columns`` of the rows from ``rows[first]`` on. The last row fills up the last tile."""
     d, last = X.shape[1], len(rows) - 1
     for strip in range(TILE // STRIP):
         i = first + strip * STRIP
-        for later in range(i + AHEAD, min(i + AHEAD + STRIP, len(rows))):
+        for later in range(i + AHEAD, min(i + AHEAD + STRIP, len(rows)) if len(columns) == d else 0):
             fetch_row(X, rows[later])
         starts = row_starts(rows, i, last, d)
-        for j in range(d):
+        for place in range(len(columns)):
+            j = columns[place]
             values = multiply(subtract(gather(X, j, starts), spread(origin[j])), spread(scale))
-            store_rounded(tile, j * TILE + strip * STRIP, values)
+            store_rounded(tile, place * TILE + strip * STRIP, values)
 
 
 @kernel
 def _fill(points: Points) -> None:
     for t in range(len(points.tiles)):
         tile = points.tiles[t]
-        fill_tile(points.X, points.rows, t * TILE, points.origin, points.scale, tile)
+        fill_tile(points.X, points.rows, t * TILE, points.levels.loose, points.origin, points.scale, tile)
         length = spread(np.float32(1e-22))  # Covers distances so small that their squares underflow.
         for j in range(len(tile)):
             column = load(tile, j * TILE)

@@ -53,7 +53,10 @@ class Sampler:
         for size in sizes[own:]:
             chosen, weights = self._choose(size, rng)
             # A copy of the rows, since scattered ones are slow to read and these are read often.
-            self.large.append(all_points(frozen(points.X.take(points.rows.take(chosen), axis=0)), weights))
+            rows = points.rows.take(chosen)
+            self.large.append(
+                all_points(frozen(points.X.take(rows, axis=0)), weights, points.levels.of_rows(rows))
+            )
 
     def draw(self, size: int, rng: np.random.Generator) -> Points:
         return some_points(self.points, *self._choose(size, rng))

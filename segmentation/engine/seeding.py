@@ -22,15 +22,16 @@ from segmentation.engine.lanes import (
     store,
 )
 from segmentation.engine.points import Points, aligned, quick_square, squares_to_four
+from segmentation.engine.targets import Targets, aim, empty_targets, look_up_levels, with_levels
 
 _SHARP = 1e3  # A distance that is this many times a row's blur is good enough to draw by.
 
 
 class _Tried(NamedTuple):
-    """The ``rows`` drawn for one centre, also as a tile holds them, and every point's ``squares`` to each."""
+    """The ``rows`` drawn for one centre, copied and as ``targets``, and every point's ``squares`` to each."""
 
     rows: np.ndarray
-    coarse: np.ndarray
+    targets: Targets
     squares: np.ndarray
     scratch: np.ndarray
 
@@ -47,7 +48,7 @@ def seed_centres(
     d, fours = points.X.shape[1], -(-tries // 4) * 4
     centres, scratch = np.empty((k, d)), aligned((2 + fours, len(points.blur)), np.float64)
     tried = _Tried(
-        np.empty(fours, np.int64), np.empty((fours, d), np.float32), scratch[2:], np.empty(TILE, np.float32)
+        np.empty((fours, d)), empty_targets(points, fours), scratch[2:], np.empty(TILE, np.float32)
     )
     _seed(points, rng.random((k, tries)), uniform, tried, scratch[0], scratch[1], centres)
     return centres
@@ -78,7 +79,7 @@ def _widen(points: Points, tried: _Tried, attempt: int, first: int, squares: Any
     while doubtful:
         i = first + lowest_bit(doubtful)
         row = points.rows[min(i, len(points.rows) - 1)]
-        exact[i] = quick_square(points.X, row, points.X, tried.rows[attempt])
+        exact[i] = quick_square(points.X, row, tried.rows, attempt)
         doubtful &= doubtful - 1
 
 
@@ -114,14 +115,22 @@ def _seed(
             running[i] = total
         for attempt in range(len(tried.rows)):
             i = pick(running, n, draws[c, min(attempt, tries - 1)])
-            tried.rows[attempt] = points.rows[i]
             for j in range(d):
-                tried.coarse[attempt, j] = points.tiles[i // TILE, j, i % TILE]
+                tried.rows[attempt, j] = points.X[points.rows[i], j]
+        aim(points, tried.rows, tried.targets)
         for t in range(len(points.tiles)):
+            if points.levels.codes.shape[1]:
+                look_up_levels(points, tried.targets, t * TILE)
             for four in range(0, tries, 4):
-                to = squares_to_four(points.tiles[t], tried.coarse, four)
+                to = squares_to_four(points.tiles[t], tried.targets.coarse, four)
                 for attempt in range(four, min(four + 4, tries)):
-                    _widen(points, tried, attempt, t * TILE, to[attempt - four])
+                    _widen(
+                        points,
+                        tried,
+                        attempt,
+                        t * TILE,
+                        with_levels(tried.targets, attempt, to[attempt - four]),
+                    )
         least, best = np.inf, 0
         for attempt in range(tries):
             inertia = _lower(points.weights, squares, tried.squares[attempt])
@@ -130,4 +139,4 @@ def _seed(
         for i in range(n):
             squares[i] = tried.squares[best, i]
         for j in range(d):
-            centres[c, j] = points.X[tried.rows[best], j]
+            centres[c, j] = tried.rows[best, j]

@@ -70,7 +70,7 @@ class Descent:
             if not self.part.totals.tallies[:, PEAK].sum() > 1e4 * self.inertia:
                 break
             X, rows, weights = self.points[:3]
-            count_afresh(X, rows, weights, self.labels, self.centres, self.part.totals)
+            count_afresh(X, self.points.levels, rows, weights, self.labels, self.centres, self.part.totals)
             self.inertia = place_centres(self.part.totals, self.centres)
         return self
 

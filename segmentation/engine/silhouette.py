@@ -58,7 +58,18 @@ def silhouette_samples(X: ArrayLike, labels: ArrayLike, *, rows: ArrayLike | Non
             np.empty((3, TILE)),
         )
         _measure(
-            table, wanted[part], codes, members, bounds, means, scale, tile, partial, scratch, values[part]
+            table,
+            wanted[part],
+            np.arange(table.shape[1]),
+            codes,
+            members,
+            bounds,
+            means,
+            scale,
+            tile,
+            partial,
+            scratch,
+            values[part],
         )
 
     parallel_map(measure, range(0, len(wanted), step))
@@ -86,6 +97,7 @@ def _members(X: np.ndarray, codes: np.ndarray, means: np.ndarray, scale: float) 
 def _measure(
     X: np.ndarray,
     rows: np.ndarray,
+    columns: np.ndarray,
     codes: np.ndarray,
     members: np.ndarray,
     bounds: np.ndarray,
@@ -100,7 +112,7 @@ def _measure(
     for first in range(0, len(rows), TILE):
         lanes = min(TILE, len(rows) - first)
         for c in range(len(means)):
-            fill_tile(X, rows, first, means[c], scale, tile)
+            fill_tile(X, rows, first, columns, means[c], scale, tile)
             for lane in range(lanes):
                 total[lane] = 0.0
                 if c == 0:

@@ -17,6 +17,7 @@ from segmentation.engine.lanes import (
     store,
     subtract,
 )
+from segmentation.engine.levels import Levels, uncoded
 from segmentation.engine.points import AHEAD, aligned, fetch_row
 
 # The columns of `Totals.tallies`. PEAK is the most that SQUARES has been since the last fresh count.
@@ -27,24 +28,25 @@ class Totals(NamedTuple):
     """Weighted ``sums`` and squares of each cluster's rows, measured from its anchor.
 
     An anchor is where the centre stood at the last fresh count. Measuring from there keeps every digit
-    on data far from zero and on tight groups far apart. Columns are padded to whole strips.
+    on data far from zero and on tight groups far apart. Columns are padded so that a strip fits after any.
+    ``pending`` is the weight of each level that a cluster has gained since the last `add_levels`.
     """
 
     anchors: np.ndarray
     sums: np.ndarray
     tallies: np.ndarray
+    pending: np.ndarray
 
 
-def empty_totals(k: int, d: int) -> Totals:
-    width = -(-d // STRIP) * STRIP
+def empty_totals(k: int, d: int, levels: Levels) -> Totals:
+    width = (-(-d // STRIP) + 1) * STRIP
     totals = aligned((2, k, width), np.float64)
     totals.fill(0)
-    return Totals(totals[0], totals[1], np.zeros((k, 4)))
+    return Totals(totals[0], totals[1], np.zeros((k, 4)), np.zeros((k, len(levels.spans))))
 
 
 @inlined
-def _add_strip(totals: Totals, at: int, values: Any, weights: Any, squares: Any) -> Any:
-    step = subtract(values, load(totals.anchors, at))
+def _add_strip(totals: Totals, at: int, step: Any, weights: Any, squares: Any) -> Any:
     weighted = multiply(step, weights)
     store(totals.sums, at, add(load(totals.sums, at), weighted))
     return multiply_add(step, weighted, squares)
@@ -57,18 +59,57 @@ def add_row(X: np.ndarray, row: int, weight: float, totals: Totals, c: int) -> N
     squares, weights = spread(0.0), spread(weight)
     j = 0
     while j + STRIP < d:
-        squares = _add_strip(totals, c * width + j, load(X, row * d + j), weights, squares)
+        step = subtract(load(X, row * d + j), load(totals.anchors, c * width + j))
+        squares = _add_strip(totals, c * width + j, step, weights, squares)
         j += STRIP
-    squares = _add_strip(totals, c * width + j, load_first(X, row * d + j, d - j), weights, squares)
+    step = subtract(load_first(X, row * d + j, d - j), load(totals.anchors, c * width + j))
+    squares = _add_strip(totals, c * width + j, step, weights, squares)
+    _tally(totals, c, weight, across(squares))
+
+
+@inlined
+def _tally(totals: Totals, c: int, weight: float, squares: float) -> None:
     at = np.uint64(c)  # Unsigned, so that numba does not check for an index from the end.
     totals.tallies[at, COUNT] += 1.0 if weight >= 0 else -1.0
     totals.tallies[at, MASS] += weight
-    totals.tallies[at, SQUARES] += across(squares)
+    totals.tallies[at, SQUARES] += squares
+
+
+@inlined
+def add_coded_row(X: np.ndarray, levels: Levels, row: int, weight: float, totals: Totals, c: int) -> None:
+    """As `add_row`, but its categories wait for `add_levels`."""
+    at, squares = np.uint64(c), 0.0
+    for code in levels.codes[np.uint64(row)]:
+        totals.pending[at, code] += weight
+    for column in levels.loose:
+        j = np.uint64(column)
+        step = X[np.uint64(row), j] - totals.anchors[at, j]
+        totals.sums[at, j] += step * weight
+        squares += step * step * weight
+    _tally(totals, c, weight, squares)
+
+
+@inlined
+def add_levels(levels: Levels, totals: Totals) -> None:
+    """Count each level once for all the rows that brought it or took it away."""
+    width = totals.sums.shape[1]
+    for c in range(len(totals.pending)):
+        squares = spread(0.0)
+        for level in range(len(levels.spans)):
+            weight, first, count = totals.pending[c, level], levels.spans[level, 0], levels.spans[level, 1]
+            if weight != 0:
+                totals.pending[c, level] = 0.0
+                for j in range(0, count, STRIP):
+                    at = c * width + first + j
+                    step = subtract(load(levels.values[level], j), load_first(totals.anchors, at, count - j))
+                    squares = _add_strip(totals, at, step, spread(weight), squares)
+        totals.tallies[c, SQUARES] += across(squares)
 
 
 @kernel
 def count_afresh(
     X: np.ndarray,
+    levels: Levels,
     rows: np.ndarray,
     weights: np.ndarray,
     labels: np.ndarray,
@@ -81,6 +122,11 @@ def count_afresh(
             totals.anchors[c, j], totals.sums[c, j] = anchors[c, j], 0.0
         for column in range(totals.tallies.shape[1]):
             totals.tallies[c, column] = 0.0
+    if len(levels.spans):
+        for i in range(len(rows)):
+            add_coded_row(X, levels, rows[i], weights[i], totals, labels[i])
+        add_levels(levels, totals)
+        return
     for i in range(len(rows)):
         if i + AHEAD < len(rows):
             fetch_row(X, rows[i + AHEAD])
@@ -130,6 +176,7 @@ def cluster_sums(
     weights = np.ones(n) if weights is None else np.array(weights, np.float64)
     if labels.shape != (n,) or weights.shape != (n,) or (n and not 0 <= labels.min() <= labels.max() < k):
         raise ValueError(f"Each of the {n} rows needs one weight and one label from 0 to {k - 1}.")
-    totals = empty_totals(k, d)
-    count_afresh(X, np.arange(n), weights, labels, np.zeros((k, d)), totals)
+    levels = uncoded(X)
+    totals = empty_totals(k, d, levels)
+    count_afresh(X, levels, np.arange(n), weights, labels, np.zeros((k, d)), totals)
     return totals.sums[:, :d].copy(), totals.tallies[:, MASS].copy()

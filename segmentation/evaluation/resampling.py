@@ -81,12 +81,15 @@ def resample(
     # A merge that finds no match leaves a refit with more clusters.
     widest = len(partition.fitted) + sum(len(edit.centres) - 1 for edit in partition.edits)
     draw = _from_all(len(X), method) if is_whole else _from_clusters(labels, method)
+    categories = prepared.preparation.categories
 
     def refit(repeat: int) -> Partition:
         rng = engine.generator(seed, "resampling", k, repeat)
         drawn, times = draw(rng)
         weights = times * prepared.weights[drawn]
-        return partition.refit(X.take(drawn, axis=0), weights, seed=int(rng.integers(2**31)))
+        return partition.refit(
+            X.take(drawn, axis=0), weights, seed=int(rng.integers(2**31)), categories=categories
+        )
 
     most = MOST_REFITS if is_whole else MOST_REFITS_SAMPLED
     refitted: list[Partition] = []

@@ -46,6 +46,7 @@ class Sweep(Lazy):
             weights=rows.weights,
             refine=is_own,
             previous=previous,
+            categories=rows.preparation.categories,
         )
         return replace(found, labels=found.labels.astype(np.int8))  # A quarter of the memory, for every k.
 
@@ -57,9 +58,15 @@ class Sweep(Lazy):
 
     def search(self, X: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
         """The centres that the recipe finds among some of the rows, as for a split."""
-        recipe = self._recipe
+        recipe, categories = self._recipe, self._rows.preparation.categories
         return engine.fit(
-            X, k, restarts=recipe.restarts, seed=recipe.seed, init=recipe.init, weights=weights
+            X,
+            k,
+            restarts=recipe.restarts,
+            seed=recipe.seed,
+            init=recipe.init,
+            weights=weights,
+            categories=categories,
         ).centres
 
     @once

@@ -147,11 +147,15 @@ class Partition:
         centre = np.average(self.centres[chosen], axis=0, weights=masses[chosen].clip(1e-300))
         return Edit(segments=tuple(cluster + 1 for cluster in chosen), centres=(centre.tolist(),))
 
-    def refit(self, X: np.ndarray, weights: np.ndarray, *, seed: int) -> "Partition":
+    def refit(
+        self, X: np.ndarray, weights: np.ndarray, *, seed: int, categories: Sequence[slice]
+    ) -> "Partition":
         """What a fit to these rows would have given, with the edits replayed. Its searches know only k."""
 
         def search(X: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
-            return engine.fit(X, k, restarts=REFIT_RESTARTS, seed=seed, weights=weights).centres
+            return engine.fit(
+                X, k, restarts=REFIT_RESTARTS, seed=seed, weights=weights, categories=categories
+            ).centres
 
         k = len(self.fitted)
         most = engine.distinct_rows(X, k)
