@@ -269,6 +269,25 @@ def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return then(a, b, then, otherwise), emit
 
 
+@intrinsic
+def bits_of(typing: Any, lanes: Any) -> Any:
+    """Float32 lanes as integers, which are in the same order wherever they are not negative."""
+    return _recast(lanes, types.int32)
+
+
+@intrinsic
+def from_bits(typing: Any, lanes: Any) -> Any:
+    """Undo `bits_of`."""
+    return _recast(lanes, types.float32)
+
+
+def _recast(lanes: _Lanes, item: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], context.get_value_type(signature.return_type))
+
+    return _Lanes(item)(lanes), emit
+
+
 def _binary(operation: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
     def define(typing: Any, a: Any, b: Any) -> Any:
         return (result or a)(a, b), lambda context, builder, signature, values: operation(builder, *values)
@@ -283,6 +302,12 @@ def _as_bits(builder: Any, mask: Any) -> Any:
 add = _binary(ir.IRBuilder.fadd)
 subtract = _binary(ir.IRBuilder.fsub)
 multiply = _binary(ir.IRBuilder.fmul)
+
+# On integers.
+both_bits = _binary(ir.IRBuilder.and_)
+either_bits = _binary(ir.IRBuilder.or_)
+lower = _binary(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
+higher = _binary(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
 
 # These two give an integer with one bit a lane, to be walked with `lowest_bit`. NaN is "not above".
 not_above = _binary(lambda builder, a, b: _as_bits(builder, builder.fcmp_unordered("<=", a, b)), types.int64)

@@ -11,13 +11,18 @@ from segmentation.engine.lanes import (
     STRIP,
     TILE,
     add,
+    bits_of,
+    both_bits,
+    either_bits,
+    from_bits,
+    higher,
     if_less,
     load,
+    lower,
     lowest_bit,
     multiply,
     multiply_add,
     not_above,
-    root,
     spread,
     store,
     subtract,
@@ -28,10 +33,16 @@ from segmentation.engine.points import (
     Points,
     all_points,
     exact_square,
-    squares_to_four,
-    squares_to_two,
 )
-from segmentation.engine.targets import Targets, aim, empty_targets, look_up_levels, with_levels
+from segmentation.engine.targets import (
+    Targets,
+    aim,
+    empty_targets,
+    look_up_levels,
+    products_with_four,
+    products_with_two,
+    with_levels,
+)
 
 _FAR = 1e37  # Finite, so that rows whose squares all overflow look like ties and go to float64.
 _CHUNK = 2**18  # Cells that `assign` lays out at a time: small enough to stay in the cache.
@@ -40,7 +51,7 @@ _CHUNK = 2**18  # Cells that `assign` lays out at a time: small enough to stay i
 class Nearest(NamedTuple):
     """What `find_nearest` fills in, a point at a time, padded to whole tiles.
 
-    ``near`` is the distance to the nearest centre and ``margin`` how much farther the next one is, both
+    ``near`` is the square to the nearest centre and ``margin`` how much more that to the next one is, both
     approximate and in the tiles' scale. ``moves`` lists (point, former label). The ``targets`` are scratch.
     """
 
@@ -52,7 +63,7 @@ class Nearest(NamedTuple):
 
 
 def empty_nearest(points: Points, k: int) -> Nearest:
-    size = len(points.blur)
+    size = len(points.lengths)
     return Nearest(
         np.empty(size, np.int32),
         np.empty(size, np.float32),
@@ -63,16 +74,43 @@ def empty_nearest(points: Points, k: int) -> Nearest:
 
 
 @inlined
-def _rank(ranks: tuple, targets: Targets, squares: Any, c: int) -> tuple:
-    """The least squares, the second least and the labels, once centre ``c`` is counted too."""
-    best, second, label = ranks
-    squares = with_levels(targets, c, squares)
-    loser = if_less(squares, best, best, squares)
-    return (
-        if_less(squares, best, squares, best),
-        if_less(loser, second, loser, second),
-        if_less(squares, best, spread(np.int32(c)), label),
-    )
+def _rank(ranks: tuple, targets: Targets, products: Any, c: int) -> tuple:
+    """The least squares and the second least, once centre ``c`` is counted too.
+
+    Each has its centre's number in place of its last digits, so that labels need no ranking of their own.
+    """
+    best, second, own, digits = ranks
+    squares = with_levels(targets, c, multiply_add(products, spread(np.float32(-2)), own))
+    marked = either_bits(both_bits(bits_of(squares), digits), spread(np.int32(c)))
+    return lower(best, marked), lower(second, higher(best, marked)), own, digits
+
+
+@inlined
+def _two_nearest(tile: np.ndarray, targets: Targets, own: Any, marks: int) -> tuple:
+    """For rows whose squared lengths are ``own``: the least squares, the second least and the labels."""
+    count, far = len(targets.coarse), bits_of(spread(np.float32(_FAR)))
+    ranks = both_bits(far, spread(np.int32(-marks))), far, own, spread(np.int32(-marks))
+    for four in range(count // 4):
+        c = 4 * four
+        to = products_with_four(tile, targets, c)
+        ranks = _rank(_rank(ranks, targets, to[0], c), targets, to[1], c + 1)
+        ranks = _rank(_rank(ranks, targets, to[2], c + 2), targets, to[3], c + 3)
+    if count % 4:
+        rest = products_with_two(tile, targets, count - 2)
+        ranks = _rank(_rank(ranks, targets, rest[0], count - 2), targets, rest[1], count - 1)
+    return from_bits(ranks[0]), from_bits(ranks[1]), both_bits(ranks[0], spread(np.int32(marks - 1)))
+
+
+@inlined
+def _blur(length: Any, own: Any, second: Any, longest: float) -> Any:
+    """A bound on the terms of a row's products with any centre that could be its nearest.
+
+    Such a centre is no longer than the ``longest``, nor than the row and its way to the ``second``.
+    """
+    reach = spread(np.float32(longest))
+    by_longest = multiply(reach, multiply_add(length, spread(np.float32(2)), reach))
+    by_row = multiply(multiply_add(own, spread(np.float32(4)), second), spread(np.float32(2)))
+    return if_less(by_longest, by_row, by_longest, by_row)
 
 
 @inlined
@@ -94,40 +132,33 @@ def _decide(points: Points, k: int, found: Nearest, i: int) -> None:
         elif square < second:
             second = square
     found.labels[i] = label
-    found.near[i] = best**0.5 * points.scale
-    found.margin[i] = (second**0.5 - best**0.5) * points.scale
+    found.near[i] = best * points.scale * points.scale
+    found.margin[i] = (second - best) * points.scale * points.scale
 
 
 @kernel
 def find_nearest(points: Points, centres: np.ndarray, found: Nearest, list_moves: bool) -> int:
     """Label every point, ties to the lowest index. Returns the number of moves listed."""
-    n, d, targets, coarse = len(points.rows), centres.shape[1], found.targets, found.targets.coarse
-    aim(points, centres, targets)
-    slack = spread(np.float32((d / 2 + 6) * ROUNDING))
+    n, targets, marks = len(points.rows), found.targets, 2
+    longest = aim(points, centres, targets) + 1e-11
+    while marks < len(centres):
+        marks *= 2
+    per_term = spread(np.float32((len(points.levels.loose) + 6) * ROUNDING))
+    kept = spread(np.float32(1 - (points.levels.codes.shape[1] + 2 * marks + 6) * ROUNDING))
     moved = 0
     for t in range(len(points.tiles)):
-        tile, first = points.tiles[t], t * TILE
+        first = t * TILE
         if points.levels.codes.shape[1]:
             look_up_levels(points, targets, first)
-        ranks = spread(np.float32(_FAR)), spread(np.float32(_FAR)), spread(np.int32(0))
-        for four in range(len(coarse) // 4):
-            c = 4 * four
-            to = squares_to_four(tile, coarse, c)
-            ranks = _rank(_rank(ranks, targets, to[0], c), targets, to[1], c + 1)
-            ranks = _rank(_rank(ranks, targets, to[2], c + 2), targets, to[3], c + 3)
-        if len(coarse) % 4:
-            c = len(coarse) - 2
-            rest = squares_to_two(tile, coarse, c)
-            ranks = _rank(_rank(ranks, targets, rest[0], c), targets, rest[1], c + 1)
-        best, second, label = ranks
-        near, next_near = root(best), root(second)
-        margin = subtract(next_near, near)
-        former = load(found.labels, first)
+        length, former = load(points.lengths, first), load(found.labels, first)
+        own = multiply(length, length)
+        best, second, label = _two_nearest(points.tiles[t], targets, own, marks)
         store(found.labels, first, label)
-        store(found.near, first, near)
-        store(found.margin, first, margin)
+        store(found.near, first, best)
+        store(found.margin, first, subtract(second, best))
         real = (1 << min(TILE, n - first)) - 1
-        doubtful = real & not_above(margin, multiply_add(slack, next_near, load(points.blur, first)))
+        blurred = multiply_add(per_term, _blur(length, own, second, longest), best)
+        doubtful = real & not_above(multiply(second, kept), blurred)
         while doubtful:
             _decide(points, len(centres), found, first + lowest_bit(doubtful))
             doubtful &= doubtful - 1

@@ -11,6 +11,7 @@ from segmentation.engine.lanes import (
     TILE,
     across,
     gather,
+    if_less,
     load,
     load_first,
     multiply,
@@ -32,8 +33,8 @@ AHEAD = 16  # How many rows early to ask for a row, so that waiting for memory o
 class Points(NamedTuple):
     """Some ``rows`` of the table ``X``, each with a positive weight.
 
-    ``tiles[t, j]`` is loose column ``j`` of `TILE` rows, as ``(x - origin) * scale``. ``blur`` bounds how far
-    rounding those values can shift a difference between two of a row's distances.
+    ``tiles[t, j]`` is loose column ``j`` of `TILE` rows, as ``(x - origin) * scale``. ``lengths`` are the
+    rows' own in those columns, and infinite where products of them could overflow.
     """
 
     X: np.ndarray
@@ -42,7 +43,7 @@ class Points(NamedTuple):
     origin: np.ndarray
     scale: float
     tiles: np.ndarray
-    blur: np.ndarray
+    lengths: np.ndarray
     levels: Levels
 
 
@@ -124,7 +125,8 @@ def _fill(points: Points) -> None:
         for j in range(len(tile)):
             column = load(tile, j * TILE)
             length = multiply_add(column, column, length)
-        store(points.blur, t * TILE, multiply(root(length), spread(np.float32(4 * ROUNDING))))
+        length = if_less(length, spread(np.float32(1e36)), root(length), spread(np.float32(np.inf)))
+        store(points.lengths, t * TILE, length)
 
 
 @inlined
@@ -134,19 +136,8 @@ def add_square(total: Any, a: Any, b: Any) -> Any:
 
 
 @inlined
-def squares_to_two(tile: np.ndarray, others: np.ndarray, first: int) -> tuple:
-    """Squared distances from a tile's rows to two of ``others``."""
-    a = b = spread(np.float32(0))
-    for j in range(len(tile)):
-        column = load(tile, j * TILE)
-        a = add_square(a, column, spread(others[first, j]))
-        b = add_square(b, column, spread(others[first + 1, j]))
-    return a, b
-
-
-@inlined
 def squares_to_four(tile: np.ndarray, others: np.ndarray, first: int) -> tuple:
-    """The same to four, which are enough independent sums to keep the processor's multipliers busy."""
+    """Squared distances from a tile's rows to four of ``others``, good to their last digits."""
     a = b = c = d = spread(np.float32(0))
     for j in range(len(tile)):
         column = load(tile, j * TILE)

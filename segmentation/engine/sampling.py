@@ -81,12 +81,12 @@ def _deal(
     n, cost, mass = len(weights), 0.0, 0.0
     for i in range(n):
         shares[found.labels[i]] += weights[i]
-        cost, mass = cost + weights[i] * _bounded_square(found.near[i]), mass + weights[i]
+        cost, mass = cost + weights[i] * _bounded(found.near[i]), mass + weights[i]
     for c in range(len(shares)):
         shares[c] = 0.3 * n / mass + 0.2 * n / len(shares) / shares[c]
     count, per_cost = 0, 0.6 * n / cost
     for i in range(n):
-        odds = weights[i] * (per_cost * _bounded_square(found.near[i]) + shares[found.labels[i]])
+        odds = weights[i] * (per_cost * _bounded(found.near[i]) + shares[found.labels[i]])
         held[i] = 1 + int(odds) if 0 < odds < len(tickets) - count - 2 * (n - i) else 1
         # Most rows hold one or two, and a loop of that varying length would often be guessed wrong.
         tickets[count] = tickets[count + 1] = i
@@ -97,5 +97,5 @@ def _deal(
 
 
 @inlined
-def _bounded_square(near: float) -> float:
-    return min(max(np.float64(near), 1e-30), 1e30) ** 2
+def _bounded(square: float) -> float:
+    return min(max(np.float64(square), 1e-60), 1e60)

@@ -21,10 +21,10 @@ from segmentation.engine.lanes import (
     spread,
     store,
 )
-from segmentation.engine.points import Points, aligned, quick_square, squares_to_four
+from segmentation.engine.points import ROUNDING, Points, aligned, quick_square, squares_to_four
 from segmentation.engine.targets import Targets, aim, empty_targets, look_up_levels, with_levels
 
-_SHARP = 1e3  # A distance that is this many times a row's blur is good enough to draw by.
+_SHARP = 4e3 * ROUNDING  # A distance that is this share of a row's length is sharp enough to draw by.
 
 
 class _Tried(NamedTuple):
@@ -46,7 +46,7 @@ def seed_centres(
     """
     tries = tries or (1 if uniform else 2 + int(math.log(k)))
     d, fours = points.X.shape[1], -(-tries // 4) * 4
-    centres, scratch = np.empty((k, d)), aligned((2 + fours, len(points.blur)), np.float64)
+    centres, scratch = np.empty((k, d)), aligned((2 + fours, len(points.lengths)), np.float64)
     tried = _Tried(
         np.empty((fours, d)), empty_targets(points, fours), scratch[2:], np.empty(TILE, np.float32)
     )
@@ -74,7 +74,7 @@ def _widen(points: Points, tried: _Tried, attempt: int, first: int, squares: Any
     store(tried.scratch, 0, squares)
     for lane in range(0, TILE, STRIP):
         store(exact, first + lane, multiply(multiply(load_widened(tried.scratch, lane), unit), unit))
-    least = multiply(load(points.blur, first), spread(np.float32(_SHARP)))
+    least = multiply(load(points.lengths, first), spread(np.float32(_SHARP)))
     doubtful = not_above(squares, multiply(least, least)) | not_above(spread(np.float32(1e37)), squares)
     while doubtful:
         i = first + lowest_bit(doubtful)

@@ -98,7 +98,8 @@ class Descent:
             shifts, moved = np.sqrt(squares) * self.points.scale, self.moved
             if afresh:
                 # A first pass has no moves to count, so count the margins that its shifts could close.
-                close = self.part.found.margin[:n:16] < 0.2 * shifts.max() / d**0.5
+                reach = (self.inertia / self.masses.sum() / d) ** 0.5 * self.points.scale
+                close = self.part.found.margin[:n:16] < 0.4 * shifts.max() * reach
                 moved = 16 * int(np.count_nonzero(close))
             # Moves that do not die down show centres that drift as far as each border lets them.
             is_drifting = moved > max(0.3 * before, 10)

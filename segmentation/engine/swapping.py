@@ -101,7 +101,7 @@ def _move_rows(points: Points, part: Division) -> tuple[int, int]:
     for i in range(len(points.rows)):
         own, weight, near = found.labels[i], points.weights[i], np.float64(found.near[i])
         mass, next_near = tallies[own, MASS], near + found.margin[i]
-        if next_near * next_near * lightest * (mass - weight) > near * near * mass * (lightest + weight):
+        if next_near * lightest * (mass - weight) > near * mass * (lightest + weight):
             continue
         if tallies[own, COUNT] < 2 or mass <= weight:
             continue
@@ -132,7 +132,7 @@ def _set_odds(points: Points, part: Division, search: Search) -> None:
         label, weight = as_int(found.labels[i]), points.weights[i]
         total += weight * quick_square(points.X, points.rows[i], part.centres, label)
         search.row_odds[i] = total
-        losses[label] += weight * found.margin[i] * (found.margin[i] + 2.0 * found.near[i])
+        losses[label] += weight * found.margin[i]
     total = 0.0
     for c in range(len(losses)):
         total += 1 / (losses[c] * losses[c])
