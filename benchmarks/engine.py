@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib.metadata import version
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,11 +27,10 @@ from segmentation import engine
 from segmentation.core import progress
 from segmentation.core.threads import thread_count
 
-Result = TypeVar("Result")
 Row = Iterable[object]
 
 
-def timed(work: Callable[..., Result], *arguments: object) -> tuple[float, Result]:
+def timed[Result](work: Callable[..., Result], *arguments: object) -> tuple[float, Result]:
     began = time.perf_counter()
     result = work(*arguments)
     return time.perf_counter() - began, result

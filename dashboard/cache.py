@@ -3,14 +3,11 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from threading import Lock
-from typing import Generic, TypeVar
 
 from segmentation.core.lazy import Lazy
 
-T = TypeVar("T")
 
-
-class _Slot(Lazy, Generic[T]):
+class _Slot[T](Lazy):
     value: T | None = None
     weight = 0
 
@@ -19,7 +16,7 @@ class _Slot(Lazy, Generic[T]):
         return self.value
 
 
-class Cache(Generic[T]):
+class Cache[T]:
     """Each value is computed once. The two newest always stay, so two tabs do not evict each other."""
 
     def __init__(self, *, entries: int, budget: int, weigh: Callable[[T], int]) -> None:

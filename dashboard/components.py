@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import dash_bootstrap_components as dbc
 from dash import dcc, html
@@ -12,8 +12,8 @@ from segmentation.core.settings import Setting
 from segmentation.figures import style
 from segmentation.figures.tables import Cell, Table
 
-Node: TypeAlias = Any
-Id: TypeAlias = dict[str, Any]
+type Node = Any
+type Id = dict[str, Any]
 
 # Stands in for a select's value "", which the component keeps for its own placeholder.
 NOTHING = "\u2205\u2205"

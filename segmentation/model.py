@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from segmentation.partitioned.rows import PlacedRows
     from segmentation.partitioned.table import PartitionedTable
 
-Source: TypeAlias = PathLike | pd.DataFrame | Dataset
+type Source = PathLike | pd.DataFrame | Dataset
 
 # Beyond this, squared distances overflow and every row falls into the first segment.
 _FARTHEST_CENTRE = 1e150

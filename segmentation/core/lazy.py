@@ -3,13 +3,9 @@
 from collections.abc import Callable, Hashable
 from functools import wraps
 from threading import Lock
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 from segmentation.core import progress
-
-P = ParamSpec("P")
-T = TypeVar("T")
-Owner = TypeVar("Owner", bound="Lazy")
 
 
 class Lazy:
@@ -19,7 +15,7 @@ class Lazy:
         self._results: dict[Hashable, Any] = shared._results if shared else {}
         self._locks: dict[Hashable, Lock] = shared._locks if shared else {}
 
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._results:
             lock = self._locks.setdefault(key, Lock())
             while not lock.acquire(timeout=0.1):
@@ -32,7 +28,9 @@ class Lazy:
         return cast(T, self._results[key])
 
 
-def once(method: Callable[Concatenate[Owner, P], T]) -> Callable[Concatenate[Owner, P], T]:
+def once[Owner: Lazy, **P, T](
+    method: Callable[Concatenate[Owner, P], T],
+) -> Callable[Concatenate[Owner, P], T]:
     """Remember a method's result per instance and arguments, with a lock for each."""
 
     @wraps(method)

@@ -5,7 +5,6 @@ A sentence is given in parts, so that each front end can leave out what does not
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TypeAlias
 
 from segmentation.core.phrases import examples
 
@@ -34,7 +33,7 @@ class Quote:
         object.__setattr__(self, "cells", tuple(self.cells))
 
 
-Wording: TypeAlias = str | Option | Quote | tuple["Wording", ...]
+type Wording = str | Option | Quote | tuple[Wording, ...]
 
 
 def _flattened(wording: Wording) -> Iterator[str | Option | Quote]:

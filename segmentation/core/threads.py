@@ -8,13 +8,9 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import TypeVar
 
 from segmentation.core import progress
 from segmentation.core.notices import SegmentationError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _inside_map: ContextVar[bool] = ContextVar("inside_map", default=False)
 
@@ -64,7 +60,7 @@ def working_ahead(*results: Callable[[], object]) -> Iterator[None]:
         thread.join()
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def parallel_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Apply ``function`` to each item on all threads, and return the results in order.
 
     The caller works through its own items and the pool only helps, so a short job never waits behind

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
@@ -12,8 +12,6 @@ from numba.core import caching, event
 from numpy.typing import ArrayLike
 
 from segmentation.core import progress
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they can do without reference counts, which slow both loops and compiling.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -41,7 +39,7 @@ class _Cache(caching.FunctionCache):
             return self._load_overload(sig, target_context)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, to run without the GIL."""
     function.__qualname__ = f"{function.__name__}_{_DIGEST}"
     compiled = njit(**_OPTIONS)(function)
@@ -51,7 +49,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile as a part of the kernels that call it. Python cannot call the result."""
     options: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, njit(**options)(function))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from os.path import expanduser
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import dask
 import dask.dataframe as dd
@@ -19,7 +19,7 @@ from segmentation.tables.native import from_series, label_text
 from segmentation.tables.parts import Piece, conformed, open_folder
 from segmentation.tables.reader import name_of
 
-Frame: TypeAlias = pa.Table | pd.DataFrame
+type Frame = pa.Table | pd.DataFrame
 # From a partition's chosen columns, the columns to put beside it.
 Adding = Callable[[Frame], pa.Table]
 

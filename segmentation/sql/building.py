@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-Sql: TypeAlias = exp.Expr
-Value: TypeAlias = Sql | str | float | None
+type Sql = exp.Expr
+type Value = Sql | str | float | None
 # Conditions on a row, each with the note that it then gets.
-Reasons: TypeAlias = list[tuple[Sql, str]]
+type Reasons = list[tuple[Sql, str]]
 
 SOURCE = "source"
 # One that needs no quotes.

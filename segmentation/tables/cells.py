@@ -5,7 +5,7 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ PADDING = " \t\r\n\v\f\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff
 SAMPLE_SIZE = 250
 _SHORT = 1_000  # a column that is not worth sampling
 
-Cells: TypeAlias = pa.ChunkedArray | pa.Array
+type Cells = pa.ChunkedArray | pa.Array
 
 
 def is_text(cells: Cells) -> bool:

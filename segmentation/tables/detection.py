@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -34,8 +33,6 @@ from segmentation.tables.reading import FIRST_YEAR, Conventions, Reading
 from segmentation.tables.ticks import find_boxes, find_options
 from segmentation.tables.units import unit_key
 from segmentation.tables.yesno import read_yesno
-
-T = TypeVar("T")
 
 _DATE_NAME = re.compile(r"(?i:(?<![^\W_])(?:date|datum|дата)(?![^\W_]))|(?<=[a-z])Date$")
 _FIRST_SERIAL = 20_000
@@ -106,7 +103,7 @@ def _once_each(notices: Iterable[tuple[str, Notice]]) -> Iterator[Notice]:
             yield Notice(first.code, *first.parts, f" Likewise {quoted(name for name, _ in others)}.")
 
 
-def _unanimous(votes: set[T | None]) -> T | None:
+def _unanimous[T](votes: set[T | None]) -> T | None:
     votes = votes - {None}
     return votes.pop() if len(votes) == 1 else None
 

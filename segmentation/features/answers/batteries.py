@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
-from typing import TypeVar
 
 from segmentation.features.answers import order as orders
 from segmentation.features.answers.codes import codes_of, is_counted, order_of_codes, span_of
@@ -14,8 +13,6 @@ from segmentation.features.answers.wording import is_graded
 from segmentation.features.headings import named_as_code
 from segmentation.tables import Column
 from segmentation.tables.unanswered import is_no_answer
-
-T = TypeVar("T")
 
 # So many neighbours on one scale of bare codes are no coincidence, whatever they are called.
 LONG_RUN = 5
@@ -58,7 +55,7 @@ def _stem(column: Column) -> str:
     return grid_of(column) or (found[1] if (found := _SERIES.fullmatch(column.name)) else "")
 
 
-def _grouped(items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:
+def _grouped[T](items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:
     groups: dict[Hashable, list[T]] = {}
     for item in items:
         groups.setdefault(by(item), []).append(item)

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from sqlglot import exp
 from segmentation.sql.building import Sql, among, call, case, double, null, sql
 from segmentation.tables.cells import floats
 
-Values: TypeAlias = np.ndarray | pa.Array
+type Values = np.ndarray | pa.Array
 
 # Between these, neither a product nor a quotient can leave the range of a double.
 LARGEST, _SMALLEST = 1e100, 1e-99
