@@ -142,7 +142,9 @@ def draw(page: Page) -> Node:
 def _downloads(*, hidden: tuple[str, ...]) -> Node:
     def buttons(files: dict[str, str]) -> list[Node]:
         return [
-            ui.button([ui.icon("download"), f" {title}"], download.key(file=file), hint=f"Download {file}")
+            ui.button(
+                [ui.icon("download"), f" {title}"], download.key(file=file), hint=f"Download {file} ({title})"
+            )
             for file, title in files.items()
             if file not in hidden
         ]

@@ -42,7 +42,10 @@ def draw(page: Page) -> Node:
     tools = [
         ui.select("Questions", option("questions"), _counts(page), count),
         ui.button(
-            [ui.icon("download"), " Workbook"], download.key(), kind="primary", hint="Download typing.xlsx"
+            [ui.icon("download"), " Workbook"],
+            download.key(),
+            kind="primary",
+            hint="Download typing.xlsx (Workbook)",
         ),
         ui.aside("In it, a colleague picks or pastes answers, and formulas give the segment."),
     ]
