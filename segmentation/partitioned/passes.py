@@ -186,7 +186,7 @@ def _settle(table: PartitionedTable, rows: _Rows, centres: np.ndarray) -> np.nda
         centres = np.where(counts[:, None] > 0, sums / np.maximum(counts, 1e-300)[:, None], centres)
         if before - inertia <= SETTLED * inertia:
             break
-        before = inertia
+        before = float(inertia)
     return centres
 
 
