@@ -143,7 +143,7 @@ def _downloads(*, hidden: tuple[str, ...]) -> Node:
     def buttons(files: dict[str, str]) -> list[Node]:
         return [
             ui.button(
-                [ui.icon("download"), f" {title}"], download.key(file=file), hint=f"Download {file} ({title})"
+                [ui.icon("download"), f" {title}"], download.key(file=file), hint=f"Download {file}, {title}"
             )
             for file, title in files.items()
             if file not in hidden

@@ -45,7 +45,7 @@ def draw(page: Page) -> Node:
             [ui.icon("download"), " Workbook"],
             download.key(),
             kind="primary",
-            hint="Download typing.xlsx (Workbook)",
+            hint="Download typing.xlsx, Workbook",
         ),
         ui.aside("In it, a colleague picks or pastes answers, and formulas give the segment."),
     ]

@@ -139,7 +139,7 @@ def _decide(points: Points, k: int, found: Nearest, i: int) -> None:
 @kernel
 def find_nearest(points: Points, centres: np.ndarray, found: Nearest, list_moves: bool) -> int:
     """Label every point, ties to the lowest index. Returns the number of moves listed."""
-    n, targets, marks = len(points.rows), found.targets, 2
+    n, targets, marks = len(points.rows), found.targets, as_int(2)
     longest = aim(points, centres, targets) + 1e-11
     while marks < len(centres):
         marks *= 2

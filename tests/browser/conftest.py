@@ -82,8 +82,28 @@ class User:
         self.page.goto(self.url + path)
         return self.settle()
 
+    def to_files(self):
+        """By the header's link where there is one, since loading the page takes seconds."""
+        return (
+            self.click("header .dataset")
+            if self.page.locator("header .dataset").count()
+            else self.open("/open")
+        )
+
+    def enter(self, link):
+        self.page.request.get(link, max_redirects=0)
+
+    def check(self):
+        faults, hosts = self.faults.copy(), {urlsplit(url).netloc for url in self.requests}
+        self.faults.clear()
+        self.requests.clear()
+        assert faults == []
+        assert hosts <= {urlsplit(self.url).netloc, ""}
+
     def upload(self, file):
-        self.open("/open").page.set_input_files("#file", file)
+        with self.to_files().page.expect_file_chooser() as chooser:
+            self.page.locator(".drop-zone").click()
+        chooser.value.set_files(file)
         self.page.wait_for_url("**/data")
         return self.settle()
 
@@ -162,21 +182,36 @@ def new_user(browser, server):
     def make(on=server, *, has_token=True, **context):
         users.append(User(browser, on.url, **context))
         if has_token:
-            users[-1].page.request.get(on.link, max_redirects=0)
+            users[-1].enter(on.link)
         return users[-1]
 
     yield make
     for user in users:
         user.page.context.close()
-        assert user.faults == []
-        assert {urlsplit(url).netloc for url in user.requests} <= {urlsplit(user.url).netloc, ""}
+        user.check()
+
+
+@pytest.fixture(scope="module")
+def tab(browser, server):
+    shared = User(browser, server.url)
+    shared.enter(server.link)
+    return shared
 
 
 @pytest.fixture
-def user(new_user):
-    return new_user()
+def user(tab):
+    """One tab goes from test to test, as from file to file. A test that alters the tab takes a `new_user`."""
+    yield tab
+    tab.check()
 
 
 @pytest.fixture
 def demo(user):
-    return user.open("/open").press("Used phones")
+    return user.to_files().press("Used phones")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "tab" in item.fixturenames and item.path.parent.name == "browser":
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))

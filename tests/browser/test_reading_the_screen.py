@@ -69,7 +69,8 @@ def test_a_filter_is_named_and_cleared(user, tmp_path):
     assert not user.page.get_by_role("button", name="Clear filters").is_visible()
 
 
-def test_nothing_is_cut_off_in_a_wide_font(demo):
+def test_nothing_is_cut_off_in_a_wide_font(new_user):
+    demo = new_user().to_files().press("Used phones")
     demo.press("More segments").choose("Across", "Principal component 1")
     demo.page.add_style_tag(content="body { font-family: Verdana, 'DejaVu Sans' !important }")
     assert demo.page.locator(".cards").evaluate("cards => cards.scrollHeight <= cards.clientHeight")
