@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import partial
 from html import escape
+from importlib import import_module
 from numbers import Integral
 from typing import Any
 
@@ -71,7 +72,8 @@ class Analysis(Lazy):
     def working_ahead(self, *more: Callable[[], object]) -> AbstractContextManager[None]:
         """While the block fits, start on what a summary needs whatever the k, and then on `more`."""
         opinions = self._sweep.ground.opinions
-        return working_ahead(opinions.linkage, opinions.density, partial(column_rule, self.population), *more)
+        rule, tests = partial(column_rule, self.population), partial(import_module, "scipy.special")
+        return working_ahead(opinions.linkage, opinions.density, rule, tests, *more)
 
     def restore(self, model: Model) -> Segmentation:
         """The segments of a model fitted earlier on this table, without a refit."""

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
+import scipy  # Its parts load on first use.
 from numpy.typing import ArrayLike
 from pydantic import Field, FiniteFloat, model_validator
-from scipy.special import chdtrc, kl_div
 
 from segmentation import engine
 from segmentation.core import weighted
@@ -228,7 +228,8 @@ def _one_bin(table: np.ndarray, at: int) -> float:
 def _any_difference(table: np.ndarray) -> float:
     """The p-value of a G-test, damped so that a stray row or two in a rare bin count for little."""
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(table.sum(), 1)
-    return float(chdtrc(max(1, table.shape[1] - 1), 2 * kl_div(table + 0.5, expected + 0.5).clip(0).sum()))
+    deviance = 2 * scipy.special.kl_div(table + 0.5, expected + 0.5).clip(0).sum()
+    return float(scipy.special.chdtrc(max(1, table.shape[1] - 1), deviance))
 
 
 def _trend(table: np.ndarray) -> float:
@@ -237,5 +238,7 @@ def _trend(table: np.ndarray) -> float:
     ranks = both.cumsum() - both / 2 - n / 2
     variance = table.sum(axis=1).prod() * (both @ ranks**2) / max(n * (n - 1), 1)
     return (
-        float(chdtrc(1, (table[1] @ ranks) ** 2 / (variance + 0.5 * (ranks**2).max()))) if variance else 1.0
+        float(scipy.special.chdtrc(1, (table[1] @ ranks) ** 2 / (variance + 0.5 * (ranks**2).max())))
+        if variance
+        else 1.0
     )

@@ -7,7 +7,7 @@ unit of the weights.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, rel_entr, stdtr
+import scipy  # Its parts load on first use.
 
 FALSE_DISCOVERIES = 0.05
 # A mean of fewer rows has no usable variance.
@@ -24,7 +24,7 @@ class FTest(NamedTuple):
 
     @classmethod
     def of(cls, f: float, df: float, df_error: float) -> "FTest":
-        return cls(float(f), float(df), float(df_error), float(fdtrc(df, df_error, f)))
+        return cls(float(f), float(df), float(df_error), float(scipy.special.fdtrc(df, df_error, f)))
 
 
 class Counts(NamedTuple):
@@ -146,7 +146,9 @@ def share_against_rest(counts: Counts) -> np.ndarray:
     excess = np.sign(excess) * np.maximum(np.abs(excess) - 0.5, 0)
     expected = np.array([size * part for size in (inside, outside) for part in (pooled, 1 - pooled)])
     observed = expected + np.array([excess, -excess, -excess, excess])
-    p = chdtrc(1, np.maximum(2 * rel_entr(observed.clip(0), expected).sum(axis=0), 0))
+    p = scipy.special.chdtrc(
+        1, np.maximum(2 * scipy.special.rel_entr(observed.clip(0), expected).sum(axis=0), 0)
+    )
     rows = counts.rows.sum(axis=0)
     varies = (counts.rows.sum(axis=1) % rows.sum() > 0)[:, None]
     return np.where(varies & (rows % rows.sum() > 0), p, np.nan)
@@ -176,7 +178,7 @@ def compare_means(found: Means) -> tuple[FTest, np.ndarray]:
     parts = contrasts**2 * variances
     t = np.abs(contrasts @ means) / np.sqrt(parts.sum(axis=1))
     parts /= parts.sum(axis=1, keepdims=True)
-    cells[tested] = 2 * stdtr(1 / (parts**2 / freedom).sum(axis=1), -t)
+    cells[tested] = 2 * scipy.special.stdtr(1 / (parts**2 / freedom).sum(axis=1), -t)
     return FTest.of(wald / df / (1 + 2 * (df - 1) * doubt), df, 1 / (3 * doubt)), cells
 
 

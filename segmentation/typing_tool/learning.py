@@ -5,7 +5,7 @@ from functools import cache
 from threading import Lock
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+import scipy  # Its parts load on first use.
 from threadpoolctl import ThreadpoolController
 
 from segmentation.core import progress, weighted
@@ -52,7 +52,7 @@ class Learner:
         # What is left of a constant after centring is rounding, which must not be blown up.
         self._scale[self._scale <= 1e-9 * np.abs(self._mean).clip(1e-3)] = np.inf
         self._answers = centred / self._scale
-        targets = softmax(near / SOFT_TO_CHOOSE, axis=1)
+        targets = scipy.special.softmax(near / SOFT_TO_CHOOSE, axis=1)
         targets -= self._weights @ targets
         heavy = self._answers.T * self._weights
         self._gram = heavy @ self._answers + RIDGE * np.eye(answers.shape[1])
@@ -114,12 +114,12 @@ class Learner:
         used = self.columns(questions)
         design = np.column_stack([np.ones(len(self._answers)), self._answers[:, used]])
         # Classes run down, since sums across a few long rows are much quicker than along many short ones.
-        targets = softmax(self._near.T.copy() / SOFT_TO_FIT, axis=0) * self._weights
+        targets = scipy.special.softmax(self._near.T.copy() / SOFT_TO_FIT, axis=0) * self._weights
         penalty = np.append(0, np.full(len(used), RIDGE))
 
         def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
             slopes = flat.reshape(len(targets), -1)
-            logs = log_softmax(slopes @ design.T, axis=0)
+            logs = scipy.special.log_softmax(slopes @ design.T, axis=0)
             gradient = (np.exp(logs) * self._weights - targets) @ design + penalty * slopes
             return (penalty * slopes**2).sum() / 2 - (targets * logs).sum(), gradient.ravel()
 
@@ -145,5 +145,5 @@ def _thread_pools() -> ThreadpoolController:
 def sharpness(scores: np.ndarray, is_right: np.ndarray, weights: np.ndarray) -> float:
     """The factor that turns held-out scores into honest chances. `is_right` is by row and class."""
     factors = np.geomspace(0.25, 16, 49)
-    chances = ((softmax(factor * scores, axis=1) * is_right).sum(axis=1) for factor in factors)
+    chances = ((scipy.special.softmax(factor * scores, axis=1) * is_right).sum(axis=1) for factor in factors)
     return float(factors[np.argmax([weights @ np.log(chance.clip(1e-12)) for chance in chances])])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
+import scipy  # Its parts load on first use.
 
 from segmentation import engine
 from segmentation.core import progress, weighted
@@ -59,7 +59,7 @@ class Scores:
         """Each row's cluster, and the chance that it is right."""
         scores = self.coefficients[0] + answers @ self.coefficients[1:]
         found = self.clusters[scores.argmax(axis=1)]
-        return found, (softmax(scores, axis=1) * (self.clusters == found[:, None])).sum(axis=1)
+        return found, (scipy.special.softmax(scores, axis=1) * (self.clusters == found[:, None])).sum(axis=1)
 
 
 class Study(Lazy):
@@ -98,13 +98,11 @@ class Study(Lazy):
 
     def _settled(self, X: np.ndarray, weights: np.ndarray) -> Partition:
         """The same segments, with their centres settled on these rows alone."""
-        from scipy.optimize import linear_sum_assignment
-
         fitted, k = self._partition.fitted, len(self._partition.fitted)
         if engine.distinct_rows(X, k) < k:
             return self._partition
         moved = engine.fit(X, k, init=fitted, weights=weights).centres
-        order = linear_sum_assignment(np.square(fitted[:, None] - moved).sum(axis=2))[1]
+        order = scipy.optimize.linear_sum_assignment(np.square(fitted[:, None] - moved).sum(axis=2))[1]
         return replace(self._partition, fitted=moved[order])
 
     @once

@@ -33,6 +33,21 @@ def test_assign_decides_near_ties_in_float64(d, offset):
     assert np.array_equal(assign(X, centres)[0][:2000], side > 0)
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_assign_is_exact_beside_every_border_at_any_distance_from_the_other_rows(seed):
+    rng = np.random.default_rng(seed)
+    d, k = rng.choice([1, 2, 7, 60, 700]), rng.choice([2, 3, 9, 16, 70])
+    sizes = 10.0 ** rng.choice([-25, -4, 0, 0, 3, 19], size=(k // 2 + 1, 1))
+    places = np.repeat(rng.normal(size=(len(sizes), d)) * sizes, 2, axis=0)[:k]
+    centres = places * (1 + rng.normal(size=(k, d)) * 10 ** rng.uniform(-6, 0))
+    first = rng.integers(k, size=400)
+    share = 0.5 + rng.choice([-1, 1], (400, 1)) * 10 ** rng.uniform(-12, -0.3, (400, 1))
+    between = centres[first] * share + centres[(first ^ 1) % k] * (1 - share)
+    X = np.vstack([between, centres, rng.normal(size=(600, d))])
+    squares = np.column_stack([((X - centre) ** 2).cumsum(axis=1)[:, -1] for centre in centres])
+    assert np.array_equal(assign(X, centres)[0], squares.argmin(axis=1))
+
+
 @pytest.mark.parametrize("k", [3, 8, 19])
 def test_ties_among_categories_are_decided_by_adding_from_left_to_right(k):
     rng = np.random.default_rng(0)
