@@ -60,7 +60,7 @@ def rename(page: Page, name: str) -> float:
     return until(
         page,
         refilling(page, lambda: box.press("Enter")),
-        f"document.querySelector('.js-plotly-plot')?.textContent.includes('{name}')",
+        f"document.querySelector('.js-plotly-plot')?.data?.[0].name.endsWith('{name}')",
     )
 
 
