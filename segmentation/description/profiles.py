@@ -4,9 +4,9 @@ Arrays have one entry a segment and a last one for the whole. Blanks are left ou
 """
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
+import scipy  # Its parts load on first use.
 
 from segmentation.core import phrases, weighted
 from segmentation.core.formats import SHARE, Format, amounts
@@ -84,7 +84,7 @@ def profile(
 ) -> list[Profile]:
     """The lines for one variable. `members` holds each segment's input rows; `weights` has one for each."""
     groups = _Groups(variable, members, weights)
-    sure = -NormalDist().inv_cdf(0.005 / max(1, comparisons))
+    sure = -scipy.special.ndtri(0.005 / max(1, comparisons))
     if isinstance(variable, OrderedVariable):
         return [_number(variable, groups, sure), _top_two(variable, groups, sure)]
     if variable.is_measured:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # Its parts load on first use.
 
 from segmentation.core import progress
 from segmentation.evaluation.ties import spread_ties
@@ -175,9 +176,7 @@ def _thinner(
     total, squared = middle + end + 1e-12
     inside, outside = middle[0] * total / squared, end[0] * total / squared
     expected = (inside + outside + 1e-12) / (width + end_width)
-    deviance = sum(
-        seen * np.log(np.maximum(seen / (expected * stretch), 1e-300))
-        for seen, stretch in ((inside, width), (outside, end_width))
-    )
+    xlogy = scipy.special.xlogy
+    deviance = xlogy(inside, inside / (expected * width)) + xlogy(outside, outside / (expected * end_width))
     ratio = (inside + 0.25) / width / ((outside + 0.25) / end_width)
-    return ratio, np.sign(expected * width - inside) * np.sqrt(2 * np.maximum(deviance, 0))
+    return ratio, np.sign(expected * width - inside) * np.sqrt(2 * deviance.clip(0))
