@@ -47,7 +47,11 @@ def run(tmp_path, monkeypatch, capsys):
 @pytest.fixture(scope="module")
 def browser():
     # The shell opens no window of its own beside each page, which saves a quarter of the time.
-    path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    path = (
+        shutil.which("chromium-headless-shell")
+        or shutil.which("chromium")
+        or shutil.which("chromium-browser")
+    )
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
     with sync_playwright() as playwright:

@@ -7,7 +7,7 @@ LONG = "Постійні покупці дорогих смартфонів із
 
 UNTITLED = """() => [...document.querySelectorAll(".js-plotly-plot")]
     .filter(plot => !plot.querySelector(".g-xtitle text") || !plot.querySelector(".g-ytitle text")).length"""
-VIOLATIONS = "async rules => (await axe.run({resultTypes: ['violations'], ...rules})).violations"
+VIOLATIONS = "async () => (await axe.run({resultTypes: ['violations']})).violations"
 
 
 def test_no_sideways_scrolling_and_titled_axes(new_user):
@@ -26,17 +26,14 @@ def test_no_sideways_scrolling_and_titled_axes(new_user):
     assert user.press("Switch between").page.locator("html").get_attribute("data-bs-theme") == "light"
 
 
-@pytest.mark.parametrize(
-    ("scheme", "rules"), [("light", {}), ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]})]
-)
-def test_axe_finds_no_serious_fault(new_user, scheme, rules):
-    """The two schemes differ in nothing but colour."""
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_no_serious_fault(new_user, scheme):
     user = new_user(color_scheme=scheme).open("/open").press("Used phones")
     user.page.evaluate(Axe().axe_script)
     faults = {
         (view, found["id"], node["html"][:200])
         for view in user.VIEWS
-        for found in user.visit(view).page.evaluate(VIOLATIONS, rules)
+        for found in user.visit(view).page.evaluate(VIOLATIONS)
         if found["impact"] in ("serious", "critical")
         for node in found["nodes"][:3]
     }
