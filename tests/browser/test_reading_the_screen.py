@@ -53,7 +53,7 @@ def test_the_grid_lists_what_the_map_highlights(new_user):
 def test_another_restart_during_play_starts_afresh(demo):
     title = demo.visit("stability/restarts").page.locator(".gtitle")
     demo.page.locator(".updatemenu-button").first.click()
-    title.get_by_text("Step 1").wait_for()
+    title.get_by_text("Step ").wait_for()  # Any step, since a busy browser may pass one unseen.
     other = demo.control("Restart", "select").locator("option:not(:checked)").last.text_content()
     demo.choose("Restart", other).page.wait_for_timeout(1300)  # Two frames.
     assert title.text_content().startswith("Start")
