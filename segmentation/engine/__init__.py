@@ -2,7 +2,7 @@
 
 from segmentation.engine.distinct import distinct_rows
 from segmentation.engine.hierarchy import groups_at, linkage, square_distances
-from segmentation.engine.kmeans import fit
+from segmentation.engine.kmeans import fit, search
 from segmentation.engine.nearest import assign, assign_to_each
 from segmentation.engine.replaying import replay
 from segmentation.engine.results import Fit, Restart, Step
@@ -23,6 +23,7 @@ __all__ = [
     "groups_at",
     "linkage",
     "replay",
+    "search",
     "silhouette_samples",
     "square_distances",
 ]

@@ -11,10 +11,11 @@ from segmentation.engine.distinct import distinct_rows
 from segmentation.engine.levels import find_levels
 from segmentation.engine.nearest import assign
 from segmentation.engine.points import Points, all_points
-from segmentation.engine.refining import refine_best
+from segmentation.engine.refining import chain_on_all, refine_best
 from segmentation.engine.restarting import run_from, seeded_runs
 from segmentation.engine.results import Fit, Restart
 from segmentation.engine.sampling import Sampler, sample_sizes
+from segmentation.engine.seeding import seed_centres
 from segmentation.engine.settling import Descent
 from segmentation.engine.streams import generator
 
@@ -88,6 +89,29 @@ def fit(
     labels = run.labels if len(points.rows) == len(X) and not run.moved else assign(X, run.centres)[0]
     # Summed in another order, the same partition must not look worse than the restart that found it.
     return Fit(run.centres, labels, min(run.inertia, best.inertia), runs)
+
+
+def search(
+    X: np.ndarray,
+    k: int,
+    rng: np.random.Generator,
+    *,
+    restarts: int,
+    weights: np.ndarray,
+    categories: Sequence[slice] = (),
+) -> np.ndarray:
+    """Only the centres that `fit` would look for, in any order, for a table of some thousand rows.
+
+    The restarts open the chain of swaps, so nearly all the work is one call that holds up no other thread.
+
+    Examples
+    --------
+    >>> X = np.array([[0.0], [10.0], [11.0], [12.0]])
+    >>> sorted(search(X, 2, generator(0, "example"), restarts=2, weights=np.ones(4)).tolist())
+    [[0.0], [11.0]]
+    """
+    points = _counted_points(frozen(X), weights, k, categories)
+    return chain_on_all(points, [seed_centres(points, k, rng) for _ in range(restarts)], restarts, rng)
 
 
 def _finish(points: Points, centres: np.ndarray) -> Descent:

@@ -30,6 +30,8 @@ class Levels(NamedTuple):
 
 def find_levels(X: np.ndarray, categories: Sequence[slice]) -> Levels:
     """Code the ``categories`` of a `frozen` table that repay it, or none if one is not one-hot."""
+    if not categories:
+        return uncoded(X)
     bounds = np.array([span.indices(X.shape[1])[:2] for span in categories], np.int64).reshape(-1, 2)
     bounds = bounds[bounds[:, 1] - bounds[:, 0] > _LOOK_UP]
     widths = bounds[:, 1] - bounds[:, 0]

@@ -29,9 +29,7 @@ def refine_best(
     """Centres at least as good as those of the ``best`` of so many ``restarts``."""
     k = len(best.centres)
     if sampler is None:
-        # Whoever asks for fewer restarts wants a quicker fit, and gets a less patient chain.
-        swaps, patience = k * (20 + 2 * k), restarts * (10 + 2 * k)
-        return _search(points, best.centres, swaps, patience, 0.0, generator(seed, "swaps", k))[0][0]
+        return chain_on_all(points, [best.centres], restarts, generator(seed, "swaps", k))
 
     def final(start: np.ndarray) -> tuple[float, np.ndarray]:
         run = Descent(points, start).settle(target=best.inertia)
@@ -41,9 +39,17 @@ def refine_best(
     return min(ends, key=lambda end: end[0])[1]
 
 
+def chain_on_all(
+    points: Points, starts: list[np.ndarray], restarts: int, rng: np.random.Generator
+) -> np.ndarray:
+    """The best centres of one chain. Whoever asks for fewer ``restarts`` gets a less patient one."""
+    k = len(starts[0])
+    return _search(points, np.array(starts), k * (20 + 2 * k), restarts * (10 + 2 * k), 0.0, rng)[0][0]
+
+
 def _search(
     points: Points,
-    centres: np.ndarray,
+    starts: np.ndarray,
     swaps: int,
     patience: float,
     tolerance: float,
@@ -53,16 +59,18 @@ def _search(
 
     The chain ends early once swaps that gain next to nothing have used up its ``patience``.
     """
-    n, k = len(points.rows), len(centres)
+    best = starts[0].copy()
+    n, k = len(points.rows), len(best)
     cost = pass_work(points, k)
     work = max(_WORK_PER_CLUSTER * k, _LEAST_PASSES * cost)
-    part, best = empty_division(points, centres), centres.copy()
-    ends, inertias = np.empty((0, *centres.shape)), np.empty(0)
+    part = empty_division(points, best)
+    ends, inertias = np.empty((0, *best.shape)), np.empty(0)
     left = np.full(2, float(patience))
     while min(swaps, left[LEFT], work) > 0:
         progress.checkpoint()
-        room = min(swaps, CALL // cost + 1) + 1
+        room = min(swaps, CALL // cost + 1) + len(starts)
         search = Search(
+            starts,
             best,
             rng.random((room, 2)),
             np.empty((room, *best.shape)),
@@ -74,7 +82,7 @@ def _search(
         # Single moves can still gain about this share of the inertia once Lloyd has stopped.
         slack = min(0.05, k / n / 4)
         made, spent = try_swaps(points, part, search, slack, tolerance, min(work, CALL) / cost)
-        swaps, work = swaps - made + 1, work - int(spent * cost)
+        swaps, work, starts = swaps - made + len(starts), work - int(spent * cost), np.array([best])
         inertias = np.append(inertias, search.inertias[:made])
         order = np.argsort(inertias, kind="stable")[:32]
         ends, inertias = np.concatenate([ends, search.ends[:made]])[order], inertias[order]
@@ -93,7 +101,7 @@ def _rivals(sampler: Sampler, best: Restart, seed: int) -> list[np.ndarray]:
         sample = sampler.draw(sampler.small_sizes[0], rng)
         tolerance = tolerance_for(sample)
         holder = Descent(sample, best.centres).settle(tolerance=tolerance).centres
-        ends, inertias = _search(sample, holder, 6 * k, np.inf, tolerance, rng)
+        ends, inertias = _search(sample, holder[None], 6 * k, np.inf, tolerance, rng)
         return _unlike(list(ends[inertias <= inertias[0] * 1.02]), holder, alike, _RIVALS_PER_CHAIN)
 
     rivals = [rival for found in parallel_map(chain, range(chains)) for rival in found]

@@ -23,10 +23,12 @@ LEFT, FULL = range(2)
 class Search(NamedTuple):
     """A chain of swaps: the ``best`` centres so far and, a trial, two ``draws``, its end and its inertia.
 
+    The first trials swap nothing, and begin at the ``starts``.
     ``row_odds`` and ``centre_odds`` are running totals of the odds of joining and of leaving the centres.
     ``patience`` has what is `LEFT` of it, and its `FULL` amount.
     """
 
+    starts: np.ndarray
     best: np.ndarray
     draws: np.ndarray
     ends: np.ndarray
@@ -42,17 +44,18 @@ def try_swaps(
 ) -> tuple[int, float]:
     """Again and again, move one of the best centres towards a costly row, settle, and keep any gain.
 
-    The first trial swaps nothing. A trial that will not come within ``slack`` of the best is dropped early;
-    with no ``tolerance``, the others get single moves too. Stops after about the work of ``passes`` passes,
-    or when patience runs out. Returns the trials made and the work spent.
+    A trial that will not come within ``slack`` of the best is dropped early; with no ``tolerance``, the
+    others get single moves too. Stops after about the work of ``passes`` passes, or when patience runs out.
+    Returns the trials made and the work spent.
     """
     centres, n, k = part.centres, len(points.rows), len(part.centres)
     least, spent = np.inf, 0.0
     for trial in range(len(search.draws)):
-        if (trial > 1 and spent > passes) or search.patience[LEFT] <= 0:
+        if (trial > len(search.starts) and spent > passes) or search.patience[LEFT] <= 0:
             return trial, spent
-        _copy(search.best, centres)
-        if trial:
+        is_swap = trial >= len(search.starts)
+        _copy(search.best if is_swap else search.starts[trial], centres)
+        if is_swap:
             # Odd trials favour a centre that would hardly be missed; even ones take any.
             draw = search.draws[trial, 0]
             leaving = pick(search.centre_odds, k, draw) if trial % 2 else int(draw * k)
@@ -75,9 +78,9 @@ def try_swaps(
             if not moved:
                 break
         search.inertias[trial] = inertia
-        if trial and inertia < least * (1 - _GAIN):
+        if is_swap and inertia < least * (1 - _GAIN):
             search.patience[LEFT] = search.patience[FULL]
-        elif trial:
+        elif is_swap:
             search.patience[LEFT] -= _BACK if inertia < least * (1 + _GAIN) else _ELSEWHERE
         _copy(centres, search.ends[trial])
         if trial == 0 or inertia < least * (1 - 1e-12):

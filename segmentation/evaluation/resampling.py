@@ -87,9 +87,7 @@ def resample(
         rng = engine.generator(seed, "resampling", k, repeat)
         drawn, times = draw(rng)
         weights = times * prepared.weights[drawn]
-        return partition.refit(
-            X.take(drawn, axis=0), weights, seed=int(rng.integers(2**31)), categories=categories
-        )
+        return partition.refit(X.take(drawn, axis=0), weights, rng, categories=categories)
 
     most = MOST_REFITS if is_whole else MOST_REFITS_SAMPLED
     refitted: list[Partition] = []

@@ -148,14 +148,12 @@ class Partition:
         return Edit(segments=tuple(cluster + 1 for cluster in chosen), centres=(centre.tolist(),))
 
     def refit(
-        self, X: np.ndarray, weights: np.ndarray, *, seed: int, categories: Sequence[slice]
+        self, X: np.ndarray, weights: np.ndarray, rng: np.random.Generator, *, categories: Sequence[slice]
     ) -> "Partition":
         """What a fit to these rows would have given, with the edits replayed. Its searches know only k."""
 
         def search(X: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
-            return engine.fit(
-                X, k, restarts=REFIT_RESTARTS, seed=seed, weights=weights, categories=categories
-            ).centres
+            return engine.search(X, k, rng, restarts=REFIT_RESTARTS, weights=weights, categories=categories)
 
         k = len(self.fitted)
         most = engine.distinct_rows(X, k)
