@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 import shutil
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
+import segmentation as sg
 from segmentation.cli import main
 from segmentation.data import sample_path
 from segmentation.evaluation.sweep import Sweep
@@ -18,6 +20,14 @@ from segmentation.features.recipe import Recipe
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(200_000)  # The libraries' objects are many, and last.
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Compile the engine before the workers start, or each of them and of their servers would."""
+    if session.config.getoption("numprocesses", 0):
+        sg.analyze(sample_path("phones"), k_max=2).at().summary()
 
 
 @pytest.fixture(scope="session")

@@ -27,8 +27,9 @@ from segmentation.tables.marks import LARGEST, find_slips, with_decimal, with_ma
 from segmentation.tables.reading import SLIPS, Conventions, Form, Reading
 from segmentation.tables.units import CURRENCIES, Affix, read_affix, unit_key
 
+# A currency may end in a point. Its letters are Latin to Cyrillic, as all of Unicode's are slow to compile.
 _PARTS = (
-    r"^(?P<before>(?:[-+(−–]?\pL+\.)?\D{0,8}?)"
+    r"^(?P<before>(?:[-+(−–]?[a-zA-Z\x{c0}-\x{52f}]+\.)?\D{0,8}?)"
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+|\.$)?)"
     r"(?P<after>\D{0,24}[23]?)$"
 )
