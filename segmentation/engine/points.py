@@ -107,11 +107,14 @@ def fill_tile(
     d, last = X.shape[1], len(rows) - 1
     for strip in range(TILE // STRIP):
         i = first + strip * STRIP
+        # Later rows are asked for: their ends at once, and the rest a line at a time, amid the arithmetic.
         for later in range(i + AHEAD, min(i + AHEAD + STRIP, len(rows)) if len(columns) == d else 0):
-            fetch_row(X, rows[later])
+            prefetch(X, rows[later] * d + d - 1)
+            prefetch(X, rows[later] * d + max(d - 1 - STRIP, 0))
         starts = row_starts(rows, i, last, d)
         for place in range(len(columns)):
             j = columns[place]
+            prefetch(X, rows[np.uint64(min(i + AHEAD + place % STRIP, last))] * d + j - j % STRIP)
             values = multiply(subtract(gather(X, j, starts), spread(origin[j])), spread(scale))
             store_rounded(tile, place * TILE + strip * STRIP, values)
 

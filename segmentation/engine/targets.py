@@ -13,12 +13,15 @@ from segmentation.engine.lanes import (
     look_up,
     multiply,
     multiply_add,
+    prefetch,
     row_starts,
     spread,
     store_rounded,
     store_turned,
 )
 from segmentation.engine.points import Points, add_square, aligned
+
+_COLUMNS_AHEAD = 96
 
 
 class Targets(NamedTuple):
@@ -72,6 +75,13 @@ def aim(points: Points, centres: np.ndarray, targets: Targets) -> float:
 
 
 @inlined
+def _column(tile: np.ndarray, j: int) -> Any:
+    """Later tiles are asked for meanwhile, or memory would rest while a tile serves its other targets."""
+    prefetch(tile, (j + _COLUMNS_AHEAD) * TILE)
+    return load(tile, j * TILE)
+
+
+@inlined
 def products_with_two(tile: np.ndarray, targets: Targets, first: int) -> tuple:
     """For two targets, each one's product with a tile's rows, less half its own square.
 
@@ -79,7 +89,7 @@ def products_with_two(tile: np.ndarray, targets: Targets, first: int) -> tuple:
     """
     a, b, coarse = spread(targets.halves[first]), spread(targets.halves[first + 1]), targets.coarse
     for j in range(len(tile)):
-        column = load(tile, j * TILE)
+        column = _column(tile, j)
         a = multiply_add(column, spread(coarse[first, j]), a)
         b = multiply_add(column, spread(coarse[first + 1, j]), b)
     return a, b
@@ -91,7 +101,7 @@ def products_with_four(tile: np.ndarray, targets: Targets, first: int) -> tuple:
     a, b, coarse = spread(targets.halves[first]), spread(targets.halves[first + 1]), targets.coarse
     c, d = spread(targets.halves[first + 2]), spread(targets.halves[first + 3])
     for j in range(len(tile)):
-        column = load(tile, j * TILE)
+        column = _column(tile, j)
         a = multiply_add(column, spread(coarse[first, j]), a)
         b = multiply_add(column, spread(coarse[first + 1, j]), b)
         c = multiply_add(column, spread(coarse[first + 2, j]), c)
