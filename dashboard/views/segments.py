@@ -106,8 +106,9 @@ def _cards(page: Page) -> Node:
     result, offers = page.result, leftovers.offers(page.backend, page.saved, page.shown())
     lines, descriptions = result.profiles_of("feature"), result.descriptions()
     most = 3 if result.k < 4 else 2
+    figures = [highlights(c, lines, most=most, cited=cited) for c, cited in enumerate(result.cited())]
     cards = [
-        _card(result, c, highlights(c, lines, most=most), descriptions[c], overlap, offers.get(c))
+        _card(result, c, figures[c], descriptions[c], overlap, offers.get(c))
         for c, overlap in enumerate(result.resampling().jaccard)
     ]
     more = f" Scroll for all {result.k}." if result.k > 4 else ""

@@ -8,7 +8,7 @@ from segmentation.core import progress, weighted
 from segmentation.core.lazy import Lazy, once
 from segmentation.core.notices import Notice
 from segmentation.description import answers, checks, findings, outcomes, peers, portraits
-from segmentation.description.names import name_segments
+from segmentation.description.names import cited_columns, name_segments
 from segmentation.description.peers import Peers
 from segmentation.description.profiles import Profile, profile
 from segmentation.description.rules import Rule, find_rules
@@ -87,6 +87,11 @@ class Facts(Lazy):
             portraits.describe(c, int(self.sizes[c]), self.shares[c], features, others, noun)
             for c in range(self.k)
         ]
+
+    @once
+    def cited(self) -> list[list[frozenset[str]]]:
+        """The columns behind each trait of each automatic name."""
+        return cited_columns(self.evidence, self.population.variables("feature"))
 
     @once
     def worth(self) -> Worth | None:

@@ -28,8 +28,20 @@ Name = dict[Aspect, Trait]
 
 
 def name_segments(evidence: Evidence, variables: dict[str, Variable]) -> list[str]:
+    return [_spelled(name) if name else "Everyone" for name in _names(evidence, variables)]
+
+
+def cited_columns(evidence: Evidence, variables: dict[str, Variable]) -> list[list[frozenset[str]]]:
+    """For each segment, the columns behind each trait in its name. No part shows that a theme is middling."""
+    return [
+        [aspect.columns for aspect in name if aspect.sides[cluster] or not aspect.parts]
+        for cluster, name in enumerate(_names(evidence, variables))
+    ]
+
+
+def _names(evidence: Evidence, variables: dict[str, Variable]) -> list[Name]:
     if evidence.k == 1:
-        return ["Everyone"]
+        return [{}]
     namer = _Namer(find_aspects(evidence, variables))
     names = [namer.name(cluster) for cluster in range(evidence.k)]
     for clash in _clashes(names):
@@ -41,7 +53,7 @@ def name_segments(evidence: Evidence, variables: dict[str, Variable]) -> list[st
     for _ in range(3):
         for clash in _clashes(names):
             namer.rank(clash, names)
-    return [_spelled(name) for name in names]
+    return names
 
 
 def _soften(names: list[Name]) -> None:

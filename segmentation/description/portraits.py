@@ -55,9 +55,17 @@ def describe(
     return f"{first} Also, {'; '.join(extras)}." if extras else first
 
 
-def highlights(cluster: int, lines: list[Profile], *, most: int) -> list[Highlight]:
-    """What sets a cluster apart, most telling first. One that is like the whole may have none."""
-    found = (_highlight(cluster, line) for line in standing_out(cluster, lines, most=len(lines)))
+def highlights(
+    cluster: int, lines: list[Profile], *, most: int, cited: Collection[frozenset[str]] = ()
+) -> list[Highlight]:
+    """What sets a cluster apart, most telling first. One that is like the whole may have none.
+
+    Before the others comes a line from each group of columns that its name has `cited`.
+    """
+    groups = ([line for line in lines if line.variable.name in columns] for columns in cited)
+    named = {line.variable.name for group in groups for line in standing_out(cluster, group, most=1)}
+    ranked = standing_out(cluster, lines, most=len(lines), leading=named)
+    found = (_highlight(cluster, line) for line in ranked)
     telling = islice((each for each in found if each.own != each.whole), most)
     variables = [line.variable for line in lines]
     return [each._replace(title=in_words(each.title, variables)) for each in telling]
@@ -94,12 +102,14 @@ def _median_answers(cluster: int, line: Profile) -> tuple[str, str] | None:
     return (own, whole) if own and whole and own != whole else None
 
 
-def standing_out(cluster: int, lines: list[Profile], *, most: int) -> list[Profile]:
+def standing_out(
+    cluster: int, lines: list[Profile], *, most: int, leading: Collection[str] = ()
+) -> list[Profile]:
     """The lines on which a cluster differs most, one an idea. Having a level beats lacking another."""
 
-    def weight(line: Profile) -> float:
-        effect = line.effect[cluster]
-        return -abs(effect) * (0.5 if line.level is not None and effect < 0 else 1)
+    def weight(line: Profile) -> tuple[bool, float]:
+        effect, is_later = line.effect[cluster], line.variable.name not in leading
+        return is_later, -abs(effect) * (0.5 if line.level is not None and effect < 0 else 1)
 
     by_column: dict[str, Profile] = {}
     for line in sorted(lines, key=weight):

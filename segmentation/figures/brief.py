@@ -127,7 +127,7 @@ def portraits(result: Segmentation) -> Iterator[Portrait]:
             colour=style.colour(segment.colour),
             share=result.shares[c],
             figures=figures,
-            traits=highlights(c, lines, most=6),
+            traits=highlights(c, lines, most=6, cited=result.cited()[c]),
             leading=next(
                 (measures.of_line(line, variables) for line in standing_out(c, drawable, most=1)), None
             ),

@@ -12,7 +12,17 @@ from dashboard.rows import GridRows
 from segmentation import tables
 from segmentation.data import sample_path
 from segmentation.description.portraits import highlights
-from segmentation.figures import alphabet, choosing, comparing, maps, plane, restarts, row_lists, selection
+from segmentation.figures import (
+    alphabet,
+    brief,
+    choosing,
+    comparing,
+    maps,
+    plane,
+    restarts,
+    row_lists,
+    selection,
+)
 
 
 def listed(dataset, column, **options):
@@ -88,6 +98,18 @@ def families():
 def test_a_card_shows_only_differences(families):
     assert highlights(2, families.profile("kids"), most=2) == [("Kids (mean)", "0.91", "0.74")]
     assert highlights(0, families.profile("spend"), most=2) == [("Spend (mean)", "1", "18.3")]
+
+
+def test_a_portrait_leads_with_the_figures_behind_its_name():
+    """Three sensors differ more than the price does, which the names prefer."""
+    rng, side = np.random.default_rng(0), np.repeat([-1, 1], 200)
+    table = pd.DataFrame({name: rng.normal(20 + 5 * side, 0.5) for name in ("depth", "tilt", "glare")})
+    table["price"] = rng.normal(100 + 20 * side, 9)
+    result = sg.analyze(table, list(table), k_max=2).at(2)
+    for c, portrait in enumerate(brief.portraits(result)):
+        assert "Price" not in [line.title for line in highlights(c, result.profiles_of("feature"), most=3)]
+        assert re.search("Cheap|Premium", portrait.name)
+        assert "Price" in [line.title for line in portrait.traits[:2]]
 
 
 @pytest.mark.parametrize("pair", [(0, 1), (1, 2), (2, 0)])
