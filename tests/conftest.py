@@ -3,6 +3,8 @@ import os
 import shlex
 import shutil
 import sys
+from contextlib import contextmanager
+from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from playwright.sync_api import sync_playwright
 import segmentation as sg
 from segmentation.cli import main
 from segmentation.data import sample_path
+from segmentation.evaluation import resampling
 from segmentation.evaluation.sweep import Sweep
 from segmentation.features.encoders.number import NumberEncoder
 from segmentation.features.preparation import Preparation, Prepared
@@ -28,6 +31,24 @@ def pytest_sessionstart(session):
     """Compile the engine before the workers start, or each of them and of their servers would."""
     if session.config.getoption("numprocesses", 0):
         sg.analyze(sample_path("phones"), k_max=2).at().summary()
+
+
+RESAMPLE, RESAMPLED = resampling.resample, {}
+
+
+def resample_once(prepared, partition, labels, seed, method):
+    rows = blake2b(b"".join(array.tobytes() for array in (prepared.X, prepared.weights, labels)))
+    key = rows.digest(), str(prepared.preparation.categories), partition, seed, method
+    if key not in RESAMPLED:
+        RESAMPLED[key] = RESAMPLE(prepared, partition, labels, seed, method)
+    return RESAMPLED[key]
+
+
+@pytest.fixture(autouse=True)
+def shared_refits(request, monkeypatch):
+    """Many tests analyse the same rows. Those of the refits themselves are marked `own_refits`."""
+    if not request.node.get_closest_marker("own_refits"):
+        monkeypatch.setattr(resampling, "resample", resample_once)
 
 
 @pytest.fixture(scope="session")
@@ -55,7 +76,14 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(launch_browser):
+    with launch_browser() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def launch_browser():
+    """While a browser is open its event loop runs, and Dask's cannot, so none lasts the session."""
     # The shell opens no window of its own beside each page, which saves a quarter of the time.
     path = (
         shutil.which("chromium-headless-shell")
@@ -64,8 +92,13 @@ def browser():
     )
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+    @contextmanager
+    def launch():
+        with sync_playwright() as playwright:
+            yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+    return launch
 
 
 @pytest.fixture(scope="session")

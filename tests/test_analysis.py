@@ -18,6 +18,8 @@ from segmentation import engine
 from segmentation.core import progress
 from segmentation.data import SAMPLES, sample_path, synthetic
 
+pytestmark = pytest.mark.own_refits
+
 SIX = pd.DataFrame({"x": [1, 1, 2, 8, 8, 9], "y": [1, 2, 1, 8, 9, 8]})
 
 

@@ -160,7 +160,13 @@ class User:
         )
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
+def browser(launch_browser):
+    with launch_browser() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="package")
 def server(tmp_path_factory):
     running = Server(tmp_path_factory.mktemp("dashboard") / "workspace")
     yield running
@@ -191,7 +197,7 @@ def new_user(browser, server):
         user.check()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def tab(browser, server):
     shared = User(browser, server.url)
     shared.enter(server.link)
@@ -213,5 +219,5 @@ def demo(user):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "tab" in item.fixturenames and item.path.parent.name == "browser":
-            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+        if item.path.parent.name == "browser":
+            item.add_marker(pytest.mark.xdist_group("browser"))

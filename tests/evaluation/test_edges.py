@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 import segmentation as sg
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.own_refits]
 
 
 def normal(n, d):

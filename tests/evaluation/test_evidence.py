@@ -9,6 +9,8 @@ from segmentation import engine
 from segmentation.evaluation import resampling, restarts, silhouette
 from segmentation.evaluation.sampling import stratified
 
+pytestmark = pytest.mark.own_refits
+
 SIX = np.array([[1.0, 1], [1, 2], [2, 1], [8, 8], [8, 9], [9, 8]])
 
 
