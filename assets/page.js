@@ -14,7 +14,7 @@
   const base = new URL(document.baseURI).pathname.slice(0, -1);
   const here = () => location.pathname.slice(base.length);
   const analysisOf = (address) => address.split("/")[2] ?? "";
-  let uses = [];
+  let [uses, turn] = [[], 0];
   let [tree, revision, isPending, wantsAnew, request] = [null, null, false, false, null];
   let [typing, isMessageSeen] = [null, false];
 
@@ -85,7 +85,7 @@
   async function ask() {
     if (request) return request.isIdle && request.abort();
     const options = kept.options[analysisOf(here())];
-    const asked = { tab, address: here(), anew: wantsAnew, pending: isPending, revision, uses, options, downloads: kept.downloads };
+    const asked = { tab, turn: ++turn, address: here(), anew: wantsAnew, pending: isPending, revision, uses, options, downloads: kept.downloads };
     request = Object.assign(new AbortController(), { isIdle: !wantsAnew && !uses.length });
     const { signal, isIdle } = request;
     [uses, wantsAnew] = [[], false];

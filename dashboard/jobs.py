@@ -29,12 +29,12 @@ def explain(error: Exception) -> str:
 class Job:
     """Runs `work`, which turns its own failure or cancellation into a result."""
 
-    def __init__(self, owner: str, work: Callable[[], Any], *, keep: bool) -> None:
+    def __init__(self, owner: str, work: Callable[[], Any], *, keep: bool, stop: Event) -> None:
         self.token, self.owner, self._keep = secrets.token_hex(8), owner, keep
         self.step, self.result = "Working", None
         self.share: float | None = None
         self.done, self.expires = Event(), float("inf")
-        self.stop = Event()
+        self.stop = stop
         Thread(target=self._run, args=[work], daemon=True).start()
 
     def _hear(self, step: str, share: float | None) -> None:
@@ -54,9 +54,11 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = Lock()
 
-    def start(self, owner: str, work: Callable[[], Any], *, keep: bool = False) -> Job:
-        """Only with `keep` can `get` still find the job once it has ended."""
-        job = Job(owner, work, keep=keep)
+    def start(
+        self, owner: str, work: Callable[[], Any], *, keep: bool = False, stop: Event | None = None
+    ) -> Job:
+        """Only with `keep` can `get` still find the job once it has ended. Jobs may share a `stop`."""
+        job = Job(owner, work, keep=keep, stop=stop or Event())
         with self._lock:
             now = time.monotonic()
             self._jobs = {t: j for t, j in self._jobs.items() if now < j.expires}

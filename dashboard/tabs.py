@@ -33,9 +33,13 @@ class Use(BaseModel):
 
 
 class TabRequest(BaseModel):
-    """`revision` is the one that the tab shows. Unless it wants a page `anew`, it gets only what is news."""
+    """`revision` is the one that the tab shows. Unless it wants a page `anew`, it gets only what is news.
+
+    `turn` counts the tab's requests. It gives up one that is only waiting as soon as it has more to ask.
+    """
 
     tab: str
+    turn: int = 0
     address: str
     anew: bool = False
     pending: bool = False
@@ -52,6 +56,7 @@ class _Drawing:
     page: Page
     layout: Callable[[], Node]
     asked: float = field(default_factory=time.monotonic)
+    turn: int = 0
 
 
 class Tabs:
@@ -79,7 +84,9 @@ class Tabs:
             answer |= {"tree": orjson.Fragment(tree), "pending": is_pending, "revision": revision}
             answer["title"] = frame.title(drawing.page)
             with self._lock:
-                if not is_pending and self._unfinished.get(question.tab) is drawing:
+                # The tab will not read the answer to an earlier turn, so it has yet to get the last part.
+                is_read = question.turn == drawing.turn
+                if is_read and not is_pending and self._unfinished.get(question.tab) is drawing:
                     del self._unfinished[question.tab]
         return orjson.dumps(answer, default=_plain)
 
@@ -117,7 +124,7 @@ class Tabs:
             if is_new:
                 self._unfinished[question.tab] = started
             if drawing := self._unfinished.get(question.tab):
-                drawing.asked = now
+                drawing.asked, drawing.turn = now, max(drawing.turn, question.turn)
         if is_new:
             _wait_for_all(started.page.parts)
         return drawing

@@ -8,6 +8,7 @@ the page's script then changes only what differs, so that no control is ever rep
 
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any, ClassVar
 
 from dash import html
@@ -55,6 +56,7 @@ class Page(Lazy):
         self.fit, self.is_behind = fit, is_behind
         self._options, self._revision = options or {}, revision
         self.parts: list[Later] = []
+        self._stop = Event()  # One for all parts, so that a part which starts after Cancel stops too.
 
     @property
     def saved(self) -> Saved:
@@ -112,7 +114,7 @@ class Page(Lazy):
             except Exception as error:
                 return None if small else around(ui.problem(explain(error), remedy(error)))
 
-        part = Later(self, self.backend.jobs.start(self.analysis, attempt), around, small)
+        part = Later(self, self.backend.jobs.start(self.analysis, attempt, stop=self._stop), around, small)
         self.parts.append(part)
         return part
 
