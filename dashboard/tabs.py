@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from threading import Lock
 from typing import Any
 
@@ -55,24 +55,38 @@ class _Drawing:
 
     page: Page
     layout: Callable[[], Node]
-    asked: float = field(default_factory=time.monotonic)
+
+
+@dataclass
+class _Tab:
     turn: int = 0
+    asked: float = 0
+    drawing: _Drawing | None = None
 
 
 class Tabs:
     def __init__(self, backend: Backend) -> None:
         self._backend, self._lock = backend, Lock()
-        self._unfinished: dict[str, _Drawing] = {}
+        self._tabs: dict[str, _Tab] = {}
 
     def answer(self, question: TabRequest) -> bytes:
         """As JSON. While it says `pending`, or lists downloads, the tab asks again."""
+        with self._lock:
+            now = time.monotonic()
+            self._tabs = {key: tab for key, tab in self._tabs.items() if now - tab.asked < KEPT_SECONDS}
+            tab = self._tabs.setdefault(question.tab, _Tab())
+            if question.turn < tab.turn:
+                return b"{}"
+            tab.turn, tab.asked, drawing = question.turn, now, tab.drawing
         answer: dict[str, Any] = {"downloads": dict(question.downloads)}
-        analysis = frame.parse(question.address)[0]
-        is_behind = self._revision(analysis) != question.revision
+        is_behind = self._revision(frame.parse(question.address)[0]) != question.revision
         # As after a restart, or when the answer with its last part never arrived.
-        is_lost = question.pending and question.tab not in self._unfinished
+        is_lost = question.pending and drawing is None
         is_new = self._perform(question, answer, is_behind=is_behind) or question.anew or is_behind or is_lost
-        drawing = self._drawing(question, is_new=is_new) if "address" not in answer else None
+        if "address" in answer:
+            drawing = None
+        elif is_new:
+            drawing = self._draw(question)
         if not is_new:
             jobs = [self._backend.jobs.get(token) for token in question.downloads]
             parts = drawing.page.parts if drawing else []
@@ -84,10 +98,9 @@ class Tabs:
             answer |= {"tree": orjson.Fragment(tree), "pending": is_pending, "revision": revision}
             answer["title"] = frame.title(drawing.page)
             with self._lock:
-                # The tab will not read the answer to an earlier turn, so it has yet to get the last part.
-                is_read = question.turn == drawing.turn
-                if is_read and not is_pending and self._unfinished.get(question.tab) is drawing:
-                    del self._unfinished[question.tab]
+                # Otherwise the tab has given this request up, and will not read the answer.
+                if tab.turn == question.turn:
+                    tab.drawing = drawing if is_pending else None
         return orjson.dumps(answer, default=_plain)
 
     def _revision(self, analysis: str) -> int | None:
@@ -114,19 +127,12 @@ class Tabs:
             answer |= {name: text for name in ("address", "done") if (text := getattr(outcome, name))}
         return redraws
 
-    def _drawing(self, question: TabRequest, *, is_new: bool) -> _Drawing | None:
-        if is_new:
-            options = {name: "" if v == ui.NOTHING else v for name, v in question.options.items()}
-            started = _Drawing(*frame.draw(self._backend, question.address, options, is_visit=question.anew))
-        with self._lock:
-            now = time.monotonic()
-            self._unfinished = {t: d for t, d in self._unfinished.items() if now - d.asked < KEPT_SECONDS}
-            if is_new:
-                self._unfinished[question.tab] = started
-            if drawing := self._unfinished.get(question.tab):
-                drawing.asked, drawing.turn = now, max(drawing.turn, question.turn)
-        if is_new:
-            _wait_for_all(started.page.parts)
+    def _draw(self, question: TabRequest) -> _Drawing:
+        options = {name: "" if v == ui.NOTHING else v for name, v in question.options.items()}
+        drawing = _Drawing(*frame.draw(self._backend, question.address, options, is_visit=question.anew))
+        if question.uses and question.uses[-1].key == cancel.key():
+            cancel.act(drawing.page)  # Drawing has started the work again.
+        _wait_for_all(drawing.page.parts)
         return drawing
 
     def _deliver(self, answer: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ from segmentation.engine.lanes import TILE, load, lowest_bit, not_above, spread
 from segmentation.engine.lloyd import Division, descend, empty_division
 from segmentation.engine.nearest import Nearest, empty_nearest
 from segmentation.engine.points import Points, some_points
-from segmentation.engine.totals import MASS, PEAK, count_afresh, place_centres
+from segmentation.engine.totals import MASS, count_afresh, have_lost_digits, place_centres
 
 CALL = 2**30  # The work in one kernel call: a few hundredths of a second.
 _MOST_PASSES = 10_000  # Only a guard against rounding that sends rows to and fro.
@@ -66,8 +66,7 @@ class Descent:
                 self.advance(_MOST_PASSES, tolerance=tolerance, target=target)
             else:
                 self._hurry(tolerance, target)
-            # Totals that were once far larger, as when an outlier has left a cluster, have lost their digits.
-            if not self.part.totals.tallies[:, PEAK].sum() > 1e4 * self.inertia:
+            if not have_lost_digits(self.part.totals, self.inertia):
                 break
             X, rows, weights = self.points[:3]
             count_afresh(X, self.points.levels, rows, weights, self.labels, self.centres, self.part.totals)

@@ -8,7 +8,7 @@ from segmentation.engine.compiling import as_bool, as_int, inlined, kernel
 from segmentation.engine.lloyd import Division, descend, move
 from segmentation.engine.points import Points, closest, quick_square
 from segmentation.engine.seeding import pick
-from segmentation.engine.totals import COUNT, MASS, place_centre
+from segmentation.engine.totals import COUNT, MASS, have_lost_digits, place_centre
 
 _TRIAL_PASSES = 60
 _SHORT = 0.75  # The share of the way to a row that a centre leaves untravelled.
@@ -65,12 +65,15 @@ def try_swaps(
             own, back = closest(points.X, row, centres)[0], _SHORT if trial % 4 < 2 else 0.0
             for j in range(centres.shape[1]):
                 centres[leaving, j] = points.X[row, j] + back * (centres[own, j] - points.X[row, j])
-        target, inertia = least * (1 + slack), np.inf
+        target, inertia, afresh = least * (1 + slack), np.inf, as_bool(True)
         for turn in range(_TURNS + 1):
             inertia, made, _, _ = descend(
-                points, part, turn == 0, as_int(_TRIAL_PASSES), tolerance, as_bool(True), target
+                points, part, afresh, as_int(_TRIAL_PASSES), tolerance, as_bool(True), target
             )
             spent += made + 1
+            afresh = have_lost_digits(part.totals, inertia)
+            if afresh:
+                continue
             if inertia > target or tolerance > 0 or turn == _TURNS or (turn and spent > passes):
                 break
             moved, weighed = _move_rows(points, part)

@@ -158,6 +158,15 @@ def place_centres(totals: Totals, centres: np.ndarray) -> float:
     return inertia
 
 
+@kernel
+def have_lost_digits(totals: Totals, inertia: float) -> bool:
+    """Whether they were once far larger, as when an outlier has left a cluster, and need a fresh count."""
+    peak = 0.0
+    for c in range(len(totals.tallies)):
+        peak += totals.tallies[c, PEAK]
+    return peak > 1e4 * inertia
+
+
 def cluster_sums(
     X: np.ndarray, labels: np.ndarray, k: int, weights: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:

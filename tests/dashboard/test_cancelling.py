@@ -4,6 +4,7 @@ from threading import Event
 
 import pytest
 
+from dashboard import tabs
 from dashboard.backend import Backend
 from dashboard.views import VIEWS, Tab
 from dashboard.wiring import Page
@@ -25,17 +26,44 @@ def slow_view(monkeypatch):
     return release, starts
 
 
-def test_a_request_that_the_tab_gave_up_does_not_start_the_work_again(demo, slow_view):
-    release, starts = slow_view
+@pytest.fixture
+def waiting(demo, slow_view):
+    """A tab on the slow view, and its use of Cancel."""
     demo.address = f"/a/{demo.key}/k"
     assert demo.post(turn=1, anew=True)["pending"]
-    cancel = {"key": {"do": "wiring.cancel"}, "analysis": demo.key}
-    assert demo.post(turn=3, pending=True, uses=[cancel])["pending"]
-    release.set()
-    while demo.post(turn=2, pending=True)["pending"]:
-        pass
-    assert "Cancelled." in str(demo.post(turn=4, pending=True)["tree"])
+    return demo, {"key": {"do": "wiring.cancel"}, "analysis": demo.key}
+
+
+def last_tree(tab, answer, turn):
+    while answer["pending"]:
+        answer = tab.post(turn=turn, pending=True)
+    return str(answer["tree"])
+
+
+def test_a_request_that_the_tab_gave_up_neither_takes_the_last_part_nor_draws_again(
+    waiting, slow_view, monkeypatch
+):
+    (tab, cancel), (release, starts), answers = waiting, slow_view, []
+
+    def overtaken(jobs):
+        monkeypatch.setattr(tabs, "_wait_for_one", wait)
+        answers.append(tab.post(turn=3, pending=True, uses=[cancel]))
+        release.set()
+        assert all(job.done.wait(60) for job in jobs)
+
+    wait = tabs._wait_for_one
+    monkeypatch.setattr(tabs, "_wait_for_one", overtaken)
+    tab.post(turn=2, pending=True)
+    assert "Cancelled." in last_tree(tab, answers[0], 4)
+    assert tab.post(turn=2, pending=True) == {}
     assert len(starts) == 1
+
+
+def test_cancel_holds_when_its_request_draws_the_page_again(waiting, slow_view):
+    tab, cancel = waiting
+    answer = tab.post(turn=2, pending=True, anew=True, uses=[cancel])
+    slow_view[0].set()
+    assert "Cancelled." in last_tree(tab, answer, 3)
 
 
 def test_a_part_that_starts_after_cancel_stops_too(demo):

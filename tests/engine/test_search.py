@@ -36,6 +36,7 @@ AWKWARD = {
     "tiny": lambda X: X * 1e-30,
     "one wild row": lambda X: np.vstack([X[1:], np.full(3, 1e12)]),
     "wild rows of every size": lambda X: np.vstack([X[3:], np.outer([1e6, -1e9, 1e12], np.ones(3))]),
+    "groups very far apart": lambda X: X + 1e9 * (np.arange(len(X))[:, None] % 3),
     "many ties": lambda X: (X / 4).round(),
     "as many distinct rows as clusters": lambda X: X[np.arange(len(X)) % 7],
 }
@@ -50,6 +51,13 @@ def test_awkward_tables_end_as_low_as_a_fit(name, rows):
     least = inertia(X, fit(X, 7, weights=weights).centres, weights)
     for seed in range(5):
         assert inertia(X, searched(X, 7, weights, seed), weights) <= 1.01 * least + 1e-24 * np.median(X**2)
+
+
+def test_rows_that_outweigh_the_rest_blur_no_comparison():
+    for seed in range(30):
+        X, weights = np.random.default_rng(seed).normal(size=(12, 2)), np.r_[1e18, 1e18, np.ones(10)]
+        least = inertia(X, fit(X, 4, weights=weights).centres, weights)
+        assert inertia(X, searched(X, 4, weights, seed), weights) <= 1.1 * least
 
 
 def test_a_chain_cut_into_many_calls_keeps_the_better_start(monkeypatch):
